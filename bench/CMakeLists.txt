@@ -19,4 +19,5 @@ set_target_properties(eigen_peer PROPERTIES
 
 add_executable(hone-bench main.cpp convert.cpp gemm.cpp peak.cpp solve.cpp)
 hone_configure_program(hone-bench)
-target_link_libraries(hone-bench PRIVATE benchmark::benchmark eigen_peer ${lapack} ${CMAKE_DL_LIBS})
+target_link_libraries(hone-bench PRIVATE
+  cpu-solvers-double cpu-solvers-complex-double benchmark::benchmark eigen_peer ${lapack} ${CMAKE_DL_LIBS})

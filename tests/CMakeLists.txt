@@ -22,11 +22,11 @@ endfunction()
 
 # One suite of solver tests serves every back end.
 set(solver_suites methods cholesky least-squares reuse)
-set(scalars std::complex<float> double)
+set(scalars complex-float double)
 if(HONE_SANITIZERS)
   add_compile_definitions(HONE_TEST_TWO_SCALARS)
 else()
-  list(APPEND scalars std::complex<double> float)
+  list(APPEND scalars complex-double float)
 endif()
 add_library(solver-tests OBJECT
   support.cpp scalars/reference.cpp scalars/methods_test.cpp scalars/cholesky_test.cpp
@@ -34,24 +34,13 @@ add_library(solver-tests OBJECT
 hone_configure_program(solver-tests)
 target_link_libraries(solver-tests PRIVATE doctest::doctest)
 
-# Links that suite into the target, with the solvers compiled for each scalar on the back end that the
-# header describes. Further arguments are libraries.
-function(hone_add_solver_tests target header extension)
-  set(backend "HONE_TEST_BACKEND=\"${PROJECT_SOURCE_DIR}/tests/${header}\"")
-  target_compile_definitions(${target} PRIVATE ${backend})
-  target_link_libraries(${target} PRIVATE solver-tests ${ARGN})
-  foreach(scalar ${scalars})
-    string(MAKE_C_IDENTIFIER ${target}-${scalar} driver)
-    add_library(${driver} OBJECT ${PROJECT_SOURCE_DIR}/tests/scalars/driver.${extension})
-    hone_configure_program(${driver})
-    target_compile_definitions(${driver} PRIVATE ${backend} HONE_TEST_SCALAR=${scalar})
-    target_link_libraries(${driver} PRIVATE doctest::doctest ${ARGN})
-    target_link_libraries(${target} PRIVATE ${driver})
-    # clang-tidy reads each listed command. One complex scalar reaches what the other tests leave.
-    if(NOT driver STREQUAL hone_tests_std__complex_float_)
-      set_target_properties(${driver} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-    endif()
-  endforeach()
+# Links that suite into the target, on the back end that the header describes.
+function(hone_add_solver_tests target header solvers extension)
+  target_sources(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests/scalars/driver.${extension})
+  target_compile_definitions(${target} PRIVATE
+    "HONE_TEST_BACKEND=\"${PROJECT_SOURCE_DIR}/tests/${header}\"")
+  list(TRANSFORM scalars PREPEND ${solvers}-)
+  target_link_libraries(${target} PRIVATE solver-tests ${scalars})
 endfunction()
 
 add_subdirectory(formats)
@@ -59,7 +48,7 @@ add_subdirectory(formats)
 add_executable(hone-tests
   library.cpp view_test.cpp gemm_test.cpp lane_test.cpp precision_test.cpp status_test.cpp
   ladder_test.cpp interface_test.cpp memory_test.cpp refine_test.cpp)
-hone_add_solver_tests(hone-tests scalars/cpu_backend.hpp cpp)
+hone_add_solver_tests(hone-tests scalars/cpu_backend.hpp cpu-solvers cpp)
 hone_configure_tests(hone-tests ""
   view gemm lane precision status ladder interface memory refine ${solver_suites})
 

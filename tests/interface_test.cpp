@@ -102,7 +102,7 @@ TEST_CASE("misuse throws, with the values") {
   CHECK_THROWS_AS(hone::solve(a, a, b).ok(), std::invalid_argument);
   CHECK_THROWS_AS(hone::solve(a, b, a.col(1)).ok(), std::invalid_argument);
   CHECK_THROWS_AS(attempt({.precision = static_cast<Precision>(99)}), std::invalid_argument);
-  CHECK_THROWS_AS(attempt({.accuracy = hone::Accuracy::full}), std::invalid_argument);
+  CHECK_THROWS_AS(attempt({.accuracy = static_cast<hone::Accuracy>(2)}), std::invalid_argument);
   CHECK_THROWS_AS(attempt({.tolerance = nan64}), std::invalid_argument);
   CHECK_THROWS_AS(attempt({.max_steps = -1}), std::invalid_argument);
   CHECK_THROWS_AS(attempt({.use_initial_guess = true}), std::invalid_argument);

@@ -2,10 +2,6 @@
 
 #include "support.hpp"
 
-template class hone::detail::Solver<hone::detail::CpuLane, double, hone::Method::lu>;
-template class hone::detail::Solver<hone::detail::CpuLane, double, hone::Method::cholesky>;
-template class hone::detail::Solver<hone::detail::CpuLane, double, hone::Method::qr>;
-
 std::vector<std::string> instruction_sets() {
   std::vector<std::string> names;
   for (const auto& set : hone::detail::instruction_sets) {

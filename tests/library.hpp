@@ -1,12 +1,8 @@
-// hone itself, for the tests that call it directly. Its solvers for double are compiled only once.
+// hone itself, for the tests that call it directly.
 #pragma once
 
 #include <hone/hone.hpp>
 #include <string>
-
-extern template class hone::detail::Solver<hone::detail::CpuLane, double, hone::Method::lu>;
-extern template class hone::detail::Solver<hone::detail::CpuLane, double, hone::Method::cholesky>;
-extern template class hone::detail::Solver<hone::detail::CpuLane, double, hone::Method::qr>;
 
 /// An empty name means the default set.
 inline hone::Cpu cpu_with(const std::string& instruction_set, int threads = 2) {

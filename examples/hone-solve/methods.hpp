@@ -13,8 +13,7 @@ struct Machine {
   bool cuda = false;
 };
 
-/// Defined for `double` and `std::complex<double>`, in a file each so that they compile side by
-/// side.
+/// Defined for `double` and `std::complex<double>`.
 template <class T>
 hone::Report run_method(hone::Method method, hone::MatrixView<const T> a,
                         hone::MatrixView<const T> b, hone::MatrixView<T> x,

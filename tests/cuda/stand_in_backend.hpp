@@ -1,15 +1,14 @@
 #pragma once
 
-#include <hone/cuda/backend.hpp>
 #include <hone/solve/factorization.hpp>
 #include <hone/solve/gemm.hpp>
 #include <hone/solve/solve.hpp>
 
 #include "../support.hpp"
-#include "stand_in/stand_in.hpp"
+#include "stand_in/backend.hpp"
 
 struct TestBackend {
-  using Type = hone::detail::CudaBackend<stand_in::Launcher>;
+  using Type = stand_in::Backend;
   static constexpr Precision fast = Precision::fp16;
 
   static Type make(const Setup& setup) {

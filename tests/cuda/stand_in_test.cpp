@@ -34,14 +34,14 @@ MatrixXcd definite(Index n) {
 
 Outcome solve_small(Method method) {
   const MatrixXcd a = definite(70);
-  return scalar_kind<double>().solve(method, a, a.col(0), fp16, {});
+  return scalar_kinds().front().solve(method, a, a.col(0), fp16, {});
 }
 
 /// Of the factorization alone.
 stand_in::Counters count_factorization(Method method, Index n) {
   const MatrixXcd a = definite(n);
   counters() = {};
-  const auto factors = scalar_kind<double>().factor(method, a, fp16);
+  const auto factors = scalar_kinds().front().factor(method, a, fp16);
   return counters();
 }
 
@@ -53,7 +53,7 @@ TEST_CASE_FIXTURE(FreshSettings, "any one missing event is refused, or changes t
   const MatrixXcd a = definite(200);
   for (const Method method : all_methods) {
     // Warmed up, since growing the workspace would order the streams by waiting for both.
-    const auto factors = scalar_kind<double>().factor(method, a, fp16);
+    const auto factors = scalar_kinds().front().factor(method, a, fp16);
     const MatrixXcd expected = factors->solve(a.col(0), {}, {}).x;
     long refused = 0;
     for (long wait = 0; settings().waits_until_lost < 0; ++wait) {
@@ -157,7 +157,7 @@ TEST_CASE_FIXTURE(FreshSettings, "no device, too little memory and an old card a
                     doctest::Contains("bytes on the device failed: out of memory"));
   settings() = {.generation = 7};
   CHECK(solve_small(Method::lu).report.ok());
-  CHECK_THROWS_WITH(scalar_kind<double>().solve(Method::lu, definite(2), definite(2),
+  CHECK_THROWS_WITH(scalar_kinds().front().solve(Method::lu, definite(2), definite(2),
                                                 {.precision = Precision::bf16}, {}),
                     "hone: precision bf16 needs compute capability 8, but this card has 7");
   CHECK(stand_in::live_resources() == 0);
@@ -186,7 +186,7 @@ TEST_CASE("only a few scalars cross in a refinement step") {
   constexpr Index n = 400;
   for (const Method method : all_methods) {
     const MatrixXcd a = definite(n);
-    const auto factors = scalar_kind<double>().factor(method, a, fp16);
+    const auto factors = scalar_kinds().front().factor(method, a, fp16);
     counters() = {};
     const hone::Report report = factors->solve(a.col(0), {}, {}).report;
     const auto beyond_b_and_x =
@@ -199,7 +199,7 @@ TEST_CASE_FIXTURE(FreshSettings, "the order in which a kernel's threads run chan
   const MatrixXcd a = definite(150);
   for (const Method method : all_methods) {
     const auto solve = [&](const char* order) {
-      return scalar_kind<double>().solve(method, a, a.col(0), fp16, {order}).x;
+      return scalar_kinds().front().solve(method, a, a.col(0), fp16, {order}).x;
     };
     CHECK((solve("forwards") == solve("backwards")));
   }

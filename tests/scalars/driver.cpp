@@ -1,5 +1,4 @@
-// The solvers for the scalar HONE_TEST_SCALAR, on the back end that the header HONE_TEST_BACKEND
-// describes in a `TestBackend`.
+// The solvers on the back end that the header HONE_TEST_BACKEND describes in a `TestBackend`.
 
 #include "driver.hpp"
 
@@ -89,4 +88,11 @@ ScalarKind scalar_kind() {
           TestBackend::variants()};
 }
 
-template ScalarKind scalar_kind<HONE_TEST_SCALAR>();
+std::vector<ScalarKind> scalar_kinds() {
+#ifdef HONE_TEST_TWO_SCALARS
+  return {scalar_kind<double>(), scalar_kind<std::complex<float>>()};
+#else
+  return {scalar_kind<double>(), scalar_kind<float>(), scalar_kind<Complex>(),
+          scalar_kind<std::complex<float>>()};
+#endif
+}

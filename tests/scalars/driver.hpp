@@ -1,5 +1,5 @@
 // Every solver for every scalar and back end, behind one interface that takes complex doubles. The
-// tests are then plain loops, and each scalar's solvers are compiled once.
+// tests are then plain loops.
 #pragma once
 
 #include <Eigen/Core>
@@ -50,16 +50,5 @@ struct ScalarKind {
   Precision working() const { return single() ? Precision::fp32 : Precision::fp64; }
 };
 
-/// Instantiated for each scalar in a file of its own.
-template <class T>
-ScalarKind scalar_kind();
-
-/// The sanitizers get two, which between them have both widths and both kinds.
-inline std::vector<ScalarKind> scalar_kinds() {
-#ifdef HONE_TEST_TWO_SCALARS
-  return {scalar_kind<double>(), scalar_kind<std::complex<float>>()};
-#else
-  return {scalar_kind<double>(), scalar_kind<float>(), scalar_kind<Complex>(),
-          scalar_kind<std::complex<float>>()};
-#endif
-}
+/// `double` comes first. The sanitizers get two, which between them have both widths and both kinds.
+std::vector<ScalarKind> scalar_kinds();

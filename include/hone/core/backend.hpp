@@ -100,6 +100,8 @@ concept RefinesIn = requires(L& lane, ScaledView<T> a, MatrixView<W> x, RealOf<T
   lane.multiply(1.0, a, x, x);
   // The same, with an error below `compensated_sum_error` · |A||x|.
   lane.multiply_compensated(1.0, a, x, x);
+  // A vector of `ExtendedSum`s ← itself − A x, for a single column x.
+  lane.subtract_exactly(a, x, x);
 };
 
 /// An ordered queue of work on one back end's memory, like a CUDA stream.
@@ -124,6 +126,8 @@ concept Lane = FactorsIn<L, float> && FactorsIn<L, double> && RefinesIn<L, doubl
   lane.wait();
   // Names the work until the result is destroyed, for a profiler.
   lane.phase("");
+  // Until the result is destroyed, subnormal numbers may count as zero if they would be slow.
+  lane.flush_subnormals();
 
   // Calls the functor for every (i, j), in any order.
   lane.for_each(n, n, Fill<double>{x, 0});

@@ -2,14 +2,14 @@
 
 #include <functional>
 
-#include "hone/core/config.hpp"
+#include "hone/core/float_scope.hpp"
 #include "hone/core/precision.hpp"
 
 namespace hone {
 
 enum class Accuracy {
   backward,  ///< x solves a system within `tolerance` of the one given.
-  full,      ///< x is right to its last digit. No solver has it: asking for it throws.
+  full,      ///< x is also right to its last digit, and `Report::forward_error` bounds its error.
 };
 
 enum class Refinement {
@@ -55,7 +55,8 @@ struct Options {
   /// Least squares counts a column as dependent once pivoted QR of the scaled matrix leaves less
   /// than this share of it. Zero means 4 · max(√m, 10) · u, where m is the larger dimension.
   double rank_tolerance = 0;
-  /// Called on the calling thread. Return false to cancel, which gives `Status::not_converged`.
+  /// Called on the calling thread, in the default floating-point environment. Return false to
+  /// cancel, which gives `Status::not_converged`. What it throws passes through.
   std::function<bool(const Progress&)> progress{};
 };
 
@@ -72,8 +73,8 @@ inline void validate(const Options& options) {
   if (options.max_steps < 0) {
     throw_misuse("max_steps is ", options.max_steps, ", but must be at least 0");
   }
-  if (options.accuracy != Accuracy::backward) {
-    throw_misuse("only Accuracy::backward is available");
+  if (options.accuracy != Accuracy::backward && options.accuracy != Accuracy::full) {
+    throw_misuse("accuracy is ", static_cast<int>(options.accuracy), ", which is no Accuracy");
   }
 }
 
@@ -111,7 +112,7 @@ inline Options merge(const Options& kept, const Options& call) {
 
 /// Tells the caller how far the work is, and returns whether to go on.
 inline bool notify(const Options& options, const Progress& progress) {
-  return !options.progress || options.progress(progress);
+  return !options.progress || in_default_environment([&] { return options.progress(progress); });
 }
 
 }  // namespace detail

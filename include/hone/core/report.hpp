@@ -44,7 +44,8 @@ struct Attempt {
   double flop_share = 0;
   int steps = 0;
   /// The worst column's larger backward error, before the first step and after each one.
-  /// Inside a GMRES cycle it comes from the recurrence. The last is from a fresh residual.
+  /// Inside a GMRES cycle it comes from the recurrence, and it stands still during the steps
+  /// towards `Accuracy::full`. The last is from a fresh residual.
   std::vector<double> history{};
   Ending ending = Ending::converged;
   Method method = Method::lu;
@@ -61,6 +62,12 @@ struct ColumnReport {
   /// ‖b − Ax‖∞ / (‖A‖∞ ‖x‖∞). For least squares, the figure that its test compares with τ.
   double backward_error = detail::not_a_number;
   double equilibrated_error = detail::not_a_number;  ///< The same for the equilibrated system.
+  /// For `Accuracy::full`: the largest |b − Ax|ᵢ / (|A||x| + |b|)ᵢ, where |z| is |Re z| + |Im z|.
+  /// For a tall A, the least-squares residual counts as part of Ax.
+  double componentwise_error = detail::not_a_number;
+  /// For `Accuracy::full`: a bound on the relative error of x in the ∞-norm. It is NaN where no
+  /// bound can be trusted.
+  double forward_error = detail::not_a_number;
 };
 
 /// An element of the input, counted from zero.
@@ -82,9 +89,8 @@ struct Report {
   int steps = 0;
   /// The largest `ColumnReport::backward_error`.
   double backward_error = detail::not_a_number;
-  /// Not computed for `Accuracy::backward`.
+  /// The largest of the columns', or NaN if any is.
   double componentwise_error = detail::not_a_number;
-  /// Not computed for `Accuracy::backward`.
   double forward_error = detail::not_a_number;
   /// An estimate of the equilibrated matrix's condition number: in the ∞-norm, or for least
   /// squares in the 2-norm.

@@ -78,6 +78,16 @@ inline std::string describe_columns(const Report& report) {
          labelled("columns passed", passed, " of ", report.columns.size());
 }
 
+inline std::string describe_full_accuracy(const Report& report) {
+  if (std::isnan(report.componentwise_error)) {
+    return "";
+  }
+  return labelled("componentwise", figure(report.componentwise_error)) +
+         labelled("forward error", std::isnan(report.forward_error)
+                                       ? "unknown: no bound can be trusted"
+                                       : "at most " + figure(report.forward_error));
+}
+
 inline std::string describe(const Attempt& attempt, std::size_t number) {
   constexpr std::size_t figures_per_line = 8;
   std::string text =
@@ -108,7 +118,7 @@ inline std::ostream& operator<<(std::ostream& out, const Report& report) {
   out << detail::labelled("status", report.status, detail::explain(report))
       << detail::labelled("method", report.method)
       << detail::labelled("precision", report.precision) << detail::labelled("steps", report.steps)
-      << detail::describe_columns(report)
+      << detail::describe_columns(report) << detail::describe_full_accuracy(report)
       << detail::labelled("condition", detail::figure(report.condition));
   for (std::size_t i = 0; i < report.attempts.size(); ++i) {
     out << detail::describe(report.attempts[i], i + 1);

@@ -58,6 +58,7 @@ class CpuLane {
   static bool holds(const void* /*memory*/) { return true; }
   static void wait() {}
   static std::nullptr_t phase(const char* /*name*/) { return nullptr; }
+  static FloatScope flush_subnormals() { return FloatScope(Subnormals::flushed); }
 
   template <class T>
   void transfer(ConstView<T> from, MatrixView<T> to) {
@@ -119,6 +120,11 @@ class CpuLane {
   void multiply_compensated(double alpha, const ScaledView<T>& a, Input<WideOf<T>> x,
                             MatrixView<WideOf<T>> y) {
     gemv<GemvKind::compensated>(cpu_, alpha, a, x, y);
+  }
+
+  template <class T>
+  void subtract_exactly(const ScaledView<T>& a, Input<WideOf<T>> x, MatrixView<WideOf<T>> sums) {
+    detail::subtract_exactly(cpu_, a, x.data(), sums);
   }
 
   template <class A, class B, class T>

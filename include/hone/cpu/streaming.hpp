@@ -65,6 +65,19 @@ void row_magnitudes(CpuContext& cpu, const ScaledView<T>& a, Summed summed, Real
   });
 }
 
+template <class T, class W>
+void subtract_exactly(CpuContext& cpu, const ScaledView<T>& a, const W* x, MatrixView<W> sums) {
+  const Index length = streaming_rows(cpu.team, a);
+  cpu.team.run_pieces(a.rows(), length, a.rows() * a.cols(), [&](Range rows, Scratch& scratch) {
+    for_each_part(
+        a, rows, scratch.get<T>(part_workspace(a, length)), [&](const auto& part, Range cols) {
+          in_family(*cpu.kernels, [&](auto tag) {
+            subtract_extended(tag, part, x + cols.first, sums.row_range(rows.first, rows.count));
+          });
+        });
+  });
+}
+
 /// Some rows of a product with at most `max_gemv_cols` columns. `whole.errors` is workspace.
 template <GemvKind Kind, class T>
 void gemv_rows(const KernelTable& kernels, const Gemv<T>& whole, Range rows, T* workspace) {

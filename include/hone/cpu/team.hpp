@@ -11,6 +11,7 @@
 #include <omp.h>
 #endif
 
+#include "hone/core/float_scope.hpp"
 #include "hone/cpu/memory.hpp"
 
 namespace hone::detail {
@@ -121,10 +122,14 @@ class Team {
     std::atomic<std::size_t> joined{0};
     std::atomic<bool> failed{false};
     std::exception_ptr failure;
+    const Subnormals subnormals = FloatScope::current_subnormals();
+    // Threads that start here inherit this environment, and later serve the caller's own regions.
+    const FloatScope inherited = FloatScope::of_caller();
 #ifdef _OPENMP
 #pragma omp parallel num_threads(size())
 #endif
     {
+      const FloatScope scope(subnormals);
       const std::size_t member = joined++;
       try {
         if (member == 0 && side_task != nullptr) {

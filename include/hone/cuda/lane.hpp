@@ -52,6 +52,7 @@ class CudaLane {
 
   void wait() const { queue_->wait(); }
   static ProfilerRange phase(const char* name) { return ProfilerRange(name); }
+  static std::nullptr_t flush_subnormals() { return nullptr; }
 
   template <class T>
   void transfer(ConstView<T> from, MatrixView<T> to) {
@@ -106,6 +107,11 @@ class CudaLane {
   void multiply_compensated(double alpha, const ScaledView<T>& a, Input<WideOf<T>> x,
                             MatrixView<WideOf<T>> y) {
     compensated_product(*queue_, alpha, a, x, y);
+  }
+
+  template <class T>
+  void subtract_exactly(const ScaledView<T>& a, Input<WideOf<T>> x, MatrixView<WideOf<T>> sums) {
+    reduce_rows(*queue_, a, NegatedProducts<T>{x}, AddExtended<T>{as_real(sums)});
   }
 
   template <class A, class B, class T>

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "hone/core/extended_sum.hpp"
 #include "hone/cuda/reduce.hpp"
 
 namespace hone::detail {
@@ -65,17 +66,9 @@ struct Products {
 
   HONE_HOST_DEVICE static Value identity() { return {}; }
 
-  HONE_HOST_DEVICE static void add(W& sum, W& error, W term) {
-    const W total = sum + term;
-    const W absorbed = total - sum;
-    error += (sum - (total - absorbed)) + (term - absorbed);
-    sum = total;
-  }
-
   HONE_HOST_DEVICE static Value combine(Value a, const Value& b) {
     for (int c = 0; c < columns_per_pass; ++c) {
-      add(a.sum[c], a.error[c], b.sum[c]);
-      a.error[c] += b.error[c];
+      a.error[c] += two_sum(a.sum[c], b.sum[c]) + b.error[c];
     }
     return a;
   }
@@ -97,8 +90,7 @@ struct AddProducts {
   HONE_HOST_DEVICE void operator()(Index i, const typename Products<T>::Value& value) const {
     for (int c = 0; c < columns_per_pass && c < y.cols(); ++c) {
       WideOf<T> sum = y(i, c);
-      WideOf<T> error = alpha * value.error[c];
-      Products<T>::add(sum, error, alpha * value.sum[c]);
+      const WideOf<T> error = two_sum(sum, alpha * value.sum[c]) + alpha * value.error[c];
       y(i, c) = sum + error;
     }
   }
@@ -114,5 +106,45 @@ void compensated_product(Q& queue, double alpha, const ScaledView<T>& a, Input<W
                 AddProducts<T>{alpha, y.col_range(j, cols)});
   }
 }
+
+template <class T>
+struct NegatedProducts {
+  struct Value {
+    ExtendedSum parts[parts_in<T>];
+  };
+
+  ConstView<WideOf<T>> x;
+
+  HONE_HOST_DEVICE static Value identity() { return {}; }
+
+  HONE_HOST_DEVICE static Value combine(Value a, const Value& b) {
+    for (int part = 0; part < parts_in<T>; ++part) {
+      a.parts[part].add(b.parts[part]);
+    }
+    return a;
+  }
+
+  HONE_HOST_DEVICE Value term(T element, Index k) const {
+    const T a = -element;
+    Value value{{ExtendedSum::product(real_part(a), real_part(x(k, 0)))}};
+    if constexpr (is_complex<T>) {
+      value.parts[0].add(ExtendedSum::product(-a.imag(), x(k, 0).imag()));
+      value.parts[1] = ExtendedSum::product(a.real(), x(k, 0).imag());
+      value.parts[1].add(ExtendedSum::product(a.imag(), x(k, 0).real()));
+    }
+    return value;
+  }
+};
+
+template <class T>
+struct AddExtended {
+  MatrixView<double> sums;
+
+  HONE_HOST_DEVICE void operator()(Index i, const typename NegatedProducts<T>::Value& value) const {
+    for (int part = 0; part < parts_in<T>; ++part) {
+      value.parts[part].add_to(sums, i * parts_in<T> + part);
+    }
+  }
+};
 
 }  // namespace hone::detail

@@ -126,6 +126,7 @@ class CholeskyFactors {
       lane.copy(a.block(k, k, n - k, width).adjoint(), r_.view().block(k, k, width, n - k));
     }
     lane.for_each(n, 1, ShiftDiagonal<F>{r_.view(), shift});
+    [[maybe_unused]] const auto flushing = lane.flush_subnormals();
     if (!factor_cholesky(lane, progress.precision, r_.view(), blocks, progress)) {
       return {Ending::cancelled};
     }

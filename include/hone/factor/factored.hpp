@@ -1,4 +1,7 @@
 // What the three factorizations have in common.
+//
+// Each copies the scaled A and then flushes subnormal numbers, which the fill-in of a sparse matrix
+// decays into. Beside elements near 1 they are far below the rounding errors.
 #pragma once
 
 #include <algorithm>

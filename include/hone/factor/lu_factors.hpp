@@ -44,6 +44,7 @@ class LuFactors {
     l_ = unit_lower;
     u_ = upper;
     lane.copy(a, lu_.view());
+    [[maybe_unused]] const auto flushing = lane.flush_subnormals();
     if (!factor_lu(lane, progress.precision, lu_.view(), pivots, blocks, progress)) {
       return {Ending::cancelled};
     }

@@ -141,6 +141,7 @@ class QrFactors {
     lane.copy(a, v_.view());
     // Down the columns of the transpose is along the memory.
     fill(lane, L::factor_layout == Layout::row_major ? r().transpose() : r(), 0);
+    [[maybe_unused]] const auto flushing = lane.flush_subnormals();
     return factor_qr(lane, progress.precision, storage(), work_.view(), progress);
   }
 

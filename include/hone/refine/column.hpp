@@ -45,7 +45,7 @@ struct Column {
   /// The best iterate so far, on any rung.
   MatrixView<W> x;
   Goal goal{};
-  /// Empty for a probe, which stands for no column of the caller's.
+  /// Empty for a probe or a correction, which stands for no column of the caller's.
   std::optional<int> exponent{};
 
   /// These describe `x`. Attempts count from 1, and 0 is none.
@@ -53,7 +53,7 @@ struct Column {
   std::size_t attempt = 0;
   int steps = 0;
 
-  bool is_probe() const { return !exponent; }
+  bool is_callers() const { return exponent.has_value(); }
   bool passed() const { return goal.met_by(errors); }
 };
 

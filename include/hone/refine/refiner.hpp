@@ -97,8 +97,8 @@ class Refiner {
     system_.first_iterates(gather_b(), x_.view());
     for (Index j = 0; use_initial_guess && j < count(); ++j) {
       // Corrections to a guess that is far too large would have to cancel all of it first.
-      if (!columns[j].is_probe() && !(largest_modulus(lane_, columns[j].x) >
-                                      wildest_guess * largest_modulus(lane_, x_.col(j)))) {
+      if (columns[j].is_callers() && !(largest_modulus(lane_, columns[j].x) >
+                                       wildest_guess * largest_modulus(lane_, x_.col(j)))) {
         copy(columns[j].x, x_.col(j));
       }
     }
@@ -108,7 +108,7 @@ class Refiner {
     Standing standing{.error = retired_error_};
     for (const Iterate<W>& iterate : active_) {
       standing.distance = std::max(standing.distance, iterate.distance());
-      if (!iterate.column->is_probe()) {
+      if (iterate.column->is_callers()) {
         standing.error = std::max(standing.error, iterate.errors.worse());
       }
     }
@@ -162,7 +162,7 @@ class Refiner {
       }
       failure_ = errors.finite ? failure_.value_or(Ending::stagnated) : Ending::overflow;
     }
-    if (!iterate.column->is_probe()) {
+    if (iterate.column->is_callers()) {
       retired_error_ = std::max(retired_error_, errors.worse());
     }
     return true;

@@ -18,6 +18,9 @@ struct Errors {
   double residual = infinity;
   /// ‖b − Ax‖ / (‖A‖ ‖x‖) where least squares leaves a residual, and otherwise zero.
   double misfit = 0;
+  /// As in `ColumnReport`.
+  double forward = not_a_number;
+  double componentwise = not_a_number;
 
   double worse() const { return std::max(caller, equilibrated); }
 };

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "hone/core/backend.hpp"
+#include "hone/core/options.hpp"
 #include "hone/refine/probes.hpp"
 #include "hone/solve/rung.hpp"
 
@@ -28,8 +29,11 @@ struct Workload {
 template <Lane L, class T>
 class CostModel {
  public:
-  CostModel(const L& lane, const Workload& work, Index columns)
-      : lane_(lane), work_(work), columns_(columns) {}
+  CostModel(const L& lane, const Workload& work, Index columns, Accuracy accuracy)
+      : lane_(lane),
+        work_(work),
+        columns_(columns),
+        solves_(accuracy == Accuracy::full ? full_accuracy_solves : 1) {}
 
   /// The precision from which the whole solve should be quickest.
   Precision first_precision() const {
@@ -54,6 +58,8 @@ class CostModel {
 
  private:
   static constexpr double parts = parts_in<T>;
+  /// Its corrections gain about twice the digits of the first solve.
+  static constexpr double full_accuracy_solves = 3;
 
   static double factor_bytes(Precision precision) {
     return precision == Precision::fp64 ? parts * sizeof(double) : parts * sizeof(float);
@@ -87,14 +93,15 @@ class CostModel {
 
   double expected_steps(Precision precision) const {
     if (is_working_precision<T>(precision)) {
-      return work_.working_steps;
+      return solves_ * work_.working_steps;
     }
-    return precision == Precision::fp32 ? work_.single_steps : work_.narrow_steps;
+    return solves_ * (precision == Precision::fp32 ? work_.single_steps : work_.narrow_steps);
   }
 
   const L& lane_;
   Workload work_;
   Index columns_;
+  double solves_;
 };
 
 }  // namespace hone::detail

@@ -4,8 +4,12 @@
 #include <type_traits>
 #include <utility>
 
+#include "hone/solve/engine.hpp"
 #include "hone/solve/held_matrix.hpp"
+
+#ifndef HONE_COMPILED
 #include "hone/solve/solver.hpp"
+#endif
 
 namespace hone {
 namespace detail {
@@ -34,8 +38,8 @@ class Factorization {
   }
 
   /// The shape of A.
-  Index rows() const { return solver().matrix().rows(); }
-  Index cols() const { return solver().matrix().cols(); }
+  Index rows() const { return solver().rows(); }
+  Index cols() const { return solver().cols(); }
 
   /// Solves op(A) X = B, and returns X as the kind of Eigen vector or matrix that B is.
   ///
@@ -74,13 +78,11 @@ class Factorization {
   }
 
  private:
-  using Engine = Solver<LaneOf<B>, Scalar, M>;
-
   template <class A>
   void start(A&& a, const Options& options, B& backend) {
     // Checked before A is moved from, so that a mistake does not cost the caller the matrix.
     require_shape(M, a);
-    solver_ = std::make_unique<Engine>(BackendAccess::lane(backend), a.rows(), a.cols(), options);
+    solver_ = make_engine<M, Scalar>(backend, a.rows(), a.cols(), options);
     take(std::forward<A>(a), false);
   }
 
@@ -111,7 +113,7 @@ class Factorization {
     solver().factor();
   }
 
-  Engine& solver() const {
+  Engine<Scalar>& solver() const {
     if (!solver_) {
       throw_misuse("this factorization has been moved from");
     }
@@ -120,7 +122,7 @@ class Factorization {
 
   std::unique_ptr<B> own_backend_;
   std::shared_ptr<const void> adopted_;
-  std::unique_ptr<Engine> solver_;
+  std::unique_ptr<Engine<Scalar>> solver_;
   Report report_;
 };
 

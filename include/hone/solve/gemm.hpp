@@ -4,6 +4,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "hone/core/float_scope.hpp"
 #include "hone/core/staging.hpp"
 #include "hone/formats/float.hpp"
 #include "hone/solve/eigen.hpp"
@@ -83,8 +84,10 @@ Kernel gemm(Precision precision, detail::ScalarOf<C> alpha, const A& a, const B&
   const Kernel kernel = lane.kernel(precision);
   const detail::Operand<detail::ScalarOf<A>> left(a);
   const detail::Operand<detail::ScalarOf<B>> right(b);
-  detail::checked_gemm(lane, precision, alpha, left.view(), right.view(), beta,
-                       detail::writable_view(c));
+  detail::in_default_environment([&] {
+    detail::checked_gemm(lane, precision, alpha, left.view(), right.view(), beta,
+                         detail::writable_view(c));
+  });
   return kernel;
 }
 

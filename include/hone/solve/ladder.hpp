@@ -19,7 +19,11 @@ class Ladder {
   using T = typename S::Scalar;
   using W = WideOf<T>;
 
-  Ladder(L& lane, S& system) : lane_(lane), system_(system), refiner_(lane, system) {}
+  Ladder(L& lane, S& system)
+      : lane_(lane),
+        system_(system),
+        refiner_(lane, system),
+        full_refiner_(lane, system, refiner_) {}
 
   /// The system has a new matrix. Sound factors may stay, as an approximation to it.
   void matrix_changed(bool keep_factors) {
@@ -76,7 +80,7 @@ class Ladder {
     if (!work || options.precision != Precision::automatic) {
       return std::nullopt;
     }
-    return CostModel<L, T>(lane_, *work, columns);
+    return CostModel<L, T>(lane_, *work, columns, options.accuracy);
   }
 
   void factor(Rung rung, const Options& options) {
@@ -140,7 +144,35 @@ class Ladder {
         (ending != Ending::converged && !std::ranges::all_of(columns.solutions(), passed_here))) {
       return ending;
     }
-    return condition_ ? Ending::converged : Ending::unconfirmed;
+    if (!condition_) {
+      return Ending::unconfirmed;
+    }
+    if constexpr (FullyRefinable<S>) {
+      if (options.accuracy == Accuracy::full) {
+        return refine_fully(columns.solutions(), options, attempts.back());
+      }
+    }
+    return Ending::converged;
+  }
+
+  Ending refine_fully(std::span<Column<W>> columns, const Options& options, Attempt& attempt) {
+    if (std::isinf(*condition_)) {
+      return Ending::stagnated;
+    }
+    const double affordable = affordable_steps(std::ssize(columns), options);
+    int steps = 0;
+    const Ending ending = in_blocks(columns, options, [&](std::span<Column<W>> block) {
+      const Ending result = full_refiner_.refine(block, options, attempt, affordable);
+      steps = std::max(steps, full_refiner_.steps());
+      return result;
+    });
+    attempt.steps += steps;
+    attempt.history.resize(attempt.history.size() + steps, double{attempt.history.back()});
+    attempt.history.back() = 0;
+    for (const Column<W>& column : columns) {
+      attempt.history.back() = std::max(attempt.history.back(), column.errors.worse());
+    }
+    return ending;
   }
 
   /// The probes, if these factors have yet to face them, travel with the first block.
@@ -154,17 +186,26 @@ class Ladder {
       columns.probes()[probe] = probes_->column(probe, probe_goal<T>(at_top()));
     }
     const double affordable = affordable_steps(std::ssize(columns.solutions()), options);
-    std::span<Column<W>> rest = probing ? columns.all() : columns.solutions();
+    const Ending ending = in_blocks(probing ? columns.all() : columns.solutions(), options,
+                                    [&](std::span<Column<W>> block) {
+                                      return refiner_.refine(block, options, attempts, affordable);
+                                    });
+    if (probing) {
+      confirm(columns.probes(), options);
+    }
+    return ending;
+  }
+
+  /// After a failure, the remaining blocks are left to the next rung if there is one.
+  template <class Refine>
+  Ending in_blocks(std::span<Column<W>> rest, const Options& options, const Refine& refine) {
     Ending ending = Ending::converged;
     while (!rest.empty() && ending != Ending::cancelled &&
            (ending == Ending::converged || !can_climb(options))) {
       const std::span<Column<W>> block = rest.first(std::min(rest.size(), block_columns()));
       rest = rest.subspan(block.size());
-      const Ending result = refiner_.refine(block, options, attempts, affordable);
+      const Ending result = refine(block);
       ending = result == Ending::converged ? ending : result;
-    }
-    if (probing) {
-      confirm(columns.probes(), options);
     }
     return ending;
   }
@@ -200,6 +241,7 @@ class Ladder {
   std::optional<double> condition_;
   std::optional<Probes<L, W>> probes_;
   Refiner<L, S> refiner_;
+  FullRefiner<L, S> full_refiner_;
 };
 
 }  // namespace hone::detail

@@ -1,5 +1,5 @@
 // Least squares and minimum norm, by refining the augmented system of least_squares_test.hpp.
-// `System` and `Refinable` describe the operations.
+// `System` and `FullyRefinable` describe the operations.
 //
 // Refining x alone would settle where the residual is orthogonal to the rounded A, not to A. So a
 // column holds [r; x], and every correction keeps the first block equation: dx = −R⁻¹v and
@@ -82,12 +82,26 @@ class LeastSquaresSystem {
 
   /// A probe's x is −(AᴴA)⁻¹z and its r is −A x: a step of inverse iteration.
   double condition(const Probes<L, W>& probes) {
-    double inverse_norm = 0;
+    inverse_norm_ = 0;
     for (Index probe = 0; probe < probe_count; ++probe) {
       const ConstView<W> y = probes.y().col(probe);
-      inverse_norm = max_or_nan(inverse_norm, two_norm(lane_, x_of(y)) / two_norm(lane_, r_of(y)));
+      inverse_norm_ =
+          max_or_nan(inverse_norm_, two_norm(lane_, x_of(y)) / two_norm(lane_, r_of(y)));
     }
-    return r_norm_ * inverse_norm;
+    return r_norm_ * inverse_norm_;
+  }
+
+  /// x is off by A⁺f − (AᴴA)⁻¹g, and r by (I − A A⁺) f + A⁺ᴴg. The test of g is relative to r,
+  /// which can be as small as the residual that is corrected.
+  ErrorGains error_gains() const {
+    const double of_f = minimum_norm_ ? 1 : inverse_norm_;
+    return {of_f, of_f * inverse_norm_, unit_roundoff};
+  }
+
+  void subtract_exactly(ConstView<W> u, MatrixView<W> sums) {
+    add_exactly(lane_, -1, r_of(u), r_of(sums));
+    lane_.subtract_exactly(a_.view(), x_of(u), r_of(sums));
+    lane_.subtract_exactly(a_.view().adjoint(), r_of(u), x_of(sums));
   }
 
   double largest_believed_condition() const {
@@ -115,7 +129,7 @@ class LeastSquaresSystem {
     lane_.multiply_compensated(-1, a_.view(), x_of(u), f_.view());
     measure({.r = r_of(u), .x = x_of(u), .b = r_of(b), .f = f_.view()});
     for (Index j = 0; j < u.cols(); ++j) {
-      settle_first_block(norms_[j], c_is_zero(iterates[j]), f_.col(j), r_of(u).col(j));
+      settle_first_block(norms_[j], iterates[j], f_.col(j), r_of(u).col(j));
     }
     lane_.copy(unscaled(x_of(b)), g);
     lane_.multiply_compensated(-1, a_.view().adjoint(), r_of(u), g);
@@ -133,7 +147,7 @@ class LeastSquaresSystem {
     measure({.r = r_of(u), .x = x_of(u), .g = scaled_g});
     for (std::size_t j = 0; j < iterates.size(); ++j) {
       AugmentedNorms& norms = norms_[j];
-      const double removable = (iterates[j].column->is_probe() ? 1 : margin) * norms.g;
+      const double removable = (iterates[j].column->is_callers() ? margin : 1) * norms.g;
       norms.s = std::max(norms.s, removable);
       norms.g = r_norm_ * removable;
       iterates[j].errors = augmented_errors(norms, a_.norm(), c_is_zero(iterates[j]));
@@ -191,7 +205,7 @@ class LeastSquaresSystem {
   }
 
   bool c_is_zero(const Iterate<W>& iterate) const {
-    return !minimum_norm_ && !iterate.column->is_probe();
+    return !minimum_norm_ && iterate.column->is_callers();
   }
 
   /// Below this estimate of the condition number, pivoting could not find a dependent column.
@@ -258,14 +272,17 @@ class LeastSquaresSystem {
 
   /// An f that would fail is moved into r, and so into g, where corrections can reach it. One that
   /// passes stays: it is the rounding of x, and no g could be small if r had to carry that.
-  void settle_first_block(AugmentedNorms& norms, bool may_be_consistent, ConstView<W> f,
+  void settle_first_block(AugmentedNorms& norms, const Iterate<W>& iterate, ConstView<W> f,
                           MatrixView<W> r) {
+    // A probe has no such goal of its own.
+    const double own_goal = iterate.column->goal.both_errors;
+    const double goal = own_goal > 0 ? own_goal : goal_.both_errors;
     // The sums b − r and r + f can each be wrong by this much.
     const double rounding = unit_roundoff * norms.r;
-    const double consistent = goal_.both_errors * a_.norm() * norms.x;
+    const double consistent = goal * a_.norm() * norms.x;
     const bool only_f_left =
-        may_be_consistent && norms.r <= consistent / 2 && norms.s + rounding > consistent;
-    if (only_f_left || first_block_error(norms, a_.norm()) > goal_.both_errors) {
+        c_is_zero(iterate) && norms.r <= consistent / 2 && norms.s + rounding > consistent;
+    if (only_f_left || first_block_error(norms, a_.norm()) > goal) {
       lane_.for_each(m_, 1, Add<W>{f, r});
       norms.r = norms.s;
       norms.f = 2 * rounding;
@@ -283,6 +300,7 @@ class LeastSquaresSystem {
   std::optional<TruncatedQr<StandardOf<W>>> truncated_;
   /// An estimate of ‖R‖₂, and so of ‖A‖₂.
   double r_norm_ = 0;
+  double inverse_norm_ = 0;
   Matrix<W, L> work_;
 
   /// The caller's right-hand side is c, and the solution is r.

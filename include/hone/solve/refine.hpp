@@ -88,6 +88,9 @@ class OperatorSystem {
 
 inline void require_refinable(double norm, const Options& options) {
   validate(options);
+  if (options.accuracy == Accuracy::full) {
+    throw_misuse("refine cannot give Accuracy::full, since your product is rounded to FP64");
+  }
   if (!(norm > 0 && std::isfinite(norm))) {
     throw_misuse("the norm of A is ", norm, ", but must be positive and finite");
   }
@@ -95,6 +98,33 @@ inline void require_refinable(double norm, const Options& options) {
     throw_misuse(
         "refine has no precision or operation to choose: they are those of your functions");
   }
+}
+
+template <class Multiply, class Solve, class W>
+Report refine_views(Multiply& multiply, double norm, Solve& solve, ConstView<W> b, MatrixView<W> x,
+                    const Options& options) {
+  require_refinable(norm, options);
+  if (x.rows() != b.rows() || x.cols() != b.cols()) {
+    throw_misuse("X is ", shape(x), ", but must be ", shape(b));
+  }
+  CpuLane lane(default_kernels(), 0);
+  OperatorSystem<W, Multiply, Solve> system(lane, b.rows(), multiply, norm, solve);
+  Ladder ladder(lane, system);
+  RightHandSides<CpuLane, W> columns(lane);
+
+  Report report;
+  reset(report, Method::custom, b.cols());
+  report.non_finite_at = columns.find_non_finite_input(b, x, options);
+  if (report.non_finite_at) {
+    report.status = Status::non_finite;
+  } else if (b.rows() == 0) {
+    describe_empty_system<W>(report, options.accuracy);
+  } else {
+    const Options one_rung = merge(options, {.fallback = false});
+    report.status = solve_and_judge(system, ladder, columns, b, x, one_rung, report);
+  }
+  prepare_result(lane, report.status, overlap_in_memory(b, x), x);
+  return report;
 }
 
 }  // namespace detail
@@ -108,7 +138,8 @@ inline void require_refinable(double norm, const Options& options) {
 ///
 /// B and X are MatrixViews or Eigen objects of `double` or `std::complex<double>`, and X may be B.
 /// The test is that of `solve`, on the system as it is and on the residual that `multiply` gives.
-/// What the functions throw passes through, and leaves X as it was.
+/// The functions run in the default floating-point environment. What they throw passes through, and
+/// leaves X as it was.
 template <class Multiply, class Solve, detail::AnyMatrix B, detail::AnyMatrix X>
 [[nodiscard]] Report refine(Multiply&& multiply, double norm, Solve&& solve, const B& b, X&& x,
                             const Options& options = {}) {
@@ -117,30 +148,8 @@ template <class Multiply, class Solve, detail::AnyMatrix B, detail::AnyMatrix X>
   const detail::Operand<detail::ScalarOf<B>> operand(b);
   const MatrixView<const W> rhs = detail::internal(operand.view());
   const MatrixView<W> solution = detail::internal(detail::writable_view(x));
-  detail::require_refinable(norm, options);
-  if (solution.rows() != b.rows() || solution.cols() != b.cols()) {
-    detail::throw_misuse("X is ", detail::shape(solution), ", but must be ", detail::shape(b));
-  }
-  detail::CpuLane lane(detail::default_kernels(), 0);
-  detail::OperatorSystem<W, std::remove_reference_t<Multiply>, std::remove_reference_t<Solve>>
-      system(lane, b.rows(), multiply, norm, solve);
-  detail::Ladder ladder(lane, system);
-  detail::RightHandSides<detail::CpuLane, W> columns(lane);
-
-  Report report;
-  detail::reset(report, Method::custom, b.cols());
-  report.non_finite_at = columns.find_non_finite_input(rhs, solution, options);
-  if (report.non_finite_at) {
-    report.status = Status::non_finite;
-  } else if (b.rows() == 0) {
-    detail::describe_empty_system<W>(report);
-  } else {
-    const Options one_rung = detail::merge(options, {.fallback = false});
-    report.status =
-        detail::solve_and_judge(system, ladder, columns, rhs, solution, one_rung, report);
-  }
-  detail::prepare_result(lane, report.status, detail::overlap_in_memory(rhs, solution), solution);
-  return report;
+  return detail::in_default_environment(
+      [&] { return detail::refine_views(multiply, norm, solve, rhs, solution, options); });
 }
 
 /// The same, returning X as the kind of Eigen vector or matrix that B is.

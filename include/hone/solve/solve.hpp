@@ -12,7 +12,11 @@
 #pragma once
 
 #include "hone/solve/eigen.hpp"
+#include "hone/solve/engine.hpp"
+
+#ifndef HONE_COMPILED
 #include "hone/solve/solver.hpp"
+#endif
 
 namespace hone {
 namespace detail {
@@ -24,10 +28,10 @@ Report solve_once(const A& a, const B& b, X& x, const Options& options, Backend&
   const Operand<T> rhs(b);
   const MatrixView<T> solution = writable_view(x);
   require_shape(M, a);
-  Solver<LaneOf<Backend>, T, M> solver(BackendAccess::lane(backend), a.rows(), a.cols(), options);
-  solver.assign(matrix.view(), false, false);
+  const auto engine = make_engine<M, T>(backend, a.rows(), a.cols(), options);
+  engine->assign(matrix.view(), false, false);
   Report report;
-  solver.solve(rhs.view(), solution, no_options, report);
+  engine->solve(rhs.view(), solution, no_options, report);
   return report;
 }
 

@@ -1,29 +1,18 @@
 // A problem from end to end: checks the call, finds bad input, and runs the ladder.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <type_traits>
 #include <utility>
 
 #include "hone/core/staging.hpp"
+#include "hone/solve/engine.hpp"
 #include "hone/solve/least_squares_system.hpp"
 #include "hone/solve/square_system.hpp"
 #include "hone/solve/verdict.hpp"
 
 namespace hone::detail {
-
-template <class Matrix>
-void require_shape(Method method, const Matrix& a) {
-  if (method != Method::qr && a.rows() != a.cols()) {
-    throw_misuse("A must be square, but is ", shape(a));
-  }
-}
-
-/// The rows of X.
-template <class Matrix>
-Index unknowns(const Matrix& a, Operation operation) {
-  return operation == Operation::none ? a.cols() : a.rows();
-}
 
 template <class T>
 void require_system(ConstView<T> a, Operation operation, Input<T> b, Input<T> x) {
@@ -47,14 +36,11 @@ void require_valid(const L& lane, const Options& options) {
   }
 }
 
-/// Refers to A and to the lane, which must outlive it. It cannot be moved.
 template <Lane L, class Public, Method M>
-class Solver {
+class Solver final : public Engine<Public> {
   using T = InternalOf<Public>;
-  static_assert(Scalar<Public>, "the scalar must be float, double, or a std::complex of either");
 
  public:
-  /// `assign` must follow, with a matrix of this size.
   Solver(L& lane, Index rows, Index cols, Options options)
       : lane_(lane),
         options_(std::move(options)),
@@ -70,42 +56,45 @@ class Solver {
   Solver(const Solver&) = delete;
   Solver& operator=(const Solver&) = delete;
 
-  ConstView<T> matrix() const { return a_; }
+  Index rows() const override { return a_.rows(); }
+  Index cols() const override { return a_.cols(); }
+  Options options(const Options& call) const override { return merge(options_, call); }
 
-  /// The options that a solve with these would have.
-  Options options(const Options& call) const { return merge(options_, call); }
-
-  /// With `keep_factors`, those of the last matrix are tried first. With `own_copy`, the caller's
-  /// matrix need not outlive this call.
-  void assign(ConstView<Public> a, bool keep_factors, bool own_copy) {
+  void assign(ConstView<Public> a, bool keep_factors, bool own_copy) override {
     examined_ = false;
     ladder_.matrix_changed(keep_factors);
-    a_ = staged_a_.input(lane_, internal(a), own_copy);
+    in_default_environment([&] { a_ = staged_a_.input(lane_, internal(a), own_copy); });
     callers_a_ = own_copy ? a_ : internal(a);
   }
 
-  /// Factors now if there are no factors, instead of in the next solve.
-  void factor() {
-    if (!a_.empty() && examine() == Status::ok) {
-      ladder_.prepare(1, options_);
-    }
+  void factor() override {
+    in_default_environment([&] {
+      if (!a_.empty() && examine() == Status::ok) {
+        ladder_.prepare(1, options_);
+      }
+    });
   }
 
-  void solve(ConstView<Public> callers_b, MatrixView<Public> callers_x, const Options& call,
-             Report& report) {
-    const Options merged = options(call);
-    validate(merged);
-    require_system(callers_a_, merged.operation, internal(callers_b), internal(callers_x));
-    const ConstView<T> b = staged_b_.input(lane_, internal(callers_b));
-    const MatrixView<T> x = staged_x_.output(lane_, internal(callers_x), merged.use_initial_guess);
-    solve_staged(b, x, merged, report);
-    if (prepare_result(lane_, report.status, overlap_in_memory(callers_b, callers_x), x)) {
-      staged_x_.deliver(lane_, x, internal(callers_x));
-    }
+  void solve(ConstView<Public> b, MatrixView<Public> x, const Options& call,
+             Report& report) override {
+    in_default_environment(
+        [&] { stage_and_solve(internal(b), internal(x), options(call), report); });
   }
 
  private:
   using S = std::conditional_t<M == Method::qr, LeastSquaresSystem<L, T>, SquareSystem<L, T, M>>;
+
+  void stage_and_solve(ConstView<T> callers_b, MatrixView<T> callers_x, const Options& options,
+                       Report& report) {
+    validate(options);
+    require_system(callers_a_, options.operation, callers_b, callers_x);
+    const ConstView<T> b = staged_b_.input(lane_, callers_b);
+    const MatrixView<T> x = staged_x_.output(lane_, callers_x, options.use_initial_guess);
+    solve_staged(b, x, options, report);
+    if (prepare_result(lane_, report.status, overlap_in_memory(callers_b, callers_x), x)) {
+      staged_x_.deliver(lane_, x, callers_x);
+    }
+  }
 
   void solve_staged(ConstView<T> b, MatrixView<T> x, const Options& options, Report& report) {
     reset(report, M, b.cols());
@@ -119,7 +108,7 @@ class Solver {
       report.status = report.non_finite_at ? Status::non_finite : at_a_glance;
     } else if (a_.empty()) {
       fill(lane_, x, 0);
-      describe_empty_system<T>(report);
+      describe_empty_system<T>(report, options.accuracy);
     } else {
       report.status = solve_and_judge(system_, ladder_, columns_, b, x, options, report);
     }
@@ -147,5 +136,14 @@ class Solver {
   Ladder<L, S> ladder_;
   RightHandSides<L, T> columns_;
 };
+
+template <Method M, class T, class Backend>
+std::unique_ptr<Engine<T>> make_engine(Backend& backend, Index rows, Index cols,
+                                       const Options& options) {
+  return in_default_environment([&] {
+    return std::make_unique<Solver<LaneOf<Backend>, T, M>>(BackendAccess::lane(backend), rows, cols,
+                                                           options);
+  });
+}
 
 }  // namespace hone::detail

@@ -1,4 +1,4 @@
-// A square system, by LU or by Cholesky. `System` and `Refinable` describe the operations.
+// A square system, by LU or by Cholesky. `System` and `FullyRefinable` describe the operations.
 #pragma once
 
 #include <cmath>
@@ -97,7 +97,14 @@ class SquareSystem {
 
   double condition(const Probes<L, W>& probes) {
     const auto solve_adjoint = [&](MatrixView<W> b, MatrixView<W> x) { solve(!adjoint_, b, x); };
-    return norms_.equilibrated * inverse_norm(lane_, probes, work_.view(), solve_adjoint);
+    inverse_norm_ = inverse_norm(lane_, probes, work_.view(), solve_adjoint);
+    return norms_.equilibrated * inverse_norm_;
+  }
+
+  ErrorGains error_gains() const { return {.last_rows = inverse_norm_}; }
+
+  void subtract_exactly(ConstView<W> x, MatrixView<W> sums) {
+    lane_.subtract_exactly(a_.view(adjoint_), x, sums);
   }
 
   static double largest_believed_condition() { return doubtful_condition<T>; }
@@ -155,6 +162,7 @@ class SquareSystem {
       factors_;
   /// The largest element of LU factors, once it has been needed.
   std::optional<double> growth_;
+  double inverse_norm_ = 0;
   Matrix<W, L> work_;
 
   bool adjoint_ = false;

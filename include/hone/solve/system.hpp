@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "hone/factor/factored.hpp"
+#include "hone/refine/full_refiner.hpp"
 #include "hone/refine/probes.hpp"
-#include "hone/refine/refiner.hpp"
 #include "hone/solve/cost_model.hpp"
 
 namespace hone::detail {

@@ -20,13 +20,16 @@ inline void reset(Report& report, Method method, Index columns) {
 
 /// For a system with no rows or no columns, where zero is exact.
 template <class T>
-void describe_empty_system(Report& report) {
+void describe_empty_system(Report& report, Accuracy accuracy) {
+  const double full_error = accuracy == Accuracy::full ? 0 : not_a_number;
   report.status = Status::ok;
   report.precision = own_precision<T>;
   report.backward_error = 0;
+  report.componentwise_error = full_error;
+  report.forward_error = full_error;
   report.condition = 1;
   report.rank = 0;
-  std::ranges::fill(report.columns, ColumnReport{true, 0, 0, 0});
+  std::ranges::fill(report.columns, ColumnReport{true, 0, 0, 0, full_error, full_error});
 }
 
 inline void describe_factors(Report& report, const Attempt& attempt) {
@@ -50,6 +53,20 @@ void describe_solutions(Report& report, std::span<Column<W>> solutions) {
       worst = column.errors.worse();
       describe_factors(report, report.attempts[column.attempt - 1]);
     }
+  }
+}
+
+/// A forward error rests on the condition estimate, and is only as trustworthy as that.
+template <class W>
+void describe_full_accuracy(Report& report, std::span<Column<W>> solutions, bool trusted) {
+  report.componentwise_error = 0;
+  report.forward_error = 0;
+  for (std::size_t j = 0; j < solutions.size(); ++j) {
+    ColumnReport& column = report.columns[j];
+    column.componentwise_error = solutions[j].errors.componentwise;
+    column.forward_error = trusted ? solutions[j].errors.forward : not_a_number;
+    report.componentwise_error = max_or_nan(report.componentwise_error, column.componentwise_error);
+    report.forward_error = max_or_nan(report.forward_error, column.forward_error);
   }
 }
 
@@ -104,6 +121,9 @@ Status solve_and_judge(S& system, Ladder<L, S>& ladder, RightHandSides<L, T>& co
   }
   describe_solutions(report, columns.solutions());
   report.condition = ladder.condition().value_or(not_a_number);
+  if (options.accuracy == Accuracy::full) {
+    describe_full_accuracy(report, columns.solutions(), report.condition <= hopeless_condition<T>);
+  }
   if (last.ending != Ending::converged) {
     return Status::not_converged;
   }

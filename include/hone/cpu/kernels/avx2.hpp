@@ -11,6 +11,7 @@ namespace hone::detail::avx2 {
 
 inline constexpr int vector_bytes = 32;
 inline constexpr int tile_vectors = 2;
+inline constexpr bool has_fused_multiply_add = true;
 
 using Words = VectorN<std::int32_t, 8>;
 using Floats = VectorN<float, 8>;

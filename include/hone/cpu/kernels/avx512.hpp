@@ -10,6 +10,7 @@ namespace hone::detail::avx512 {
 
 inline constexpr int vector_bytes = 64;
 inline constexpr int tile_vectors = 4;
+inline constexpr bool has_fused_multiply_add = true;
 
 using Words = VectorN<std::int32_t, 16>;
 using Floats = VectorN<float, 16>;

@@ -7,6 +7,7 @@ namespace hone::detail::portable {
 
 inline constexpr int vector_bytes = 16;
 inline constexpr int tile_vectors = 2;
+inline constexpr bool has_fused_multiply_add = false;
 
 using Words = VectorN<std::int32_t, 4>;
 

@@ -15,6 +15,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "hone/core/extended_sum.hpp"
 #include "hone/cpu/kernel_table.hpp"
 #include "hone/formats/vector_target.hpp"
 

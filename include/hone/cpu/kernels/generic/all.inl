@@ -5,6 +5,7 @@
 //   Words                        a vector of 32-bit integers
 //   load_words, store_words      access to a vector's first words, leaving the rest untouched
 //   multiply_add, widen          a · b + c, and half a vector of floats as doubles
+//   has_fused_multiply_add       whether multiply_add surely rounds once
 //   square_roots                 of each lane
 //
 // Lambdas are avoided here, because compilers drop the target from them.
@@ -23,6 +24,8 @@ struct Tag {};
 #include "hone/cpu/kernels/generic/magnitudes.inl"
 #include "hone/cpu/kernels/generic/narrow.inl"
 #include "hone/cpu/kernels/generic/tile.inl"
+
+#include "hone/cpu/kernels/generic/extended.inl"
 
 template <class Real>
 struct RealProduct {

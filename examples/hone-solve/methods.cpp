@@ -13,3 +13,6 @@ hone::Report run_method(hone::Method method, hone::MatrixView<const T> a,
   hone::Cpu cpu(machine.threads, machine.model);
   return dispatch(method, a, b, x, options, cpu);
 }
+
+template decltype(run_method<double>) run_method<double>;
+template decltype(run_method<std::complex<double>>) run_method<std::complex<double>>;

@@ -1,0 +1,17 @@
+// The solvers for the scalar HONE_SCALAR on the back end HONE_BACKEND, which the header
+// HONE_BACKEND_HEADER declares.
+
+#include <hone/solve/solver.hpp>
+
+#include HONE_BACKEND_HEADER
+
+namespace hone::detail {
+
+using Result = std::unique_ptr<Engine<HONE_SCALAR>>;
+
+template Result make_engine<Method::lu, HONE_SCALAR>(HONE_BACKEND&, Index, Index, const Options&);
+template Result make_engine<Method::cholesky, HONE_SCALAR>(HONE_BACKEND&, Index, Index,
+                                                           const Options&);
+template Result make_engine<Method::qr, HONE_SCALAR>(HONE_BACKEND&, Index, Index, const Options&);
+
+}  // namespace hone::detail

@@ -1,3 +1,0 @@
-#include "methods.inl"
-
-template decltype(run_method<std::complex<double>>) run_method<std::complex<double>>;

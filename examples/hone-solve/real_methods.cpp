@@ -1,3 +1,0 @@
-#include "methods.inl"
-
-template decltype(run_method<double>) run_method<double>;
