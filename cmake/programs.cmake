@@ -8,6 +8,11 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
+if(CMAKE_UNITY_BUILD)
+  # GCC takes every file of a unity build for a header.
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+endif()
+
 if(HONE_BUILD_CUDA)
   if(NOT CUDAToolkit_FOUND)
     message(FATAL_ERROR "HONE_BUILD_CUDA needs the CUDA Toolkit 12.4 or later")

@@ -5,8 +5,10 @@
 {
   library_packages=(g++ cmake make libeigen3-dev)
   example_packages=(libcli11-dev nlohmann-json3-dev zlib1g-dev)
-  test_packages=(doctest-dev libmpfr-dev python3-numpy python3-scipy dataset-fashion-mnist)
+  test_packages=(doctest-dev libmpfr-dev liblapacke-dev python3-numpy python3-scipy dataset-fashion-mnist)
   benchmark_packages=(libbenchmark-dev)
+  clang_packages=(clang libclang-rt-dev libomp-dev)
+  aarch64_packages=(g++-aarch64-linux-gnu qemu-user)
 }
 
 # Installs those of the given Debian packages that are missing. On other systems CMake fetches them.

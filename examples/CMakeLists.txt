@@ -26,3 +26,18 @@ if(NOT HONE_SANITIZERS)
   target_link_libraries(helmholtz PRIVATE cpu-solvers-complex-double)
   target_link_libraries(kernel_ridge PRIVATE ZLIB::ZLIB)
 endif()
+
+find_path(HONE_LAPACKE_INCLUDE lapacke.h PATH_SUFFIXES lapacke openblas)
+find_library(HONE_LAPACKE_LIBRARY NAMES lapacke openblas)
+if(NOT HONE_LAPACKE_INCLUDE OR NOT HONE_LAPACKE_LIBRARY)
+  message(STATUS "hone: no LAPACKE, so hone-accuracy is not built")
+elseif(NOT HONE_SANITIZERS)
+  add_executable(hone-accuracy
+    hone-accuracy/main.cpp hone-accuracy/families.cpp hone-accuracy/reference.cpp
+    hone-accuracy/solvers.cpp hone-accuracy/judge.cpp hone-accuracy/tally.cpp)
+  hone_configure_program(hone-accuracy)
+  target_include_directories(hone-accuracy SYSTEM PRIVATE ${HONE_LAPACKE_INCLUDE})
+  target_link_libraries(hone-accuracy PRIVATE
+    cpu-solvers-double cpu-solvers-complex-double cpu-solvers-float cpu-solvers-complex-float
+    CLI11::CLI11 nlohmann_json::nlohmann_json ZLIB::ZLIB ${HONE_LAPACKE_LIBRARY})
+endif()

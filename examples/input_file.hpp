@@ -1,13 +1,16 @@
 // Opening a data file that may be gzipped.
 #pragma once
 
+#include <sys/resource.h>
 #include <unistd.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
-#include <hone/io/file_matrix.hpp>
-#include <istream>
+#include <fstream>
+#include <hone/io/read.hpp>
+#include <iostream>
 #include <memory>
 #include <string>
 #include <vector>
@@ -56,8 +59,35 @@ class InputFile : private GzipBuffer, public std::istream {
   }
 };
 
-/// Half of the machine's memory, since FP64 factors take as much again.
+/// The machine's memory, or less if a container or `ulimit -v` allows less.
+inline double usable_memory() {
+  double bytes =
+      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  for (const char* path :
+       {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
+    if (double limit = 0; std::ifstream(path) >> limit) {
+      bytes = std::min(bytes, limit);
+    }
+  }
+  rlimit addresses{};
+  if (getrlimit(RLIMIT_AS, &addresses) == 0) {
+    bytes = std::min(bytes, static_cast<double>(addresses.rlim_cur));
+  }
+  return bytes;
+}
+
+/// Half of it, since FP64 factors take as much again.
 inline double largest_matrix_bytes() {
-  return static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE)) /
-         2;
+  return usable_memory() / 2;
+}
+
+/// Reads any format, gzipped or not, and says on standard error what it passed over.
+inline FileMatrix read_matrix(const std::string& path,
+                              const hone::detail::TableOptions& options = {}) {
+  InputFile in(path);
+  FileMatrix matrix = hone::detail::read_matrix(in, path, largest_matrix_bytes(), options);
+  for (const std::string& note : matrix.notes) {
+    std::cerr << note << '\n';
+  }
+  return matrix;
 }

@@ -21,36 +21,60 @@ function(hone_configure_tests target prefix)
 endfunction()
 
 # One suite of solver tests serves every back end.
-set(solver_suites methods cholesky least-squares reuse)
-set(scalars complex-float double)
-if(HONE_SANITIZERS)
-  add_compile_definitions(HONE_TEST_TWO_SCALARS)
-else()
-  list(APPEND scalars complex-double float)
-endif()
+set(solver_suites methods cholesky least-squares reuse full)
+set(HONE_TEST_SCALARS "double;float;complex-double;complex-float" CACHE STRING
+  "The scalars that the solvers are tested with, double among them")
+add_library(test-support STATIC support.cpp)
+hone_configure_program(test-support)
+target_link_libraries(test-support PUBLIC doctest::doctest)
 add_library(solver-tests OBJECT
-  support.cpp scalars/reference.cpp scalars/methods_test.cpp scalars/cholesky_test.cpp
-  scalars/least_squares_test.cpp scalars/reuse_test.cpp)
+  scalars/reference.cpp scalars/methods_test.cpp scalars/cholesky_test.cpp
+  scalars/least_squares_test.cpp scalars/reuse_test.cpp scalars/full_test.cpp)
 hone_configure_program(solver-tests)
-target_link_libraries(solver-tests PRIVATE doctest::doctest)
+target_link_libraries(solver-tests PUBLIC test-support)
 
 # Links that suite into the target, on the back end that the header describes.
 function(hone_add_solver_tests target header solvers extension)
   target_sources(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests/scalars/driver.${extension})
   target_compile_definitions(${target} PRIVATE
     "HONE_TEST_BACKEND=\"${PROJECT_SOURCE_DIR}/tests/${header}\"")
-  list(TRANSFORM scalars PREPEND ${solvers}-)
-  target_link_libraries(${target} PRIVATE solver-tests ${scalars})
+  target_link_libraries(${target} PRIVATE solver-tests)
+  foreach(scalar ${HONE_TEST_SCALARS})
+    target_link_libraries(${target} PRIVATE ${solvers}-${scalar})
+    string(MAKE_C_IDENTIFIER HONE_TEST_${scalar} macro)
+    string(TOUPPER ${macro} macro)
+    target_compile_definitions(${target} PRIVATE ${macro})
+  endforeach()
 endfunction()
 
 add_subdirectory(formats)
 
+add_library(test-library OBJECT library.cpp)
+hone_configure_program(test-library)
+target_link_libraries(test-library PUBLIC test-support cpu-solvers-double)
+
 add_executable(hone-tests
-  library.cpp view_test.cpp gemm_test.cpp lane_test.cpp precision_test.cpp status_test.cpp
-  ladder_test.cpp interface_test.cpp memory_test.cpp refine_test.cpp)
+  view_test.cpp gemm_test.cpp lane_test.cpp precision_test.cpp status_test.cpp ladder_test.cpp
+  interface_test.cpp memory_test.cpp refine_test.cpp)
+target_link_libraries(hone-tests PRIVATE test-library)
 hone_add_solver_tests(hone-tests scalars/cpu_backend.hpp cpu-solvers cpp)
 hone_configure_tests(hone-tests ""
   view gemm lane precision status ladder interface memory refine ${solver_suites})
+
+# Small enough to build again for ThreadSanitizer, and for another processor.
+add_executable(guest-tests guest_test.cpp portability_test.cpp)
+target_link_libraries(guest-tests PRIVATE test-library)
+hone_configure_tests(guest-tests "" environment threads portability)
+
+# The suites that do not run every instruction set themselves. One that is lacking gives the next.
+if(NOT HONE_SANITIZERS)
+  foreach(set portable avx2 avx_vnni avx512 avx512_vnni)
+    add_test(NAME solvers-${set} COMMAND hone-tests
+      --test-suite=status,interface,cholesky,least-squares,reuse,refine)
+    add_test(NAME guest-${set} COMMAND guest-tests)
+    set_tests_properties(solvers-${set} guest-${set} PROPERTIES ENVIRONMENT HONE_ISA=${set})
+  endforeach()
+endif()
 
 if(HONE_BUILD_CUDA)
   add_subdirectory(cuda)
@@ -59,6 +83,7 @@ endif()
 # Two files that call hone::solve, built as plainly as a user might: no CMake target, no OpenMP.
 if(NOT HONE_SANITIZERS)
   add_executable(serial-consumer consumer/main.cpp consumer/other.cpp)
+  set_target_properties(serial-consumer PROPERTIES UNITY_BUILD OFF)
   target_compile_features(serial-consumer PRIVATE cxx_std_20)
   target_compile_options(serial-consumer PRIVATE
     -Wall -Wextra $<$<BOOL:${HONE_WARNINGS_AS_ERRORS}>:-Werror>)
@@ -66,6 +91,10 @@ if(NOT HONE_SANITIZERS)
   target_link_libraries(serial-consumer PRIVATE Eigen3::Eigen)
   add_test(NAME serial-consumer COMMAND serial-consumer)
 endif()
+
+# tests/fuzz/run.sh links this with libFuzzer. Here it is only kept compiling.
+add_library(fuzz-target OBJECT fuzz/readers.cpp)
+hone_configure_program(fuzz-target)
 
 add_test(NAME fast-math-is-refused
   COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -ffast-math -fsyntax-only -I${PROJECT_SOURCE_DIR}/include
@@ -86,7 +115,7 @@ if(HONE_BUILD_EXAMPLES)
     endif()
   endforeach()
 
-  set(scripts command_line)
+  set(scripts command_line tables)
   if(NOT HONE_SANITIZERS)
     list(APPEND scripts collection least_squares)
   endif()
@@ -100,6 +129,13 @@ if(HONE_BUILD_EXAMPLES)
   endforeach()
   if(NOT python)
     message(WARNING "No Python with NumPy and SciPy, so hone-solve will not be tested")
+  endif()
+
+  if(TARGET hone-accuracy)
+    # Every family, method and scalar twice, and then proof that the suite can fail.
+    add_test(NAME accuracy COMMAND hone-accuracy --systems 336 --largest 140)
+    add_test(NAME accuracy-can-fail COMMAND hone-accuracy --systems 14 --tolerance 1e-4)
+    set_tests_properties(accuracy-can-fail PROPERTIES PASS_REGULAR_EXPRESSION "backward error is.*FAILED")
   endif()
 
   if(NOT HONE_SANITIZERS)

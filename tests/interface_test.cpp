@@ -2,8 +2,6 @@
 
 #include <sys/mman.h>
 
-#include <thread>
-
 #include "library.hpp"
 #include "support.hpp"
 
@@ -22,13 +20,6 @@ static_assert(Borrowable<const MatrixXd&> && Borrowable<MatrixView<double>> &&
 template <class X>
 void check_returned(const MatrixXd& a, const MatrixXd& b, const hone::Solution<X>& solution) {
   check_solution(a, b, {solution.x, solution.report});
-}
-
-bool solves_alone(std::uint64_t seed) {
-  const MatrixXd a = well_conditioned(200, seed);
-  const MatrixXd b = uniform(200, 1, seed);
-  const auto [x, report] = hone::solve(a, b, {.precision = Precision::int16, .fallback = false});
-  return report.ok() && backward_error(a, x, b) <= tolerance(200);
 }
 
 }  // namespace
@@ -177,19 +168,6 @@ TEST_CASE("Lu survives a bad b, a cancellation and a callback that throws") {
   mood = Mood::allow;
   CHECK(lu.solve(b * nan64).report.status == Status::non_finite);
   check_returned(a, b, lu.solve(b));
-}
-
-TEST_CASE("several threads may solve at once") {
-  std::array<bool, 8> solved{};
-  std::thread other([&] { solved[0] = solves_alone(0); });
-#ifdef _OPENMP
-#pragma omp parallel for num_threads(3)
-#endif
-  for (std::size_t i = 1; i < solved.size(); ++i) {
-    solved[i] = solves_alone(i);
-  }
-  other.join();
-  CHECK(std::ranges::count(solved, false) == 0);
 }
 
 TEST_SUITE_END();

@@ -36,6 +36,14 @@ TEST_CASE("a large random system is solved from the fastest native format") {
   CHECK(solved.report.attempts[0].kernel.native);
 }
 
+TEST_CASE("an inverse is taken in working precision from the start") {
+  const MatrixXd a = uniform(1000, 1000, 1);
+  const MatrixXd identity = MatrixXd::Identity(1000, 1000);
+  const auto [x, report] = solve(a, identity);
+  CHECK((report.ok() && report.attempts.size() == 1 && report.precision == Precision::fp64));
+  CHECK(backward_error(a, x.rightCols(20), identity.rightCols(20)) <= tolerance(1000));
+}
+
 TEST_CASE("the ladder climbs as far as it must") {
   const MatrixXd b = uniform(400, 2, 1);
   const MatrixXd hard = geometric_spectrum(400, 1e6, 1);

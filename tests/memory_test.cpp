@@ -102,7 +102,7 @@ TEST_CASE_TEMPLATE("after the first solve, nothing allocates", Factorization, ho
       a, {.precision = Precision::bf16,
           .fallback = false,
           .progress = [captured](const hone::Progress&) { return !captured.empty(); }});
-  REQUIRE(factors.solve_into(b.col(0), x).ok());
+  REQUIRE(factors.solve_into(b.col(0), x, {.accuracy = hone::Accuracy::full}).ok());
   const long before = ledger.allocations + small_allocations;
   Index passed = 0;
   for (Index j = 0; j < solves; ++j) {
@@ -110,7 +110,7 @@ TEST_CASE_TEMPLATE("after the first solve, nothing allocates", Factorization, ho
   }
   factors.refactor(a);
   factors.update(a);
-  passed += factors.solve_into(b.col(0), x).ok() ? 1 : 0;
+  passed += factors.solve_into(b.col(0), x, {.accuracy = hone::Accuracy::full}).ok() ? 1 : 0;
   const long after = ledger.allocations + small_allocations;
   CHECK(after == before);
   CHECK(passed == solves + 1);
@@ -125,7 +125,9 @@ TEST_CASE("any one failed allocation throws, leaks nothing, and leaves Lu usable
     std::optional<hone::Lu<>> lu;
     ledger.failing = ledger.allocations + failures;
     try {
-      lu.emplace(a, hone::Options{.precision = Precision::int16, .max_steps = 30});
+      lu.emplace(
+          a, hone::Options{
+                 .precision = Precision::int16, .accuracy = hone::Accuracy::full, .max_steps = 30});
       failed = !lu->solve(b).report.ok();
       REQUIRE_FALSE(failed);
     } catch (const std::bad_alloc&) {

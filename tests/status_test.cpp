@@ -67,6 +67,26 @@ TEST_CASE("a solution that underflows is not ok") {
   }
 }
 
+TEST_CASE("steps that diverge send the solve up a rung") {
+  const Eigen::VectorXd rows = (Eigen::ArrayXd::LinSpaced(150, -140, 140) * std::log(10.0)).exp();
+  const MatrixXd a = rows.asDiagonal() * geometric_spectrum(150, 1e11, 1);
+  const MatrixXd b = row_sums(a);
+  const Solved solved =
+      solve(a, b, {.precision = Precision::bf16, .refinement = hone::Refinement::classical});
+  check_solution(a, b, solved);
+  CHECK(solved.report.attempts[0].ending != Ending::converged);
+  CHECK(solved.report.precision == Precision::fp64);
+}
+
+TEST_CASE("overflow during FP16 elimination sends the solve up a rung") {
+  MatrixXd a = MatrixXd::Identity(200, 200);
+  a.triangularView<Eigen::StrictlyLower>().setConstant(-1);
+  a.rightCols(1).setOnes();
+  const Solved solved = solve(a, uniform(200, 1, 1), {.precision = Precision::fp16});
+  check_solution(a, uniform(200, 1, 1), solved);
+  CHECK(solved.report.attempts[0].ending == Ending::overflow);
+}
+
 TEST_CASE("a singular matrix is never ok, even with a consistent b") {
   MatrixXd a = integers(200, 200, 9, 1);
   a.col(7) = a.col(3) + a.col(5);
@@ -147,7 +167,7 @@ TEST_CASE("exact answers stay exact, with no 0 / 0") {
   b.col(1).setZero();
   for (const Precision precision : first_rungs) {
     const hone::Options options{.precision = precision, .fallback = false};
-    const Solved identity = solve(MatrixXd::Identity(150, 150), b, options);
+    const Solved identity = ::solve(MatrixXd::Identity(150, 150), b, options);
     CHECK(identity.report.ok());
     CHECK(identity.report.backward_error == 0);
     CHECK((identity.x == b));

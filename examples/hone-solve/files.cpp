@@ -11,8 +11,6 @@
 #include <hone/io/npy.hpp>
 #include <system_error>
 
-#include "../input_file.hpp"
-
 namespace {
 
 namespace fs = std::filesystem;
@@ -33,16 +31,6 @@ bool reach_disk(const fs::path& path) {
 }
 
 }  // namespace
-
-FileMatrix read_matrix(const std::string& path) {
-  InputFile in(path);
-  const bool npy_magic =
-      in.peek() == std::char_traits<char>::to_int_type(hone::detail::npy_magic[0]);
-  if (npy_magic || (path.ends_with(".npy") && in.peek() != '%')) {
-    return hone::detail::read_npy(in, path, largest_matrix_bytes());
-  }
-  return hone::detail::read_matrix_market(in, path, largest_matrix_bytes());
-}
 
 void check_output_path(const std::string& path, const std::vector<std::string>& inputs) {
   if (!path.ends_with(".mtx") && !path.ends_with(".npy")) {

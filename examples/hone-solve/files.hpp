@@ -1,4 +1,4 @@
-// Matrices from and to files. Every failure is a FileError that names the file.
+// Writing a matrix to a file. Every failure is a FileError that names the file.
 #pragma once
 
 #include <hone/io/file_matrix.hpp>
@@ -7,9 +7,6 @@
 
 using hone::detail::FileError;
 using hone::detail::FileMatrix;
-
-/// Reads Matrix Market or .npy, gzipped or not. The contents decide which, not the name.
-FileMatrix read_matrix(const std::string& path);
 
 /// Finds, before any work is done, what would make `write_matrix` fail or destroy an input.
 void check_output_path(const std::string& path, const std::vector<std::string>& inputs);

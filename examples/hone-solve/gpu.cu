@@ -1,6 +1,6 @@
 #include <hone/cuda.cuh>
 
-#include "dispatch.hpp"
+#include "../dispatch.hpp"
 #include "methods.hpp"
 
 void start_gpu() {

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "../input_file.hpp"
+#include "../table_flags.hpp"
 #include "files.hpp"
 #include "methods.hpp"
 #include "problem.hpp"
@@ -30,7 +31,9 @@ struct Arguments {
   std::optional<std::string> out_path;
   std::string method = "auto";
   std::string precision = "automatic";
+  std::string accuracy = "backward";
   std::string device = "cpu";
+  TableFlags table;
   std::string model;
   bool no_fallback = false;
   int threads = 0;
@@ -43,7 +46,8 @@ void declare_arguments(CLI::App& app, Arguments& arguments) {
   const std::vector<std::string> precisions{"automatic", "int16",  "bf16",   "fp16", "tf32",
                                             "fp21",      "bf16x3", "fp16x3", "fp32", "fp64"};
   app.add_option("A", arguments.a_path,
-                 "A real or complex matrix: Matrix Market or .npy, gzipped or not")
+                 "A real or complex matrix: Matrix Market, .npy or a CSV, TSV or whitespace table, "
+                 "gzipped or not")
       ->required();
   app.add_option("B", arguments.b_path, "Right-hand sides. Without them, solves for a known x");
   app.add_option("--method", arguments.method,
@@ -51,6 +55,9 @@ void declare_arguments(CLI::App& app, Arguments& arguments) {
       ->check(CLI::IsMember({"auto", "lu", "cholesky", "qr"}));
   app.add_option("--precision", arguments.precision, "The first precision to factor in")
       ->check(CLI::IsMember(precisions));
+  app.add_option("--accuracy", arguments.accuracy,
+                 "full takes x to its last digit, and bounds its error")
+      ->check(CLI::IsMember({"backward", "full"}));
   app.add_option("--device", arguments.device, "Where to solve")
       ->check(CLI::IsMember({"cpu", "cuda"}));
   app.add_option("--model", arguments.model, "Multiply as this card's Tensor Cores do, slowly")
@@ -61,6 +68,7 @@ void declare_arguments(CLI::App& app, Arguments& arguments) {
   app.add_option("--out", arguments.out_path, "Write X to this .mtx or .npy file");
   app.add_flag("--compare", arguments.compare, "Also time the solve with FP64 factors");
   app.add_flag("--json", arguments.json, "Print one JSON object instead of the report");
+  arguments.table.declare(app);
   app.footer("Exit code: 0 if the status is ok, 1 for any other, 2 for bad usage or a bad file.");
 }
 
@@ -104,11 +112,16 @@ TimedSolve timed_solve(Method method, const Problem& problem, FileMatrix& x, hon
   return {std::move(report), elapsed.count()};
 }
 
+hone::Accuracy accuracy_of(const Arguments& arguments) {
+  return arguments.accuracy == "full" ? hone::Accuracy::full : hone::Accuracy::backward;
+}
+
 /// A Cholesky that was only a guess gives way to LU. The time and the attempts are those of both.
 TimedSolve solve_as_asked(const Arguments& arguments, Method& method, const Problem& problem,
                           FileMatrix& x) {
   const hone::Options options{.precision = hone::parse_precision(arguments.precision).value(),
-                              .fallback = !arguments.no_fallback};
+                              .fallback = !arguments.no_fallback,
+                              .accuracy = accuracy_of(arguments)};
   const Machine machine{arguments.threads, hone::parse_gpu(arguments.model),
                         arguments.device == "cuda"};
   TimedSolve first = timed_solve(method, problem, x, options, machine);
@@ -145,7 +158,8 @@ ExitCode run(const Arguments& arguments) {
   if (arguments.out_path) {
     check_output_path(*arguments.out_path, {arguments.a_path, arguments.b_path.value_or("")});
   }
-  const Problem problem = read_problem(arguments.a_path, arguments.b_path);
+  const Problem problem =
+      read_problem(arguments.a_path, arguments.b_path, arguments.table.options());
   Method method = choose_method(arguments, problem.a);
   FileMatrix x{problem.a.cols, problem.b.cols, problem.b.layout, problem.b.is_vector,
                problem.b.is_complex};
@@ -160,8 +174,10 @@ ExitCode run(const Arguments& arguments) {
     write_solution(*arguments.out_path, x, summary.solve.report.status);
   }
   if (arguments.compare) {
-    summary.fp64 = timed_solve(method, problem, x, {.precision = hone::Precision::fp64},
-                               {.threads = threads, .cuda = arguments.device == "cuda"});
+    summary.fp64 =
+        timed_solve(method, problem, x,
+                    {.precision = hone::Precision::fp64, .accuracy = accuracy_of(arguments)},
+                    {.threads = threads, .cuda = arguments.device == "cuda"});
   }
   if (!(std::cout << (arguments.json ? as_json(summary) : as_text(summary)) << std::flush)) {
     throw FileError("standard output", "cannot write");

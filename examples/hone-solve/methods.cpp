@@ -1,6 +1,6 @@
 #include <hone/hone.hpp>
 
-#include "dispatch.hpp"
+#include "../dispatch.hpp"
 #include "methods.hpp"
 
 template <class T>

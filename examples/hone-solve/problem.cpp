@@ -6,13 +6,17 @@
 #include <utility>
 #include <vector>
 
+#include "../input_file.hpp"
+
 namespace {
 
 using hone::Index;
 
 /// A single right-hand side may be stored as a row.
-FileMatrix read_right_hand_sides(const std::string& path, Index rows) {
-  FileMatrix b = read_matrix(path);
+FileMatrix read_right_hand_sides(const std::string& path, Index rows,
+                                 hone::detail::TableOptions options) {
+  options.vector_length = rows;
+  FileMatrix b = read_matrix(path, options);
   if (b.rows == 1 && b.cols == rows) {
     std::swap(b.rows, b.cols);
   }
@@ -20,6 +24,20 @@ FileMatrix read_right_hand_sides(const std::string& path, Index rows) {
     throw FileError(path, "B must have ", rows, " rows, as A has, but is ", b.rows, " x ", b.cols);
   }
   return b;
+}
+
+/// For A, FP64 factors, QR's triangle, and B and X with their working copies.
+void require_memory(const std::string& path, const FileMatrix& a, Index columns, bool is_complex) {
+  constexpr double copies = 3;
+  const auto m = static_cast<double>(a.rows);
+  const auto n = static_cast<double>(a.cols);
+  const double triangle = m == n ? 0 : std::pow(std::min(m, n), 2);
+  const double elements = 2 * m * n + triangle + copies * (m + n) * static_cast<double>(columns);
+  const double bytes = elements * sizeof(double) * (is_complex ? 2 : 1);
+  if (bytes > usable_memory()) {
+    throw FileError(path, "the solve needs ", hone::detail::gigabytes(bytes),
+                    ", but the memory is ", hone::detail::gigabytes(usable_memory()));
+  }
 }
 
 FileMatrix ones(Index count, bool is_complex) {
@@ -53,15 +71,18 @@ FileMatrix product(const FileMatrix& a, bool adjoint, const FileMatrix& x) {
 
 }  // namespace
 
-Problem read_problem(const std::string& a_path, const std::optional<std::string>& b_path) {
-  FileMatrix a = read_matrix(a_path);
+Problem read_problem(const std::string& a_path, const std::optional<std::string>& b_path,
+                     hone::detail::TableOptions options) {
+  FileMatrix a = read_matrix(a_path, options);
+  require_memory(a_path, a, 1, a.is_complex);
   if (!b_path) {
     FileMatrix x =
         a.rows < a.cols ? product(a, true, ones(a.rows, false)) : ones(a.cols, a.is_complex);
     FileMatrix b = product(a, false, x);
     return {std::move(a), std::move(b), std::move(x)};
   }
-  FileMatrix b = read_right_hand_sides(*b_path, a.rows);
+  FileMatrix b = read_right_hand_sides(*b_path, a.rows, options);
+  require_memory(*b_path, a, b.cols, a.is_complex || b.is_complex);
   if (a.is_complex || b.is_complex) {
     a.make_complex();
     b.make_complex();

@@ -1,6 +1,7 @@
 // The system that hone-solve is asked to solve, and what can be seen of it before solving.
 #pragma once
 
+#include <hone/io/table.hpp>
 #include <optional>
 #include <string>
 
@@ -16,7 +17,8 @@ struct Problem {
 
 /// Without a B, makes one from x = (1, ..., 1). For a wide A, whose solution is the one of least
 /// norm, x is Aᴴ (1, ..., 1).
-Problem read_problem(const std::string& a_path, const std::optional<std::string>& b_path);
+Problem read_problem(const std::string& a_path, const std::optional<std::string>& b_path,
+                     hone::detail::TableOptions options);
 
 /// The first element, counted from one, that keeps a square matrix from being exactly Hermitian.
 std::optional<std::string> find_asymmetry(const FileMatrix& a);

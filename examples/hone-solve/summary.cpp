@@ -22,6 +22,8 @@ Json describe(const TimedSolve& solve) {
                {"precision", to_string(report.precision)},
                {"steps", report.steps},
                {"backward_error", report.backward_error},
+               {"componentwise_error", report.componentwise_error},
+               {"forward_error", report.forward_error},
                {"condition", report.condition},
                {"rank", report.rank < 0 ? Json() : Json(report.rank)},
                {"shift", report.shift},

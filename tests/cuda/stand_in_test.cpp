@@ -158,7 +158,7 @@ TEST_CASE_FIXTURE(FreshSettings, "no device, too little memory and an old card a
   settings() = {.generation = 7};
   CHECK(solve_small(Method::lu).report.ok());
   CHECK_THROWS_WITH(scalar_kinds().front().solve(Method::lu, definite(2), definite(2),
-                                                {.precision = Precision::bf16}, {}),
+                                                 {.precision = Precision::bf16}, {}),
                     "hone: precision bf16 needs compute capability 8, but this card has 7");
   CHECK(stand_in::live_resources() == 0);
 }

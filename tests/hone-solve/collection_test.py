@@ -3,7 +3,9 @@
 import os
 import sys
 import unittest
+from pathlib import Path
 
+import numpy as np
 from program import ProgramTest, collection, read_dense
 
 SKIPPED = 77
@@ -41,6 +43,37 @@ class CollectionTest(ProgramTest):
                 for precision in ("int16", "bf16", "fp16", "tf32", "fp21", "fp32"):
                     report = self.report(path, "--precision", precision, "--no-fallback", code=1)
                     self.assertEqual(report["status"], "not_converged")
+
+    def test_the_layout_costs_no_accuracy(self):
+        a = read_dense(collection("general")["west0479"])
+        for order in "CF":
+            path = self.save("a.npy", np.array(a, order=order))
+            self.assert_solves(path, a, "--precision", "int16", "--no-fallback")
+            self.assertLess(self.report(path, "--accuracy", "full")["forward_error"], 1e-15)
+
+    def test_every_kind_of_matrix_market_file_is_read(self):
+        paths = sorted((Path(os.environ["HONE_TEST_DATA"]) / "matrix-market").glob("*.mtx"))
+        self.assertTrue(paths)
+        out = self.folder / "x.npy"
+        for path in paths:
+            with self.subTest(path.name):
+                expected = self.read_with_scipy(path)
+                finite = np.isfinite(expected).all()
+                identity = self.save("i.npy", np.eye(len(expected)))
+                report = self.report(identity, path, "--out", out, code=0 if finite else 1)
+                if finite:
+                    np.testing.assert_array_equal(np.load(out).reshape(expected.shape), expected)
+                else:
+                    at = report["non_finite_at"]
+                    self.assertTrue(np.isinf(expected[at["row"], at["col"]]))
+
+    def read_with_scipy(self, path):
+        """After respelling what SciPy cannot read."""
+        lines = [line.strip() for line in path.read_text().splitlines() if line.strip()]
+        banner = "%%" + lines[0].lstrip("%").replace("vector", "matrix").replace("double", "real")
+        data = [line.replace("D", "e") for line in lines if not line.startswith("%")]
+        data[0] += " 1" if "vector" in lines[0] else ""
+        return read_dense(self.save("plain.mtx", "\n".join([banner, *data])))
 
     def test_qr_finds_the_known_rank(self):
         report = self.report(collection("singular")["gent113"], "--method", "qr", code=1)

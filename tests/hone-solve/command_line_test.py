@@ -45,7 +45,7 @@ class ReadingTest(ProgramTest):
                 with self.subTest(symmetry, stored=type(stored)):
                     scipy.io.mmwrite(str(path), stored, symmetry=symmetry, precision=17)
                     self.assert_solves(path, matrix)
-        for dtype in (">c16", "<c8"):
+        for dtype in (">c16", "<c8", np.clongdouble):
             self.assert_solves(self.save("a.npy", a.astype(dtype)), a.astype(dtype))
         out = self.folder / "x.mtx"
         self.report(self.save("a.npy", 4 * np.eye(6)), self.save("b.npy", a), "--out", out)
@@ -93,16 +93,11 @@ class ReadingTest(ProgramTest):
         self.assert_solves(self.save("p.mtx", pattern), np.array([[1, 1], [1, 0]]))
 
     def test_npy_in_any_order_and_type(self):
-        for dtype in ("<f8", ">f8", "<f4", "<f2", ">i2", "<i8", "u1"):
+        for dtype in ("<f8", ">f8", "<f4", "<f2", ">i2", "<i8", "u1", ">u8", np.longdouble):
             for order in "CF":
                 with self.subTest(dtype, order=order):
                     a = np.array(np.abs(100 * random_matrix(5, 5)), dtype=dtype, order=order)
                     self.assert_solves(self.save("a.npy", a), a)
-
-    def assert_refused(self, message, *arguments):
-        result = run(*arguments)
-        self.assertEqual((result.returncode, result.stdout), (2, ""))
-        self.assertIn(message, result.stderr)
 
     def test_bad_text_is_refused_with_its_line(self):
         cases = {
@@ -134,7 +129,7 @@ class ReadingTest(ProgramTest):
             "more data after": whole + b"\0",
             "not a .npy file": b"PK" + whole,
             "gzip data is cut short": gzip.compress(whole)[:-5],
-            "only numbers with parts of up to 64 bits": np.eye(3, dtype=np.clongdouble),
+            "which is not a number": np.array(["a"]),
             "has 3 dimensions": np.ones((2, 2, 2)),
         }
         for message, contents in cases.items():

@@ -2,6 +2,7 @@
 
 import os
 import unittest
+from fractions import Fraction
 
 import numpy as np
 import scipy.linalg.lapack
@@ -30,6 +31,17 @@ def reference(a, b):
     for k in () if wide else reversed(range(n)):
         x[k] = (x[k] - r[k, k + 1 :] @ x[k + 1 : n]) / r[k, k]
     return x if wide else x[:n]
+
+
+def rational_solution(a, b):
+    """The normal equations, in exact arithmetic."""
+    both = np.vectorize(Fraction)(np.column_stack([a, b]))
+    rows = both[:, :-1].T @ both
+    for k in range(len(rows)):
+        pivot_row = rows[k] / rows[k, k]
+        rows -= np.outer(rows[:, k], pivot_row)
+        rows[k] = pivot_row
+    return rows[:, -1]
 
 
 def dgels(a, b):
@@ -106,6 +118,19 @@ class LeastSquaresTest(ProgramTest):
                 self.report(path, path.with_name(f"{name}_b.mtx.gz"), "--out", out)
                 certified = read_dense(path.with_name(f"{name}_x.mtx.gz"))
                 self.assertLess(np.abs(read_dense(out) / certified - 1).max(), 10.0**-digits)
+
+    @needs_data
+    def test_full_accuracy_rounds_the_exact_solution_of_each_nist_set(self):
+        for name, path in collection("least-squares").items():
+            if name.startswith("strd"):
+                with self.subTest(name):
+                    b_path = path.with_name(f"{name}_b.mtx.gz")
+                    exact = rational_solution(read_dense(path), read_dense(b_path)[:, 0])
+                    for precision in ("automatic", "int16"):
+                        out = self.folder / "x.npy"
+                        flags = ("--accuracy", "full", "--precision", precision, "--out", out)
+                        self.report(path, b_path, *flags)
+                        self.assertEqual(np.load(out).ravel().tolist(), list(map(float, exact)))
 
 
 if __name__ == "__main__":

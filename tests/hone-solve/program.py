@@ -71,6 +71,11 @@ class ProgramTest(unittest.TestCase):
         self.assertIn(result.returncode, codes, result.stdout + result.stderr)
         return json.loads(result.stdout)
 
+    def assert_refused(self, message, *arguments, **options):
+        result = run(*arguments, **options)
+        self.assertEqual((result.returncode, result.stdout), (2, ""))
+        self.assertIn(message, result.stderr)
+
     def assert_solves(self, path, a, *flags):
         """hone-solve's x passes the test against `a`, as given and equilibrated."""
         n = len(a)

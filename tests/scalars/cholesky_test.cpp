@@ -41,7 +41,7 @@ TEST_CASE("only the named triangle is read, and only the real part of the diagon
 }
 
 TEST_CASE("a graded diagonal is scaled away") {
-  const ScalarKind kind = scalar_kind<double>();
+  const ScalarKind kind = scalar_kinds().front();
   const Eigen::VectorXcd d = Eigen::ArrayXd::LinSpaced(200, -400, 400).unaryExpr([](double e) {
     return std::exp2(std::round(e));
   });
@@ -56,7 +56,7 @@ TEST_CASE("a graded diagonal is scaled away") {
 }
 
 TEST_CASE("when rounding destroys definiteness, a shift or the next rung restores it") {
-  const ScalarKind kind = scalar_kind<double>();
+  const ScalarKind kind = scalar_kinds().front();
   const MatrixXcd b = random_matrix(kind, 400, 1, 1);
   const MatrixXcd a = gaussian_kernel(400, 1e-6);
   for (const Precision precision : precisions_of(kind)) {

@@ -89,10 +89,15 @@ ScalarKind scalar_kind() {
 }
 
 std::vector<ScalarKind> scalar_kinds() {
-#ifdef HONE_TEST_TWO_SCALARS
-  return {scalar_kind<double>(), scalar_kind<std::complex<float>>()};
-#else
-  return {scalar_kind<double>(), scalar_kind<float>(), scalar_kind<Complex>(),
-          scalar_kind<std::complex<float>>()};
+  std::vector<ScalarKind> kinds{scalar_kind<double>()};
+#ifdef HONE_TEST_FLOAT
+  kinds.push_back(scalar_kind<float>());
 #endif
+#ifdef HONE_TEST_COMPLEX_DOUBLE
+  kinds.push_back(scalar_kind<Complex>());
+#endif
+#ifdef HONE_TEST_COMPLEX_FLOAT
+  kinds.push_back(scalar_kind<std::complex<float>>());
+#endif
+  return kinds;
 }

@@ -50,5 +50,5 @@ struct ScalarKind {
   Precision working() const { return single() ? Precision::fp32 : Precision::fp64; }
 };
 
-/// `double` comes first. The sanitizers get two, which between them have both widths and both kinds.
+/// Those that the build chose. `double` comes first.
 std::vector<ScalarKind> scalar_kinds();

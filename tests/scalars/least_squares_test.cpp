@@ -34,7 +34,7 @@ TEST_CASE("no residual is too large, and none sends the solve up a rung") {
 }
 
 TEST_CASE("each precision copes with a condition number near its reciprocal roundoff") {
-  const ScalarKind kind = scalar_kind<double>();
+  const ScalarKind kind = scalar_kinds().front();
   for (const auto& rung : {std::pair(Precision::bf16, 3e2),
                            {kind.fast, kind.fast == Precision::int16 ? 1e4 : 2e3},
                            {Precision::fp32, 1e7},
@@ -52,7 +52,7 @@ TEST_CASE("each precision copes with a condition number near its reciprocal roun
 }
 
 TEST_CASE("a large residual on an ill-conditioned matrix promises no digit") {
-  const ScalarKind kind = scalar_kind<double>();
+  const ScalarKind kind = scalar_kinds().front();
   MatrixXcd a = MatrixXcd::Zero(3, 2);
   a.topRows(2) << 1, 1, 0, 1e-9;
   const hone::Report report =
@@ -103,7 +103,7 @@ TEST_CASE("the norm that is least is the caller's, tall or wide, from any rung")
 }
 
 TEST_CASE("the noise in a large dependent column does not outweigh a small column") {
-  const ScalarKind kind = scalar_kind<double>();
+  const ScalarKind kind = scalar_kinds().front();
   const Eigen::Vector4cd u(1, 2, 3, 4);
   const Eigen::Vector4cd v(1, -1, 2, 7);
   MatrixXcd a(4, 3);
@@ -119,7 +119,7 @@ TEST_CASE("the noise in a large dependent column does not outweigh a small colum
 }
 
 TEST_CASE("consistent problems converge up to the edge of the rank") {
-  const ScalarKind kind = scalar_kind<double>();
+  const ScalarKind kind = scalar_kinds().front();
   for (const double condition : {1e10, 1e12, 1e14}) {
     for (int seed = 1; seed <= 30; ++seed) {
       const MatrixXcd a = conditioned(kind, Method::qr, 20 + seed % 3 * 10, 20, condition, seed);
@@ -130,7 +130,7 @@ TEST_CASE("consistent problems converge up to the edge of the rank") {
 }
 
 TEST_CASE("the rank is decided after scaling, at the caller's tolerance") {
-  const ScalarKind kind = scalar_kind<double>();
+  const ScalarKind kind = scalar_kinds().front();
   MatrixXcd a = conditioned(kind, Method::qr, 100, 80, 1e4, 1);
   const MatrixXcd b = random_matrix(kind, 100, 1, 1);
   const hone::Report cut =
@@ -145,7 +145,7 @@ TEST_CASE("the rank is decided after scaling, at the caller's tolerance") {
 }
 
 TEST_CASE("no rows or no columns give zero") {
-  const ScalarKind kind = scalar_kind<double>();
+  const ScalarKind kind = scalar_kinds().front();
   const Outcome no_rows = kind.solve(Method::qr, MatrixXcd(0, 3), MatrixXcd(0, 2), {}, {});
   CHECK((no_rows.report.ok() && no_rows.report.rank == 0 && no_rows.x == MatrixXcd::Zero(3, 2)));
   CHECK(kind.solve(Method::qr, MatrixXcd(3, 0), MatrixXcd::Ones(3, 1), {}, {}).report.ok());

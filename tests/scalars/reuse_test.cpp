@@ -41,13 +41,13 @@ TEST_SUITE_BEGIN("reuse");
 
 TEST_CASE("one factorization serves A, its transpose and its adjoint") {
   for_each_factorization(
-      {.precision = scalar_kind<double>().fast, .fallback = false},
+      {.precision = scalar_kinds().front().fast, .fallback = false},
       [](const ScalarKind& kind, Method method, const MatrixXcd& a, Factors& factors,
          int& factorizations) {
         for (const Operation operation :
              {Operation::adjoint, Operation::none, Operation::transpose}) {
           CHECK(check_solves(kind, method, a, factors, operation).report.precision ==
-                scalar_kind<double>().fast);
+                scalar_kinds().front().fast);
         }
         CHECK(factorizations == 0);
       });
@@ -67,7 +67,7 @@ TEST_CASE("a good initial guess saves steps") {
 }
 
 TEST_CASE("a bad initial guess does no harm") {
-  const ScalarKind kind = scalar_kind<double>();
+  const ScalarKind kind = scalar_kinds().front();
   for (const Method method : all_methods) {
     for (std::uint64_t seed = 1; seed <= 60; ++seed) {
       const MatrixXcd a = conditioned(kind, method, 4, 4, 2, seed);
@@ -80,7 +80,7 @@ TEST_CASE("a bad initial guess does no harm") {
 }
 
 TEST_CASE("a solve names its own operation, and cannot change what belongs to the factors") {
-  const ScalarKind kind = scalar_kind<double>();
+  const ScalarKind kind = scalar_kinds().front();
   const MatrixXcd a = conditioned(kind, Method::lu, 5, 5, condition, 1);
   const auto factors = kind.factor(Method::lu, a, {.operation = Operation::transpose});
   check_solves(kind, Method::lu, a, *factors, Operation::none);
@@ -90,7 +90,7 @@ TEST_CASE("a solve names its own operation, and cannot change what belongs to th
 
 TEST_CASE("refactor starts again") {
   for_each_factorization(
-      {.precision = scalar_kind<double>().fast, .fallback = false},
+      {.precision = scalar_kinds().front().fast, .fallback = false},
       [](const ScalarKind& kind, Method method, const MatrixXcd& a, Factors& factors,
          int& factorizations) {
         const MatrixXcd other = conditioned(kind, method, a.rows(), n, condition, 2);

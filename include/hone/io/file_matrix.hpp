@@ -33,6 +33,11 @@ inline std::string excerpt(std::string_view text) {
   return result + (text.size() > longest ? "...\"" : "\"");
 }
 
+inline std::string gigabytes(double bytes) {
+  constexpr double gigabyte = 1e9;
+  return concatenate(std::setprecision(3), bytes / gigabyte, " GB");
+}
+
 /// A dense matrix on its way from or to a file.
 struct FileMatrix {
   Index rows = 0;
@@ -43,6 +48,8 @@ struct FileMatrix {
   bool is_complex = false;
   /// A complex element is its real part followed by its imaginary part.
   std::vector<double> values{};
+  /// What the reader passed over, and the user should hear of.
+  std::vector<std::string> notes{};
 
   /// `T` is complex if the matrix is.
   template <class T>
@@ -86,18 +93,37 @@ struct FileMatrix {
                                     (layout == Layout::row_major ? i * cols + j : i + j * rows));
   }
 
-  /// Fills it with zeros, unless that would take more than `max_bytes`.
-  void allocate(const std::string& where, double max_bytes) {
-    constexpr double gigabyte = 1e9;
-    // An empty dimension counts as one, which also bounds loops over the other.
-    const double bytes =
-        std::fmax(rows, 1) * std::fmax(cols, 1) * sizeof(double) * (is_complex ? 2 : 1);
-    if (bytes > max_bytes) {
-      throw FileError(where, "a dense ", rows, " x ", cols, " matrix needs ", std::setprecision(3),
-                      bytes / gigabyte, " GB, but the limit is ", max_bytes / gigabyte, " GB");
-    }
-    values.assign(static_cast<std::size_t>(rows * cols * parts()), 0);
+  /// An empty dimension counts as one, which also bounds loops over the other.
+  double bytes() const {
+    return std::fmax(rows, 1) * std::fmax(cols, 1) * sizeof(double) * (is_complex ? 2 : 1);
   }
+
+  void require_room(const std::string& where, double max_bytes) const {
+    if (bytes() > max_bytes) {
+      throw FileError(where, "a dense ", rows, " x ", cols, " matrix needs ", gigabytes(bytes()),
+                      ", but the limit is ", gigabytes(max_bytes));
+    }
+  }
+
+  /// Makes room for `append`. No page is touched, so a file that is cut short costs little.
+  void reserve(const std::string& where, double max_bytes) {
+    require_room(where, max_bytes);
+    values.reserve(value_count());
+  }
+
+  void append(std::complex<double> value) {
+    values.push_back(value.real());
+    if (is_complex) {
+      values.push_back(value.imag());
+    }
+  }
+
+  void allocate(const std::string& where, double max_bytes) {
+    reserve(where, max_bytes);
+    values.assign(value_count(), 0);
+  }
+
+  std::size_t value_count() const { return static_cast<std::size_t>(rows * cols * parts()); }
 };
 
 }  // namespace hone::detail

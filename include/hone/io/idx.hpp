@@ -33,12 +33,15 @@ inline FileMatrix read_idx(std::istream& in, const std::string& name, double max
     // Capped so that the product cannot overflow. Such a size is refused anyway.
     items.rows = std::min(items.rows, Index{1} << 30) * read_word();
   }
-  items.allocate(name, max_bytes);
-  std::vector<unsigned char> bytes(items.values.size());
-  if (!in.read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes))) {
-    throw FileError(name, "the file ends after ", in.gcount(), " of ", bytes.size(), " values");
+  items.reserve(name, max_bytes);
+  while (items.values.size() < items.value_count()) {
+    const int byte = in.rdbuf()->sbumpc();
+    if (byte == std::istream::traits_type::eof()) {
+      throw FileError(name, "the file ends after ", items.values.size(), " of ",
+                      items.value_count(), " values");
+    }
+    items.values.push_back(byte);
   }
-  std::ranges::copy(bytes, items.values.begin());
   return items;
 }
 

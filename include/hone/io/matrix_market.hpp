@@ -5,22 +5,25 @@
 #include <array>
 #include <charconv>
 #include <initializer_list>
-#include <istream>
+
 #include <ostream>
 #include <string>
+#include <vector>
 
-#include "hone/io/text_lines.hpp"
+#include "hone/io/fields.hpp"
+#include "hone/io/numbers.hpp"
 
 namespace hone::detail {
 
 class MatrixMarketReader {
  public:
-  MatrixMarketReader(std::istream& in, const std::string& name) : lines_(in, name) {}
+  /// `lines` is at its first line.
+  explicit MatrixMarketReader(TextLines& lines) : lines_(lines) {}
 
   FileMatrix read(double max_bytes) && {
     read_banner();
     read_size();
-    matrix_.allocate(lines_.where(), max_bytes);
+    matrix_.reserve(lines_.where(lines_.line().number), max_bytes);
     if (coordinate_) {
       read_coordinates();
     } else {
@@ -38,34 +41,45 @@ class MatrixMarketReader {
  private:
   enum class Symmetry { general, symmetric, skew, hermitian };
 
-  std::string lower_case_word(std::size_t position) const {
-    std::string word(lines_.words()[position]);
-    for (char& c : word) {
-      c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  /// Empty beyond the last.
+  std::string_view word(std::size_t position) const {
+    return position < words_.size() ? words_[position].text : "";
+  }
+
+  /// A count or an index, which the message calls `what`.
+  Index whole_number(std::size_t position, std::string_view what) const {
+    Index value = 0;
+    if (parse_plain(word(position), value) != std::errc{} || value < 0) {
+      lines_.fail(what, ' ', excerpt(word(position)), " is not a whole number from 0 to 2^63 - 1");
     }
-    return word;
+    return value;
+  }
+
+  double real_number(std::size_t position) const {
+    double value = 0;
+    if (const std::errc error = parse_real(word(position), value); error != std::errc{}) {
+      lines_.fail(excerpt(word(position)), explain_number(error));
+    }
+    return value;
   }
 
   std::string banner_word(std::size_t position,
                           std::initializer_list<std::string_view> choices) const {
-    std::string word = position < lines_.words().size() ? lower_case_word(position) : "";
-
-    if (std::ranges::find(choices, word) == choices.end()) {
+    std::string found = lower_case(word(position));
+    if (std::ranges::find(choices, found) == choices.end()) {
       std::string list;
       for (const std::string_view choice : choices) {
         list.append(" ").append(choice);
       }
-      lines_.fail("the banner has ", excerpt(word), " where it needs one of:", list);
+      lines_.fail("the banner has ", excerpt(found), " where it needs one of:", list);
     }
-    return word;
+    return found;
   }
 
   void read_banner() {
-    if (!lines_.next()) {
-      lines_.fail("the file is empty");
-    }
-    if (lower_case_word(0) != "%%matrixmarket" && lower_case_word(0) != "%matrixmarket") {
-      lines_.fail("expected a %%MatrixMarket banner, but found ", excerpt(lines_.words()[0]));
+    split(lines_.line().text, blanks, words_);
+    if (lower_case(word(0)) != "%%matrixmarket" && lower_case(word(0)) != "%matrixmarket") {
+      lines_.fail("expected a %%MatrixMarket banner, but found ", excerpt(word(0)));
     }
     matrix_.is_vector = banner_word(1, {"matrix", "vector"}) == "vector";
     coordinate_ = banner_word(2, {"coordinate", "array"}) == "coordinate";
@@ -87,7 +101,8 @@ class MatrixMarketReader {
 
   bool next_data_line() {
     while (lines_.next()) {
-      if (!lines_.words().front().starts_with('%')) {
+      split(lines_.line().text, blanks, words_);
+      if (!word(0).starts_with('%')) {
         return true;
       }
     }
@@ -95,9 +110,9 @@ class MatrixMarketReader {
   }
 
   void require_words(std::size_t count, std::string_view what) const {
-    if (lines_.words().size() != count) {
+    if (words_.size() != count) {
       lines_.fail(what, " needs ", count, count == 1 ? " number" : " numbers",
-                  ", but this line has ", lines_.words().size());
+                  ", but this line has ", words_.size());
     }
   }
 
@@ -108,10 +123,10 @@ class MatrixMarketReader {
       lines_.fail("the file ends before the size line");
     }
     require_words(dimensions() + (coordinate_ ? 1 : 0), "the size line");
-    matrix_.rows = lines_.whole_number(0, "the row count");
-    matrix_.cols = matrix_.is_vector ? 1 : lines_.whole_number(1, "the column count");
+    matrix_.rows = whole_number(0, "the row count");
+    matrix_.cols = matrix_.is_vector ? 1 : whole_number(1, "the column count");
     if (coordinate_) {
-      entries_ = lines_.whole_number(dimensions(), "the entry count");
+      entries_ = whole_number(dimensions(), "the entry count");
     }
     if (symmetry_ != Symmetry::general && matrix_.rows != matrix_.cols) {
       lines_.fail("a matrix with a symmetry must be square, but this one is ", matrix_.rows, " x ",
@@ -127,7 +142,7 @@ class MatrixMarketReader {
   }
 
   Index index(std::size_t position, std::string_view what, Index count) const {
-    const Index value = lines_.whole_number(position, what);
+    const Index value = whole_number(position, what);
     if (value < 1 || value > count) {
       lines_.fail(what, ' ', value, " is outside 1 to ", count);
     }
@@ -143,8 +158,8 @@ class MatrixMarketReader {
     if (pattern_) {
       return 1;
     }
-    const std::complex<double> z(lines_.real_number(position),
-                                 matrix_.is_complex ? lines_.real_number(position + 1) : 0);
+    const std::complex<double> z(real_number(position),
+                                 matrix_.is_complex ? real_number(position + 1) : 0);
     if (i == j && symmetry_ == Symmetry::skew && z != 0.0) {
       lines_.fail("a skew-symmetric matrix must have a zero diagonal");
     }
@@ -153,6 +168,7 @@ class MatrixMarketReader {
 
   /// Repeated entries are added, except in a pattern.
   void read_coordinates() {
+    matrix_.values.resize(matrix_.value_count());
     for (Index done = 0; done < entries_; ++done) {
       next_entry(done, dimensions() + value_words());
       const Index i = index(0, "row", matrix_.rows);
@@ -173,9 +189,11 @@ class MatrixMarketReader {
     entries_ = general ? n * matrix_.cols : n * (n + 1) / 2 - below * n;
     Index done = 0;
     for (Index j = 0; j < matrix_.cols; ++j) {
-      for (Index i = general ? 0 : j + below; i < n; ++i) {
+      const Index first = general ? 0 : j + below;
+      matrix_.values.resize(matrix_.position(first, j));
+      for (Index i = first; i < n; ++i) {
         next_entry(done++, value_words());
-        matrix_.set(i, j, value(0, i, j));
+        matrix_.append(value(0, i, j));
       }
     }
   }
@@ -197,18 +215,14 @@ class MatrixMarketReader {
     }
   }
 
-  TextLines lines_;
+  TextLines& lines_;
+  std::vector<Field> words_;
   FileMatrix matrix_;
   bool coordinate_ = false;
   bool pattern_ = false;
   Symmetry symmetry_ = Symmetry::general;
   Index entries_ = 0;
 };
-
-/// Throws FileError, with `name` and the line, for a file that is damaged or too large.
-inline FileMatrix read_matrix_market(std::istream& in, const std::string& name, double max_bytes) {
-  return MatrixMarketReader(in, name).read(max_bytes);
-}
 
 /// Each number is the shortest text that reads back to the same bits.
 inline void write_matrix_market(std::ostream& out, const FileMatrix& matrix) {

@@ -26,7 +26,8 @@ struct NpyType {
   std::string_view code;
   /// Of one part, if the type is complex.
   std::size_t bytes;
-  void (*widen)(const char* from, std::size_t count, double* to);
+  /// Returns false if a finite number is too large for FP64.
+  bool (*widen)(const char* from, std::size_t count, double* to);
 };
 
 template <class T>
@@ -35,17 +36,36 @@ constexpr NpyType npy_type(std::string_view code) {
             for (std::size_t i = 0; i < count; ++i) {
               std::array<char, sizeof(T)> bytes{};
               std::memcpy(bytes.data(), from + i * sizeof(T), sizeof(T));
-              to[i] = static_cast<double>(std::bit_cast<T>(bytes));
+              const T value = std::bit_cast<T>(bytes);
+              to[i] = static_cast<double>(value);
+              if constexpr (sizeof(T) > sizeof(double)) {
+                if (std::isfinite(value) && std::isinf(to[i])) {
+                  return false;
+                }
+              }
             }
+            return true;
           }};
 }
 
+/// A file does not say whose long double it holds. Like NumPy, this takes the machine's own.
 inline constexpr std::array npy_types{
-    npy_type<double>("f8"),        npy_type<float>("f4"),         npy_type<fp16>("f2"),
-    npy_type<std::int64_t>("i8"),  npy_type<std::int32_t>("i4"),  npy_type<std::int16_t>("i2"),
-    npy_type<std::int8_t>("i1"),   npy_type<std::uint64_t>("u8"), npy_type<std::uint32_t>("u4"),
-    npy_type<std::uint16_t>("u2"), npy_type<std::uint8_t>("u1"),  npy_type<std::uint8_t>("b1"),
-    npy_type<double>("c16"),       npy_type<float>("c8")};
+    npy_type<double>("f8"),
+    npy_type<float>("f4"),
+    npy_type<fp16>("f2"),
+    npy_type<std::int64_t>("i8"),
+    npy_type<std::int32_t>("i4"),
+    npy_type<std::int16_t>("i2"),
+    npy_type<std::int8_t>("i1"),
+    npy_type<std::uint64_t>("u8"),
+    npy_type<std::uint32_t>("u4"),
+    npy_type<std::uint16_t>("u2"),
+    npy_type<std::uint8_t>("u1"),
+    npy_type<std::uint8_t>("b1"),
+    npy_type<double>("c16"),
+    npy_type<float>("c8"),
+    npy_type<long double>(sizeof(long double) == 16 ? "f16" : ""),
+    npy_type<long double>(sizeof(long double) == 16 ? "c32" : "")};
 
 class NpyReader {
  public:
@@ -58,9 +78,10 @@ class NpyReader {
     FileMatrix matrix = parse_shape();
     matrix.layout = fortran_order() ? Layout::column_major : Layout::row_major;
     matrix.is_complex = type.code.starts_with('c');
-    matrix.allocate(name_, max_bytes);
+    matrix.reserve(name_, max_bytes);
     const bool has_order = descriptor[0] == '<' || descriptor[0] == '>';
-    read_values(type, has_order && descriptor[0] != native_byte_order, matrix.values);
+    read_values(type, has_order && descriptor[0] != native_byte_order, matrix.value_count(),
+                matrix.values);
     if (in_.peek() != std::istream::traits_type::eof()) {
       throw FileError(name_, "there is more data after the ", matrix.rows, " x ", matrix.cols,
                       " array");
@@ -130,9 +151,9 @@ class NpyReader {
   const NpyType& find_type(std::string_view descriptor) const {
     const std::string_view code = descriptor.substr(descriptor.find_first_of("<>|=") == 0 ? 1 : 0);
     const auto* type = std::ranges::find(npy_types, code, &NpyType::code);
-    if (type == npy_types.end()) {
+    if (code.empty() || type == npy_types.end()) {
       throw FileError(name_, "the element type is ", excerpt(descriptor),
-                      "; only numbers with parts of up to 64 bits are supported");
+                      ", which is not a number");
     }
     return *type;
   }
@@ -141,14 +162,16 @@ class NpyReader {
     const std::string_view tuple = field("shape", "(", ")");
     std::vector<Index> sizes;
     for (std::string_view rest = tuple; !rest.empty();) {
-      const std::string_view word = rest.substr(0, rest.find(','));
+      const std::string_view item = rest.substr(0, rest.find(','));
+      // Python 2 ends a long integer with L.
+      const std::string_view word = item.substr(0, item.size() - (item.ends_with('L') ? 1 : 0));
       Index size = 0;
       const auto [stop, error] = std::from_chars(word.data(), word.data() + word.size(), size);
       if (error != std::errc{} || stop != word.data() + word.size() || size < 0) {
         throw FileError(name_, "the shape ", excerpt(tuple), " is not a list of sizes");
       }
       sizes.push_back(size);
-      rest.remove_prefix(std::min(word.size() + 1, rest.size()));
+      rest.remove_prefix(std::min(item.size() + 1, rest.size()));
     }
     if (sizes.empty() || sizes.size() > 2) {
       throw FileError(name_, "the array has ", sizes.size(), " dimensions, but must have 1 or 2");
@@ -157,19 +180,23 @@ class NpyReader {
         .rows = sizes[0], .cols = sizes.size() == 2 ? sizes[1] : 1, .is_vector = sizes.size() == 1};
   }
 
-  void read_values(const NpyType& type, bool swap_bytes, std::vector<double>& values) {
+  void read_values(const NpyType& type, bool swap_bytes, std::size_t total,
+                   std::vector<double>& values) {
     constexpr std::size_t chunk_length = 1 << 14;
     std::vector<char> chunk(chunk_length * type.bytes);
-    for (std::size_t done = 0; done < values.size(); done += chunk_length) {
-      const std::size_t count = std::min(chunk_length, values.size() - done);
+    for (std::size_t done = 0; done < total; done += chunk_length) {
+      const std::size_t count = std::min(chunk_length, total - done);
       if (!in_.read(chunk.data(), static_cast<std::streamsize>(count * type.bytes))) {
         throw FileError(name_, "the file ends after ", done + in_.gcount() / type.bytes, " of ",
-                        values.size(), " numbers");
+                        total, " numbers");
       }
       for (std::size_t i = 0; swap_bytes && i < count; ++i) {
         std::reverse(chunk.data() + i * type.bytes, chunk.data() + (i + 1) * type.bytes);
       }
-      type.widen(chunk.data(), count, values.data() + done);
+      values.resize(done + count);
+      if (!type.widen(chunk.data(), count, values.data() + done)) {
+        throw FileError(name_, "a number is outside the range of FP64");
+      }
     }
   }
 
@@ -178,11 +205,6 @@ class NpyReader {
   /// Without its spaces.
   std::string header_;
 };
-
-/// Throws FileError, with `name`, for a file that is damaged or too large.
-inline FileMatrix read_npy(std::istream& in, const std::string& name, double max_bytes) {
-  return NpyReader(in, name).read(max_bytes);
-}
 
 /// Writes version 1.0, with FP64 elements.
 inline void write_npy(std::ostream& out, const FileMatrix& matrix) {

@@ -1,8 +1,7 @@
-// Text as lines of words and numbers, with errors that name the line.
+// Text as numbered lines, whatever its line ends and its Unicode encoding.
 #pragma once
 
 #include <algorithm>
-#include <charconv>
 #include <istream>
 #include <string>
 #include <string_view>
@@ -13,91 +12,148 @@
 
 namespace hone::detail {
 
+inline bool is_blank(char c) {
+  return c == ' ' || c == '\t';
+}
+
+inline std::string_view trimmed(std::string_view text) {
+  while (!text.empty() && is_blank(text.front())) {
+    text.remove_prefix(1);
+  }
+  while (!text.empty() && is_blank(text.back())) {
+    text.remove_suffix(1);
+  }
+  return text;
+}
+
+inline std::string lower_case(std::string_view word) {
+  std::string result(word);
+  for (char& c : result) {
+    c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  }
+  return result;
+}
+
+struct Line {
+  Index number = 0;
+  std::string text{};
+};
+
 class TextLines {
  public:
-  TextLines(std::istream& in, std::string name) : in_(in), name_(std::move(name)) {}
+  TextLines(std::istream& in, std::string name) : bytes_(*in.rdbuf()), name_(std::move(name)) {
+    const int first = bytes_.sgetc();
+    if (first == 0xff || first == 0xfe) {
+      utf16_ = true;
+      big_endian_ = first == 0xfe;
+      if (next_unit() != byte_order_mark) {
+        fail_as_binary();
+      }
+    }
+  }
 
   /// Moves to the next line that is not blank. Returns false at the end of the file.
   bool next() {
-    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-    words_.clear();
-    while (words_.empty() && (!unread_.empty() || std::getline(in_, chunk_))) {
-      // A carriage return ends a line too, with or without a line feed after it.
-      const std::string_view text = unread_.empty() ? chunk_ : unread_;
-      std::string_view line = text.substr(0, text.find('\r'));
-      unread_ = text.substr(std::min(line.size() + 1, text.size()));
-      if (++number_ == 1 && line.starts_with(byte_order_mark)) {
-        line.remove_prefix(byte_order_mark.size());
+    while (read_line()) {
+      if (!trimmed(line_.text).empty()) {
+        return true;
       }
-      split(line);
     }
-    return !words_.empty();
+    return false;
   }
 
-  const std::vector<std::string_view>& words() const { return words_; }
+  const Line& line() const { return line_; }
 
-  std::string where() const { return concatenate(name_, ':', std::max<Index>(number_, 1)); }
+  std::string where(Index number) const {
+    return concatenate(name_, ':', std::max<Index>(number, 1));
+  }
 
   template <class... Parts>
   [[noreturn]] void fail(const Parts&... cause) const {
-    throw FileError(where(), cause...);
-  }
-
-  /// A count or an index, which the message calls `what`.
-  Index whole_number(std::size_t position, std::string_view what) const {
-    Index value = 0;
-    if (parse(words_[position], value) != std::errc{} || value < 0) {
-      fail(what, ' ', excerpt(words_[position]), " is not a whole number from 0 to 2^63 - 1");
-    }
-    return value;
-  }
-
-  /// Takes Fortran's D for an exponent too. The locale has no say.
-  double real_number(std::size_t position) const {
-    const std::string_view word = words_[position];
-    double value = 0;
-    std::errc error = parse(word, value);
-    if (error == std::errc::invalid_argument) {
-      std::string respelt(word);
-      std::ranges::replace_if(
-          respelt, [](char c) { return c == 'D' || c == 'd'; }, 'e');
-      error = parse(respelt, value);
-    }
-    if (error != std::errc{}) {
-      fail(excerpt(word), error == std::errc::invalid_argument ? " is not a number"
-                                                               : " is outside the range of FP64");
-    }
-    return value;
+    throw FileError(where(line_.number), cause...);
   }
 
  private:
-  template <class T>
-  static std::errc parse(std::string_view word, T& value) {
-    if (word.starts_with('+') && !word.starts_with("+-")) {
-      word.remove_prefix(1);
-    }
-    const char* end = word.data() + word.size();
-    const auto [stop, error] = std::from_chars(word.data(), end, value);
-    return stop == end ? error : std::errc::invalid_argument;
+  static constexpr int end_of_file = std::char_traits<char>::eof();
+  static constexpr int byte_order_mark = 0xfeff;
+  /// Room for a row of ten million numbers.
+  static constexpr std::size_t longest_line = std::size_t{1} << 28;
+
+  [[noreturn]] void fail_as_binary() const {
+    fail("this is not text; save the matrix as CSV, Matrix Market or .npy");
   }
 
-  void split(std::string_view line) {
-    const auto is_blank = [](char c) { return c == ' ' || c == '\t'; };
-    auto first = std::find_if_not(line.cbegin(), line.cend(), is_blank);
-    while (first != line.cend()) {
-      const auto last = std::find_if(first, line.cend(), is_blank);
-      words_.emplace_back(first, last);
-      first = std::find_if_not(last, line.cend(), is_blank);
+  /// A byte, or a UTF-16 code unit.
+  int next_unit() {
+    const int first = bytes_.sbumpc();
+    if (!utf16_ || first == end_of_file) {
+      return first;
+    }
+    const int second = bytes_.sbumpc();
+    if (second == end_of_file) {
+      fail("the file ends inside a UTF-16 character");
+    }
+    return big_endian_ ? first << 8 | second : second << 8 | first;
+  }
+
+  void append(int unit) {
+    if (unit == 0) {
+      fail_as_binary();
+    }
+    if (line_.text.size() >= longest_line) {
+      fail("the line is longer than ", longest_line, " bytes");
+    }
+    if (!utf16_ || unit < 0x80) {
+      line_.text += static_cast<char>(unit);
+    } else if (unit < 0x800) {
+      line_.text += {static_cast<char>(0xc0 | unit >> 6), static_cast<char>(0x80 | (unit & 0x3f))};
+    } else {
+      line_.text +=
+          {static_cast<char>(0xe0 | unit >> 12), static_cast<char>(0x80 | (unit >> 6 & 0x3f)),
+           static_cast<char>(0x80 | (unit & 0x3f))};
     }
   }
 
-  std::istream& in_;
+  bool read_line() {
+    int unit = next_unit();
+    if (after_carriage_return_ && unit == '\n') {
+      unit = next_unit();
+    }
+    if (unit == end_of_file) {
+      return false;
+    }
+    ++line_.number;
+    line_.text.clear();
+    bool ascii = true;
+    for (; unit != end_of_file && unit != '\n' && unit != '\r'; unit = next_unit()) {
+      ascii = ascii && unit < 0x80;
+      append(unit);
+    }
+    after_carriage_return_ = unit == '\r';
+    if (!ascii) {
+      replace_all("\xEF\xBB\xBF", "");   // A byte-order mark.
+      replace_all("\xC2\xA0", " ");      // A no-break space.
+      replace_all("\xE2\x88\x92", "-");  // A minus sign.
+    }
+    return true;
+  }
+
+  void replace_all(std::string_view from, std::string_view to) {
+    std::string result;
+    std::string_view rest = line_.text;
+    for (auto at = rest.find(from); at != std::string_view::npos; at = rest.find(from)) {
+      result.append(rest.substr(0, at)).append(to);
+      rest.remove_prefix(at + from.size());
+    }
+    line_.text = result.append(rest);
+  }
+
+  std::streambuf& bytes_;
   std::string name_;
-  Index number_ = 0;
-  /// Up to a line feed, and what is left of that.
-  std::string chunk_;
-  std::string_view unread_;
-  std::vector<std::string_view> words_;
+  bool utf16_ = false;
+  bool big_endian_ = false;
+  bool after_carriage_return_ = false;
+  Line line_;
 };
 
 }  // namespace hone::detail

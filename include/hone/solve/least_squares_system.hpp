@@ -148,7 +148,7 @@ class LeastSquaresSystem {
     for (std::size_t j = 0; j < iterates.size(); ++j) {
       AugmentedNorms& norms = norms_[j];
       const double removable = (iterates[j].column->is_callers() ? margin : 1) * norms.g;
-      norms.s = std::max(norms.s, removable);
+      norms.s = std::max(norms.s, removable) / share_of_r;
       norms.g = r_norm_ * removable;
       iterates[j].errors = augmented_errors(norms, a_.norm(), c_is_zero(iterates[j]));
     }
@@ -194,6 +194,10 @@ class LeastSquaresSystem {
   }
 
  private:
+  /// A consistent problem passes on r + f, and a recurrence cannot see f. So r may take only this
+  /// much of the goal.
+  static constexpr double share_of_r = 0.5;
+
   template <class E>
   MatrixView<E> r_of(MatrixView<E> u) const {
     return u.row_range(0, m_);
@@ -281,7 +285,7 @@ class LeastSquaresSystem {
     const double rounding = unit_roundoff * norms.r;
     const double consistent = goal * a_.norm() * norms.x;
     const bool only_f_left =
-        c_is_zero(iterate) && norms.r <= consistent / 2 && norms.s + rounding > consistent;
+        c_is_zero(iterate) && norms.r <= share_of_r * consistent && norms.s + rounding > consistent;
     if (only_f_left || first_block_error(norms, a_.norm()) > goal) {
       lane_.for_each(m_, 1, Add<W>{f, r});
       norms.r = norms.s;

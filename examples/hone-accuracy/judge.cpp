@@ -1,0 +1,109 @@
+#include "judge.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <hone/core/report_text.hpp>
+
+#include "reference.hpp"
+#include "solvers.hpp"
+
+namespace {
+
+using hone::detail::concatenate;
+
+// In units of 1 / u. An estimate may be 30 times too low, and `ok` needs one below 0.1.
+constexpr double never_ok_sensitivity = 3;
+constexpr double always_ok_condition = 1e-3;
+constexpr double always_full_condition = 1e-4;
+/// In units of u.
+constexpr double full_error = 10;
+
+class Judge {
+ public:
+  explicit Judge(const System& system)
+      : system_(system), truth_(system), u_(system.scalar.roundoff()) {}
+
+  const Reference& truth() const { return truth_; }
+
+  double forward_error(const MatrixXcd& x) const { return worst(x, &Reference::forward_error); }
+
+  Trial run(const hone::Options& options) const {
+    const auto [x, report] = solve_with_hone(system_, options);
+    Trial trial{options.precision, options.fallback, options.accuracy == hone::Accuracy::full,
+                report};
+    trial.backward_error = square() ? worst(x, &Reference::backward_error) : unknown;
+    trial.forward_error = system_.singular ? unknown : forward_error(x);
+    if (report.ok()) {
+      check_ok(trial, x);
+    } else if (square() && options.fallback &&
+               truth_.condition() * u_ <
+                   (trial.full ? always_full_condition : always_ok_condition)) {
+      trial.faults.emplace_back(Fault::missed,
+                                concatenate(report.status, " at condition ", truth_.condition()));
+    }
+    for (Index j = 0; j < x.cols(); ++j) {
+      const double bound = report.columns[j].forward_error;
+      if (!std::isnan(bound) && (system_.singular || !(truth_.forward_error(x, j) <= bound))) {
+        trial.faults.emplace_back(
+            Fault::low_bound,
+            concatenate("the bound is ", bound, " and the error ", truth_.forward_error(x, j)));
+      }
+    }
+    return trial;
+  }
+
+ private:
+  bool square() const { return system_.method != Method::qr; }
+
+  double worst(const MatrixXcd& x,
+               double (Reference::*error)(const MatrixXcd&, Index) const) const {
+    double result = x.allFinite() ? 0 : std::numeric_limits<double>::infinity();
+    for (Index j = 0; j < x.cols(); ++j) {
+      result = std::max(result, (truth_.*error)(x, j));
+    }
+    return result;
+  }
+
+  void check_ok(Trial& trial, const MatrixXcd& x) const {
+    const auto require = [&](std::string_view what, double value, double limit) {
+      if (!(value <= limit)) {
+        trial.faults.emplace_back(Fault::false_ok,
+                                  concatenate(what, " is ", value, ", above ", limit));
+      }
+    };
+    const auto n = static_cast<double>(std::min(system_.a.rows(), system_.a.cols()));
+    const double tau = std::max(std::sqrt(n), 10.0) * u_;
+    require("the sensitivity", truth_.sensitivity(), never_ok_sensitivity / u_);
+    if (square()) {
+      // The reference's own residual has only 11 bits to spare.
+      require("the backward error", trial.backward_error, 1.001 * tau);
+    } else {
+      require("the scaled error", worst(x, &Reference::scaled_error),
+              4 * tau * truth_.sensitivity());
+    }
+    if (trial.full) {
+      require("the forward error", trial.forward_error, full_error * u_);
+    }
+  }
+
+  const System& system_;
+  Reference truth_;
+  double u_;
+};
+
+}  // namespace
+
+Verdict judge(const System& system, hone::Precision first_rung, double tolerance) {
+  const Judge judge(system);
+  Verdict verdict{judge.truth().condition(), judge.truth().sensitivity()};
+  if (const auto x = solve_with_lapack(system)) {
+    verdict.lapack_error =
+        system.singular ? std::numeric_limits<double>::infinity() : judge.forward_error(*x);
+  }
+  for (const hone::Accuracy accuracy : {hone::Accuracy::backward, hone::Accuracy::full}) {
+    verdict.trials.push_back(judge.run({hone::Precision::automatic, true, accuracy, tolerance}));
+    verdict.trials.push_back(judge.run({first_rung, true, accuracy, tolerance}));
+    verdict.trials.push_back(judge.run({first_rung, false, accuracy, tolerance}));
+  }
+  return verdict;
+}

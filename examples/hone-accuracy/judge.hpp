@@ -1,0 +1,39 @@
+// Holds each report against the truth.
+#pragma once
+
+#include <hone/core/options.hpp>
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "system.hpp"
+
+inline constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
+
+/// A promise that a solve broke.
+enum class Fault { false_ok, low_bound, missed };
+
+/// One solve by hone. Errors are the worst column's true ones.
+struct Trial {
+  hone::Precision first_rung;
+  bool fallback;
+  bool full;
+  hone::Report report;
+  double backward_error = unknown;
+  double forward_error = unknown;
+  /// Each with its reason.
+  std::vector<std::pair<Fault, std::string>> faults{};
+};
+
+struct Verdict {
+  double condition;
+  double sensitivity;
+  /// NaN if LAPACK reported a failure.
+  double lapack_error = unknown;
+  /// The first has the default options.
+  std::vector<Trial> trials{};
+};
+
+/// Solves from `automatic`, and from `first_rung` with and without fallback, each at both
+/// accuracies. hone is given `tolerance`, but is always held to the default one.
+Verdict judge(const System& system, hone::Precision first_rung, double tolerance);

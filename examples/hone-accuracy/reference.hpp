@@ -1,0 +1,46 @@
+// The truth about a system, in extended precision and with none of hone's code.
+#pragma once
+
+#include <complex>
+
+#include "system.hpp"
+
+class Reference {
+ public:
+  explicit Reference(const System& system);
+
+  /// Of the matrix as hone scales it: in the ∞-norm, or for least squares in the 2-norm.
+  double condition() const { return condition_; }
+
+  /// The worst column's κ, or for least squares κ + κ² ‖r‖ / (‖A‖‖x‖).
+  double sensitivity() const { return sensitivity_; }
+
+  /// Of one column of a square system: the larger of ‖b − Ax‖∞ / (‖A‖∞‖x‖∞) as given and as scaled.
+  double backward_error(const MatrixXcd& x, Index j) const;
+
+  /// The relative error of one column, less what the reference itself may be wrong by: in the
+  /// ∞-norm, and in the 2-norm of the scaled variables.
+  double forward_error(const MatrixXcd& x, Index j) const;
+  double scaled_error(const MatrixXcd& x, Index j) const;
+
+  using Matrix = Eigen::MatrixX<std::complex<long double>>;
+  using Scales = Eigen::VectorX<long double>;
+
+ private:
+  void scale(Method method);
+  template <class T>
+  void solve(Method method);
+
+  /// Scaled, as R A C and R b, so that the caller's x is C times `x_`.
+  Matrix a_;
+  Matrix b_;
+  Scales rows_;
+  Scales cols_;
+  Matrix x_;
+  /// The last correction to each element.
+  Eigen::MatrixX<long double> doubt_;
+  long double callers_norm_;
+  long double scaled_norm_ = 0;
+  double condition_ = 0;
+  double sensitivity_ = 0;
+};
