@@ -90,9 +90,26 @@ class TableReader {
     }
     layout_ = *layout;
     has_header_ = !above.empty() || options_.header_rows;
+    if (!above.empty() && layout_.delimiter != blanks) {
+      require_named_columns(without_comment(above.back().text));
+    }
     if (layout_.labelled) {
       matrix_.notes.push_back(lines_.where(lines_.line().number) +
                               ": skipped the first column, which has no name, as row labels");
+    }
+  }
+
+  /// An empty column at either side is only a margin if the header has no name for it.
+  void require_named_columns(std::string_view header) {
+    split(header, layout_.delimiter, fields_);
+    const auto places = std::ranges::count(lines_.line().text, layout_.delimiter) + std::size_t{1};
+    for (std::size_t j = 0; fields_.size() > layout_.width && j < std::min(places, fields_.size());
+         ++j) {
+      const bool is_empty =
+          j < layout_.margin ? !layout_.labelled : j >= layout_.margin + layout_.width;
+      if (is_empty && !fields_[j].text.empty()) {
+        fail(lines_.line().number, "the value in column ", j + 1, " is missing");
+      }
     }
   }
 

@@ -82,7 +82,11 @@ inline bool is_heading(std::string_view line, const TableLayout& layout) {
     return true;
   }
   std::erase_if(fields, [](const Field& field) { return field.text.empty(); });
-  if (std::ranges::none_of(fields, is_data)) {
+  // A row of units has a dash for a column with none.
+  const auto is_dash = [](const Field& field) { return field.text == "-"; };
+  if (!std::ranges::all_of(fields, is_dash) && std::ranges::all_of(fields, [&](const Field& field) {
+        return is_dash(field) || !is_data(field);
+      })) {
     return true;
   }
   // A title may have numbers in it, as long as it has words too and is not shaped like a row.
