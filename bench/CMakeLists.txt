@@ -20,4 +20,4 @@ set_target_properties(eigen_peer PROPERTIES
 add_executable(hone-bench main.cpp convert.cpp gemm.cpp peak.cpp solve.cpp)
 hone_configure_program(hone-bench)
 target_link_libraries(hone-bench PRIVATE
-  cpu-solvers-double cpu-solvers-complex-double benchmark::benchmark eigen_peer ${lapack} ${CMAKE_DL_LIBS})
+  cpu-double cpu-complex-double benchmark::benchmark eigen_peer ${lapack} ${CMAKE_DL_LIBS})

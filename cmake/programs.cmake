@@ -47,27 +47,30 @@ function(hone_configure_program target)
   endif()
 endfunction()
 
-# Compiles the solvers once for all programs: NAME-double, NAME-float, NAME-complex-double and
-# NAME-complex-float, each built only if it is linked. Further arguments are libraries.
-function(hone_add_solvers name header backend extension)
-  foreach(real double float)
-    foreach(scalar ${real} complex-${real})
-      set(target ${name}-${scalar})
-      string(REGEX REPLACE "complex-(.*)" "std::complex<\\1>" type ${scalar})
-      add_library(${target} STATIC EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/cmake/solvers.${extension})
-      hone_configure_program(${target})
-      target_link_libraries(${target} PUBLIC ${ARGN})
-      target_compile_definitions(${target} INTERFACE HONE_COMPILED
-        PRIVATE HONE_SCALAR=${type} HONE_BACKEND=${backend} "HONE_BACKEND_HEADER=\"${header}\"")
-      # clang-tidy reads each listed command, and one complex scalar reaches every line.
-      if(NOT scalar STREQUAL complex-double)
-        set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-      endif()
-    endforeach()
+# Compiles a back end's code once for all programs: the solvers as NAME-double, NAME-float,
+# NAME-complex-double and NAME-complex-float, and NAME-network. Each is built only if it is linked.
+# Further arguments are libraries.
+function(hone_compile_backend name header backend extension)
+  foreach(part double float complex-double complex-float network)
+    set(target ${name}-${part})
+    set(source solvers)
+    if(part STREQUAL network)
+      set(source network)
+    endif()
+    string(REGEX REPLACE "complex-(.*)" "std::complex<\\1>" scalar ${part})
+    add_library(${target} STATIC EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/cmake/${source}.${extension})
+    hone_configure_program(${target})
+    target_link_libraries(${target} PUBLIC ${ARGN})
+    target_compile_definitions(${target} INTERFACE HONE_COMPILED
+      PRIVATE HONE_SCALAR=${scalar} HONE_BACKEND=${backend} "HONE_BACKEND_HEADER=\"${header}\"")
+    # clang-tidy reads each listed command, and one complex scalar reaches every line of the solvers.
+    if(NOT part MATCHES "complex-double|network")
+      set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+    endif()
   endforeach()
 endfunction()
 
-hone_add_solvers(cpu-solvers hone/cpu/cpu.hpp hone::Cpu cpp)
+hone_compile_backend(cpu hone/cpu/cpu.hpp hone::Cpu cpp)
 if(HONE_BUILD_CUDA)
-  hone_add_solvers(gpu-solvers hone/cuda.cuh hone::Cuda cu hone::cuda)
+  hone_compile_backend(gpu hone/cuda.cuh hone::Cuda cu hone::cuda)
 endif()

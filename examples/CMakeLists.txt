@@ -7,23 +7,31 @@ add_executable(hone-solve
   hone-solve/main.cpp hone-solve/files.cpp hone-solve/problem.cpp hone-solve/summary.cpp)
 hone_configure_program(hone-solve)
 target_link_libraries(hone-solve PRIVATE
-  cpu-solvers-double cpu-solvers-complex-double CLI11::CLI11 nlohmann_json::nlohmann_json ZLIB::ZLIB)
+  cpu-double cpu-complex-double CLI11::CLI11 nlohmann_json::nlohmann_json ZLIB::ZLIB)
+
+add_executable(hone-train
+  hone-train/main.cpp hone-train/arguments.cpp hone-train/data_set.cpp hone-train/display.cpp)
+hone_configure_program(hone-train)
+target_link_libraries(hone-train PRIVATE cpu-network CLI11::CLI11 nlohmann_json::nlohmann_json ZLIB::ZLIB)
 
 if(HONE_BUILD_CUDA)
+  target_sources(hone-train PRIVATE hone-train/gpu.cu)
+  target_link_libraries(hone-train PRIVATE gpu-network)
   target_sources(hone-solve PRIVATE hone-solve/gpu.cu)
-  target_link_libraries(hone-solve PRIVATE gpu-solvers-double gpu-solvers-complex-double)
+  target_link_libraries(hone-solve PRIVATE gpu-double gpu-complex-double)
 else()
+  target_sources(hone-train PRIVATE hone-train/no_gpu.cpp)
   target_sources(hone-solve PRIVATE hone-solve/no_gpu.cpp)
 endif()
 
 # They take minutes under the sanitizers, and call nothing that the tests do not.
 if(NOT HONE_SANITIZERS)
-  foreach(example capacitance helmholtz kernel_ridge poisson)
+  foreach(example capacitance helmholtz kernel_ridge poisson spirals surrogate)
     add_executable(${example} ${example}.cpp)
     hone_configure_program(${example})
-    target_link_libraries(${example} PRIVATE cpu-solvers-double)
+    target_link_libraries(${example} PRIVATE cpu-double cpu-network)
   endforeach()
-  target_link_libraries(helmholtz PRIVATE cpu-solvers-complex-double)
+  target_link_libraries(helmholtz PRIVATE cpu-complex-double)
   target_link_libraries(kernel_ridge PRIVATE ZLIB::ZLIB)
 endif()
 
@@ -38,6 +46,6 @@ elseif(NOT HONE_SANITIZERS)
   hone_configure_program(hone-accuracy)
   target_include_directories(hone-accuracy SYSTEM PRIVATE ${HONE_LAPACKE_INCLUDE})
   target_link_libraries(hone-accuracy PRIVATE
-    cpu-solvers-double cpu-solvers-complex-double cpu-solvers-float cpu-solvers-complex-float
+    cpu-double cpu-complex-double cpu-float cpu-complex-float
     CLI11::CLI11 nlohmann_json::nlohmann_json ZLIB::ZLIB ${HONE_LAPACKE_LIBRARY})
 endif()

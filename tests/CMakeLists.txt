@@ -51,13 +51,13 @@ add_subdirectory(formats)
 
 add_library(test-library OBJECT library.cpp)
 hone_configure_program(test-library)
-target_link_libraries(test-library PUBLIC test-support cpu-solvers-double)
+target_link_libraries(test-library PUBLIC test-support cpu-double)
 
 add_executable(hone-tests
   view_test.cpp gemm_test.cpp lane_test.cpp precision_test.cpp status_test.cpp ladder_test.cpp
   interface_test.cpp memory_test.cpp refine_test.cpp)
 target_link_libraries(hone-tests PRIVATE test-library)
-hone_add_solver_tests(hone-tests scalars/cpu_backend.hpp cpu-solvers cpp)
+hone_add_solver_tests(hone-tests scalars/cpu_backend.hpp cpu cpp)
 hone_configure_tests(hone-tests ""
   view gemm lane precision status ladder interface memory refine ${solver_suites})
 
@@ -139,7 +139,7 @@ if(HONE_BUILD_EXAMPLES)
   endif()
 
   if(NOT HONE_SANITIZERS)
-    foreach(example capacitance helmholtz kernel_ridge poisson)
+    foreach(example capacitance helmholtz kernel_ridge poisson spirals surrogate)
       add_test(NAME ${example} COMMAND ${example})
     endforeach()
     set_tests_properties(kernel_ridge PROPERTIES SKIP_RETURN_CODE 77)

@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "../input_file.hpp"
+#include "../program.hpp"
 #include "families.hpp"
 #include "tally.hpp"
 
@@ -17,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-enum ExitCode { exit_passed = 0, exit_failed = 1, exit_bad_input = 2 };
+enum ExitCode { exit_passed = 0, exit_failed = 1 };
 
 struct Arguments {
   std::optional<std::string> folder;
@@ -133,15 +134,7 @@ void run_folder(const Arguments& arguments, Tally& tally) {
   }
 }
 
-ExitCode parse_and_run(int argc, char** argv) {
-  CLI::App app("Checks that hone never calls a wrong answer right.", "hone-accuracy");
-  Arguments arguments;
-  declare_arguments(app, arguments);
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? exit_passed : exit_bad_input;
-  }
+ExitCode run(const Arguments& arguments) {
   if (arguments.json_path && !std::ofstream(*arguments.json_path, std::ios::app)) {
     throw FileError(*arguments.json_path, "cannot write");
   }
@@ -157,9 +150,7 @@ ExitCode parse_and_run(int argc, char** argv) {
 
 }  // namespace
 
-int main(int argc, char** argv) try {
-  return parse_and_run(argc, argv);
-} catch (const std::exception& error) {
-  std::cerr << "hone-accuracy: " << error.what() << '\n';
-  return exit_bad_input;
+int main(int argc, char** argv) {
+  return run_program("hone-accuracy", "Checks that hone never calls a wrong answer right.", argc,
+                     argv, declare_arguments, run);
 }

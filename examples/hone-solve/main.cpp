@@ -3,7 +3,6 @@
 #include <CLI/CLI.hpp>
 #include <chrono>
 #include <complex>
-#include <csignal>
 #include <hone/cpu/cpu.hpp>
 #include <iostream>
 #include <optional>
@@ -12,6 +11,7 @@
 #include <vector>
 
 #include "../input_file.hpp"
+#include "../program.hpp"
 #include "../table_flags.hpp"
 #include "files.hpp"
 #include "methods.hpp"
@@ -23,7 +23,7 @@ namespace {
 
 using hone::Method;
 
-enum ExitCode { exit_ok = 0, exit_not_ok = 1, exit_bad_input = 2 };
+enum ExitCode { exit_ok = 0, exit_not_ok = 1 };
 
 struct Arguments {
   std::string a_path;
@@ -185,30 +185,10 @@ ExitCode run(const Arguments& arguments) {
   return summary.solve.report.ok() ? exit_ok : exit_not_ok;
 }
 
-ExitCode parse_and_run(int argc, char** argv) {
-  CLI::App app("Solves A X = B with low-precision factors, refined to FP64 accuracy.",
-               "hone-solve");
-  Arguments arguments;
-  declare_arguments(app, arguments);
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? exit_ok : exit_bad_input;
-  }
-  return run(arguments);
-}
-
 }  // namespace
 
 int main(int argc, char** argv) {
-  // A limit on the file size then fails the write, which cleans up, instead of killing the program.
-  std::signal(SIGXFSZ, SIG_IGN);
-  try {
-    return parse_and_run(argc, argv);
-  } catch (const std::bad_alloc&) {
-    std::cerr << "hone-solve: out of memory\n";
-  } catch (const std::exception& error) {
-    std::cerr << "hone-solve: " << error.what() << '\n';
-  }
-  return exit_bad_input;
+  return run_program("hone-solve",
+                     "Solves A X = B with low-precision factors, refined to FP64 accuracy.", argc,
+                     argv, declare_arguments, run);
 }

@@ -9,15 +9,15 @@ target_link_libraries(cuda-headers INTERFACE ${CMAKE_DL_LIBS})
 hone_configure_program(contract-tests)
 target_link_libraries(contract-tests PRIVATE doctest::doctest cuda-headers)
 
-hone_add_solvers(stand-in-solvers ${CMAKE_CURRENT_SOURCE_DIR}/stand_in/backend.hpp stand_in::Backend cpp
+hone_compile_backend(stand-in ${CMAKE_CURRENT_SOURCE_DIR}/stand_in/backend.hpp stand_in::Backend cpp
   cuda-headers)
-hone_add_solver_tests(stand-in-tests cuda/stand_in_backend.hpp stand-in-solvers cpp)
+hone_add_solver_tests(stand-in-tests cuda/stand_in_backend.hpp stand-in cpp)
 hone_configure_tests(stand-in-tests stand-in- contract cuda-backend stand-in ${solver_suites})
 target_link_libraries(stand-in-tests PRIVATE contract-tests)
 
 # The same tests on the real libraries. They are only built here: bench/gpu_check.sh runs them.
 add_executable(gpu-tests backend_test.cu)
-hone_add_solver_tests(gpu-tests cuda/gpu_backend.cuh gpu-solvers cu)
+hone_add_solver_tests(gpu-tests cuda/gpu_backend.cuh gpu cu)
 hone_configure_tests(gpu-tests "")
 target_link_libraries(gpu-tests PRIVATE contract-tests)
 

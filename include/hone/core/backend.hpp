@@ -104,6 +104,18 @@ concept RefinesIn = requires(L& lane, ScaledView<T> a, MatrixView<W> x, RealOf<T
   lane.subtract_exactly(a, x, x);
 };
 
+/// What training needs. Its functors must be free of branches and calls, so that they vectorise.
+template <class L>
+concept Trains = requires(L& lane, Precision precision, MatrixView<float> c,
+                          ScaledView<float> operand, Fill<float> functor, float* values, Index n) {
+  // Like `for_each`, in vectors along i.
+  lane.map(n, n, functor);
+  // A column-major c ← the product, and then functor(i, j) for each element of c.
+  lane.gemm_then(precision, operand, operand, c, functor);
+  // Converts n values between float and a number type, in place if the sizes allow.
+  lane.convert(values, values, n);
+};
+
 /// An ordered queue of work on one back end's memory, like a CUDA stream.
 ///
 /// Views and pointers refer to that memory, so an algorithm never reads an element itself; only

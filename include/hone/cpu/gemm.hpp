@@ -14,6 +14,10 @@
 
 namespace hone::detail {
 
+/// Takes a finished block of a row-major C while it is still in the cache: its first element, and
+/// its rows and columns.
+using Epilogue = TaskRef<const void*, Index, Index>;
+
 template <class Real>
 struct PackedProduct {
   Recipe<Real> recipe;
@@ -23,6 +27,7 @@ struct PackedProduct {
   Real scale = 1;
   /// If not zero, row i of the product is only wanted from column i times this on.
   Index diagonal_slope = 0;
+  const Epilogue* epilogue = nullptr;
 };
 
 inline Index l2_cache_bytes() {
@@ -85,7 +90,7 @@ void prefetch_next_rows(const Tile<Real>& tile, Index number, Index piece_words)
 template <class Real, class T>
 void multiply_block(const PackedProduct<Real>& product, Index width, Range rows, Range cols,
                     T alpha, T beta, MatrixView<T> c) {
-  const auto& [recipe, left, right, scale, diagonal_slope] = product;
+  const auto& [recipe, left, right, scale, diagonal_slope, epilogue] = product;
   const Range panels{cols.first / width, ceil_div(cols.end(), width) - cols.first / width};
   const Index prefetched_words = ceil_div(tile_rows * left.depth, panels.count);
   Tile<Real> tile{};
@@ -106,6 +111,9 @@ void multiply_block(const PackedProduct<Real>& product, Index width, Range rows,
       prefetch_next_rows(tile, panel - panels.first, prefetched_words);
       multiply_into(recipe.tile, tile, width, j - panel * width, static_cast<T>(alpha * scale),
                     beta, c.block(i - rows.first, j - cols.first, height, count));
+    }
+    if (epilogue != nullptr) {
+      (*epilogue)(&c(i - rows.first, 0), height, cols.count);
     }
   }
 }
@@ -138,23 +146,26 @@ void multiply_packed(CpuContext& cpu, const PackedProduct<Real>& product, Index 
 /// The product of one slab, into a row-major C.
 template <class Real, class A, class B, class T>
 void gemm_slab(CpuContext& cpu, const Recipe<Real>& recipe, RealOf<T> alpha, const ScaledView<A>& a,
-               const ScaledView<B>& b, RealOf<T> beta, MatrixView<T> c) {
+               const ScaledView<B>& b, RealOf<T> beta, MatrixView<T> c, const Epilogue* epilogue) {
   const PackedOperand<Real> left = pack_left(cpu, recipe, a);
   const Index step = cached_cols<Real>(*cpu.kernels, left.depth) * cpu.team.size() / parts_in<T>;
   for (Index j = 0; j < c.cols(); j += step) {
     const Index cols = std::min(step, c.cols() - j);
     const PackedOperand<Real> right = pack_right(cpu, recipe, b.block(0, j, b.rows(), cols));
-    multiply_packed(cpu, PackedProduct<Real>{recipe, left, right}, 0, alpha, beta,
-                    as_real(c.col_range(j, cols)));
+    multiply_packed(
+        cpu,
+        PackedProduct<Real>{.recipe = recipe, .left = left, .right = right, .epilogue = epilogue},
+        0, alpha, beta, as_real(c.col_range(j, cols)));
   }
 }
 
 /// C ← alpha · A B + beta · C, where A has at least one column.
 template <class Real, class A, class B, class T>
 void gemm(CpuContext& cpu, const Recipe<Real>& recipe, RealOf<T> alpha, const ScaledView<A>& a,
-          const ScaledView<B>& b, RealOf<T> beta, MatrixView<T> c) {
+          const ScaledView<B>& b, RealOf<T> beta, MatrixView<T> c,
+          const Epilogue* epilogue = nullptr) {
   if (!c.row_major()) {
-    gemm(cpu, recipe, alpha, b.transpose(), a.transpose(), beta, c.transpose());
+    gemm(cpu, recipe, alpha, b.transpose(), a.transpose(), beta, c.transpose(), epilogue);
     return;
   }
   constexpr Index most_packed_rows = Index{1024} * tile_rows;
@@ -165,7 +176,8 @@ void gemm(CpuContext& cpu, const Recipe<Real>& recipe, RealOf<T> alpha, const Sc
     for (Index k = 0; k < a.cols(); k += slab) {
       const Index depth = std::min(slab, a.cols() - k);
       gemm_slab(cpu, recipe, alpha, a.block(i, k, rows, depth), b.block(k, 0, depth, b.cols()),
-                k == 0 ? beta : 1, c.row_range(i, rows));
+                k == 0 ? beta : 1, c.row_range(i, rows),
+                k + depth == a.cols() ? epilogue : nullptr);
     }
   }
 }

@@ -9,6 +9,7 @@
 #include "hone/cpu/cholesky_block.hpp"
 #include "hone/cpu/lu_panel.hpp"
 #include "hone/cpu/qr_panel.hpp"
+#include "hone/formats/convert.hpp"
 
 namespace hone::detail {
 
@@ -80,6 +81,24 @@ class CpuLane {
     });
   }
 
+  template <class F>
+  void map(Index rows, Index cols, const F& functor) {
+    const Index pieces = ceil_div(rows, piece_length);
+    const Index width = cpu_.team.share(cols, 1, piece_length);
+    cpu_.team.run(pieces * ceil_div(cols, width), rows * cols, [&](Index task, Scratch&) {
+      map_block(functor, piece(task % pieces, piece_length, rows),
+                piece(task / pieces, width, cols));
+    });
+  }
+
+  template <class From, class To>
+  void convert(const From* from, To* to, Index count) {
+    cpu_.team.run_pieces(count, piece_length, count, [&](Range part, Scratch&) {
+      hone::convert(std::span(from + part.first, part.count),
+                    std::span(to + part.first, part.count));
+    });
+  }
+
   template <class Reduction>
   void reduce(Index rows, const Reduction& reduction,
               std::span<typename Reduction::Value> results) {
@@ -132,6 +151,18 @@ class CpuLane {
             RealOf<T> beta, MatrixView<T> c) {
     with_recipe(cpu_, precision,
                 [&](const auto& recipe) { detail::gemm(cpu_, recipe, alpha, a, b, beta, c); });
+  }
+
+  template <class F>
+  void gemm_then(Precision precision, const ScaledView<float>& a, const ScaledView<float>& b,
+                 MatrixView<float> c, const F& functor) {
+    const auto finish = [&](const void* first, Index cols, Index rows) {
+      const Index offset = static_cast<const float*>(first) - c.data();
+      map_block(functor, {offset % c.leading_dimension(), rows},
+                {offset / c.leading_dimension(), cols});
+    };
+    const Epilogue epilogue(finish);
+    detail::gemm(cpu_, recipe_for<float>(cpu_, precision), 1.0F, a, b, 0.0F, c, &epilogue);
   }
 
   template <class F>
@@ -237,6 +268,17 @@ class CpuLane {
   static double byte_rate() { return nominal_bytes_per_second; }
 
  private:
+  template <class F>
+  void map_block(const F& functor, Range rows, Range cols) const {
+    for (Index j = cols.first; j < cols.end(); ++j) {
+      in_family(*cpu_.kernels,
+                [&](auto tag) { map_column(tag, functor, rows.first, rows.end(), j); });
+    }
+  }
+
+  /// What a thread takes of a long vector at a time.
+  static constexpr Index piece_length = 32768;
+
   // What one core of a Zen 5 sustains. The cost model uses only their ratio.
   static constexpr double nominal_cycles_per_second = 2.6e9;
   static constexpr double nominal_bytes_per_second = 15e9;

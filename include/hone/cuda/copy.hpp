@@ -35,6 +35,14 @@ struct CopyConverted {
   HONE_HOST_DEVICE void operator()(Index i, Index j) const { to(i, j) = read(i, j); }
 };
 
+template <class From, class To>
+struct ConvertArray {
+  const From* from;
+  To* to;
+
+  HONE_HOST_DEVICE void operator()(Index i, Index /*j*/) const { to[i] = static_cast<To>(from[i]); }
+};
+
 /// A column-major `to` ← the columns of `from` from `first_col` on.
 template <class Q, class From, class To>
 void copy_columns(Q& queue, const ScaledView<From>& from, Index first_col, MatrixView<To> to) {

@@ -82,6 +82,16 @@ class CudaLane {
     queue_->for_each(rows, cols, functor);
   }
 
+  template <class F>
+  void map(Index rows, Index cols, const F& functor) {
+    for_each(rows, cols, functor);
+  }
+
+  template <class From, class To>
+  void convert(const From* from, To* to, Index count) {
+    for_each(count, 1, ConvertArray<From, To>{from, to});
+  }
+
   template <class Reduction>
   void reduce(Index rows, const Reduction& reduction,
               std::span<typename Reduction::Value> results) {
@@ -118,6 +128,14 @@ class CudaLane {
   void gemm(Precision precision, RealOf<T> alpha, const ScaledView<A>& a, const ScaledView<B>& b,
             RealOf<T> beta, MatrixView<T> c) {
     detail::gemm(*queue_, precision, alpha, a, b, beta, c);
+  }
+
+  /// cuBLAS takes no functor, so it is a launch of its own.
+  template <class F>
+  void gemm_then(Precision precision, const ScaledView<float>& a, const ScaledView<float>& b,
+                 MatrixView<float> c, const F& functor) {
+    gemm(precision, 1.0F, a, b, 0.0F, c);
+    for_each(c.rows(), c.cols(), functor);
   }
 
   template <class F>

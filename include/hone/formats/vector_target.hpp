@@ -8,6 +8,7 @@
   HONE_PRAGMA(clang attribute push(__attribute__((target(features))), apply_to = function))
 #define HONE_END_TARGET HONE_PRAGMA(clang attribute pop)
 #define HONE_UNROLL HONE_PRAGMA(unroll)
+#define HONE_INDEPENDENT HONE_PRAGMA(clang loop vectorize(assume_safety))
 #define HONE_SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
 #else
 #define HONE_BEGIN_TARGET(features) HONE_PRAGMA(GCC push_options) HONE_PRAGMA(GCC target(features))
@@ -16,8 +17,10 @@
 #ifdef __NVCC__
 // nvcc passes the pragma on to GCC, but would warn that it does not know it.
 #define HONE_UNROLL HONE_PRAGMA(nv_diag_suppress 1675) HONE_PRAGMA(GCC unroll 16)
+#define HONE_INDEPENDENT HONE_PRAGMA(nv_diag_suppress 1675) HONE_PRAGMA(GCC ivdep)
 #else
 #define HONE_UNROLL HONE_PRAGMA(GCC unroll 16)
+#define HONE_INDEPENDENT HONE_PRAGMA(GCC ivdep)
 #endif
 #define HONE_SHUFFLE(a, b, ...) __builtin_shuffle(a, b, decltype((a) < (b)){__VA_ARGS__})
 #endif

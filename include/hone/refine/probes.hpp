@@ -11,6 +11,7 @@
 #include <span>
 
 #include "hone/core/matrix.hpp"
+#include "hone/core/random.hpp"
 #include "hone/refine/column.hpp"
 
 namespace hone::detail {
@@ -31,20 +32,11 @@ template <class W>
 struct FillNormal {
   MatrixView<W> to;
 
-  /// In (0, 1], from Steele, Lea and Flood's SplitMix64.
-  HONE_HOST_DEVICE static double uniform(std::uint64_t counter) {
-    std::uint64_t bits = (counter + 1) * 0x9e3779b97f4a7c15;
-    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
-    bits ^= bits >> 31;
-    return static_cast<double>((bits >> 11) + 1) * 0x1p-53;
-  }
-
   /// The Box–Muller transform.
   HONE_HOST_DEVICE void operator()(Index i, Index j) const {
     const auto counter = static_cast<std::uint64_t>(2 * (i * probe_count + j));
-    const double radius = std::sqrt(-2 * std::log(uniform(counter)));
-    to(i, j) = radius * std::cos(2 * std::numbers::pi * uniform(counter + 1));
+    const double radius = std::sqrt(-2 * std::log(random_fraction(counter)));
+    to(i, j) = radius * std::cos(2 * std::numbers::pi * random_fraction(counter + 1));
   }
 };
 

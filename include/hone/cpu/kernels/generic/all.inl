@@ -22,6 +22,7 @@ struct Tag {};
 #include "hone/cpu/kernels/generic/eliminate.inl"
 #include "hone/cpu/kernels/generic/gemv.inl"
 #include "hone/cpu/kernels/generic/magnitudes.inl"
+#include "hone/cpu/kernels/generic/map.inl"
 #include "hone/cpu/kernels/generic/narrow.inl"
 #include "hone/cpu/kernels/generic/tile.inl"
 

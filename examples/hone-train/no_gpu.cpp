@@ -1,0 +1,10 @@
+// Takes the place of gpu.cu in a build without CUDA.
+
+#include "../no_gpu.hpp"
+
+#include "gpu.hpp"
+
+hone::nn::Mlp model_on_gpu(const hone::nn::Architecture& /*architecture*/,
+                           const hone::nn::Training& /*training*/) {
+  refuse_gpu();
+}

@@ -1,0 +1,84 @@
+// Writing a file so that it is either complete or as it was before.
+#pragma once
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <filesystem>
+#include <fstream>
+#include <string>
+#include <system_error>
+
+#include "hone/io/file_matrix.hpp"
+
+namespace hone::detail {
+
+/// The file that a path names, through any symbolic links. Throws FileError if it cannot be
+/// written.
+inline std::filesystem::path writable_target(const std::string& path) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  fs::path target = fs::weakly_canonical(fs::absolute(path, error), error);
+  if (!error && access(target.parent_path().c_str(), W_OK) != 0) {
+    error.assign(errno, std::generic_category());
+  }
+  if (error) {
+    throw FileError(path, "cannot write: ", error.message());
+  }
+  if (fs::exists(target) && !fs::is_regular_file(target)) {
+    throw FileError(path, "cannot write: it is not a regular file");
+  }
+  return target;
+}
+
+inline bool reach_disk(const std::filesystem::path& path) {
+  const int descriptor = open(path.c_str(), O_WRONLY);
+  const bool synchronised = descriptor >= 0 && fsync(descriptor) == 0;
+  return descriptor >= 0 && close(descriptor) == 0 && synchronised;
+}
+
+/// A file beside the target, which is removed unless it has been renamed.
+struct DraftFile {
+  explicit DraftFile(const std::filesystem::path& target) {
+    static std::atomic<unsigned> count;
+    path = target.parent_path() / concatenate(".hone-draft.", getpid(), '.', count++);
+  }
+
+  DraftFile(const DraftFile&) = delete;
+  DraftFile& operator=(const DraftFile&) = delete;
+
+  ~DraftFile() {
+    std::error_code ignored;
+    std::filesystem::remove(path, ignored);
+  }
+
+  std::filesystem::path path;
+};
+
+/// Calls write(a stream). Throws FileError on any failure.
+template <class Write>
+void write_atomically(const std::string& path, const Write& write) {
+  namespace fs = std::filesystem;
+  const fs::path target = writable_target(path);
+  const DraftFile draft(target);
+  std::ofstream out(draft.path, std::ios::binary);
+  write(out);
+  out.close();
+
+  std::error_code error;
+  if (!out || !reach_disk(draft.path)) {
+    error.assign(errno != 0 ? errno : EIO, std::generic_category());
+  } else if (fs::exists(target)) {
+    fs::permissions(draft.path, fs::status(target).permissions(), error);
+  }
+  if (!error) {
+    fs::rename(draft.path, target, error);
+  }
+  if (error) {
+    throw FileError(path, "cannot write: ", error.message());
+  }
+}
+
+}  // namespace hone::detail

@@ -1,0 +1,133 @@
+// As much of JSON as a safetensors header has: objects, strings, and lists of whole numbers.
+#pragma once
+
+#include <algorithm>
+#include <charconv>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "hone/io/file_matrix.hpp"
+
+namespace hone::detail {
+
+inline std::string json_string(std::string_view text) {
+  constexpr std::string_view hex = "0123456789abcdef";
+  std::string result = "\"";
+  for (const char c : text) {
+    if (static_cast<unsigned char>(c) < ' ') {
+      result += {'\\', 'u', '0', '0', hex[c >> 4], hex[c & 0xf]};
+    } else {
+      result.append(c == '"' || c == '\\' ? "\\" : "") += c;
+    }
+  }
+  return result + '"';
+}
+
+class JsonText {
+ public:
+  JsonText(std::string_view text, std::string name) : rest_(text), name_(std::move(name)) {}
+
+  /// Calls member(key) at each value, which it must read.
+  template <class Member>
+  void object(const Member& member) {
+    list('{', '}', [&] {
+      const std::string key = string();
+      expect(':');
+      member(key);
+    });
+  }
+
+  std::vector<Index> whole_numbers() {
+    std::vector<Index> values;
+    list('[', ']', [&] {
+      skip_spaces();
+      const auto [end, error] =
+          std::from_chars(rest_.data(), rest_.data() + rest_.size(), values.emplace_back());
+      if (error != std::errc{} || values.back() < 0) {
+        fail();
+      }
+      rest_.remove_prefix(end - rest_.data());
+    });
+    return values;
+  }
+
+  std::string string() {
+    expect('"');
+    std::string text;
+    for (char c = next(); c != '"'; c = next()) {
+      text += c == '\\' ? escaped() : c;
+    }
+    return text;
+  }
+
+  void require_end() {
+    skip_spaces();
+    if (!rest_.empty()) {
+      fail();
+    }
+  }
+
+  [[noreturn]] void fail() const {
+    throw FileError(name_, "the header is damaged at ", excerpt(rest_));
+  }
+
+ private:
+  void skip_spaces() {
+    rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
+  }
+
+  char next() {
+    if (rest_.empty()) {
+      fail();
+    }
+    return std::exchange(rest_, rest_.substr(1)).front();
+  }
+
+  bool take(char c) {
+    skip_spaces();
+    return rest_.starts_with(c) && next() == c;
+  }
+
+  void expect(char c) {
+    if (!take(c)) {
+      fail();
+    }
+  }
+
+  template <class Item>
+  void list(char opening, char closing, const Item& item) {
+    expect(opening);
+    if (!take(closing)) {
+      do {
+        item();
+      } while (take(','));
+      expect(closing);
+    }
+  }
+
+  /// An escaped character beyond ASCII becomes a question mark.
+  char escaped() {
+    constexpr std::string_view letters = "\"\\/bfnrt";
+    constexpr std::string_view meanings = "\"\\/\b\f\n\r\t";
+    const char letter = next();
+    if (letter == 'u') {
+      const std::string digits{next(), next(), next(), next()};
+      unsigned code = 0;
+      if (std::from_chars(digits.data(), digits.data() + digits.size(), code, 16).ptr ==
+          digits.data() + digits.size()) {
+        return code < 0x80 ? static_cast<char>(code) : '?';
+      }
+    }
+    if (letters.find(letter) == std::string_view::npos) {
+      fail();
+    }
+    return meanings[letters.find(letter)];
+  }
+
+  std::string_view rest_;
+  std::string name_;
+};
+
+}  // namespace hone::detail

@@ -1,0 +1,106 @@
+// From batches to updates: accumulation, loss scaling, clipping and the schedule.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "hone/nn/loss_scaler.hpp"
+#include "hone/nn/network.hpp"
+#include "hone/nn/shuffle.hpp"
+
+namespace hone::detail {
+
+/// All that a run depends on, beside its arrays and its options.
+struct TrainingState {
+  LossScaler scaler;
+  std::uint64_t seed = 0;
+  Index updates = 0;
+  Index skipped = 0;
+
+  /// Whole epochs, and how far into the next one's samples.
+  Index epoch = 0;
+  Index position = 0;
+  Index epoch_samples = 0;
+
+  /// The batches since the last update. Each one's gradient is weighted by its size over the
+  /// first's.
+  Index pending_batches = 0;
+  Index pending_samples = 0;
+  Index first_batch_samples = 0;
+  /// What the stored gradients are multiplied by.
+  double gradient_scale = 1;
+};
+
+struct Trainer {
+  Trainer(nn::Architecture shape, const nn::Training& options, std::unique_ptr<Network> built)
+      : architecture(std::move(shape)), training(options), network(std::move(built)) {
+    network->upload(ParameterArray::weights, first_weights());
+  }
+
+  nn::Step step(const Batch& batch) {
+    const Index samples = batch.inputs.cols();
+    const bool first = state.pending_batches == 0;
+    nn::Step step{.learning_rate = scheduled_rate(training, state.updates),
+                  .loss_scale = state.scaler.scale,
+                  .samples = samples};
+    const float weight =
+        first ? 1 : static_cast<float>(samples) / static_cast<float>(state.first_batch_samples);
+    step.loss = network->backpropagate(batch, {step.loss_scale, weight, first ? 0.F : 1.F});
+    state.gradient_scale = step.loss_scale;
+    state.first_batch_samples = first ? samples : state.first_batch_samples;
+    state.pending_samples += samples;
+    if (++state.pending_batches >= training.accumulate) {
+      update(step);
+    }
+    return step;
+  }
+
+  nn::Architecture architecture;
+  nn::Training training;
+  ParameterLayout layout{architecture.widths};
+  std::unique_ptr<Network> network;
+  TrainingState state{LossScaler(training), training.seed};
+
+ private:
+  /// Uniform within ±1 / √inputs, as in PyTorch's nn.Linear.
+  std::vector<float> first_weights() const {
+    std::vector<float> values(static_cast<std::size_t>(layout.length()));
+    std::uint64_t counter = stream_for(training.seed, Draw::first_weights, 0);
+    for (Index l = 0; l < layout.layers(); ++l) {
+      const MatrixView<float> layer = layout.layer(values.data(), l);
+      const double bound = 1 / std::sqrt(architecture.widths[l]);
+      for (Index j = 0; j < layer.cols(); ++j) {
+        for (Index i = 0; i < layer.rows(); ++i) {
+          layer(i, j) = static_cast<float>(bound * (2 * random_fraction(counter++) - 1));
+        }
+      }
+    }
+    return values;
+  }
+
+  void update(nn::Step& step) {
+    // An infinity in any batch is still in the sum. The norm is that of the true mean gradient.
+    double factor = static_cast<double>(state.first_batch_samples) /
+                    static_cast<double>(std::exchange(state.pending_samples, 0)) / step.loss_scale;
+    state.pending_batches = 0;
+    step.gradient_norm = factor * network->gradient_norm();
+    if (training.clip_norm > 0 && step.gradient_norm > training.clip_norm) {
+      factor *= training.clip_norm / step.gradient_norm;
+    }
+    // Adam could not square a larger one.
+    constexpr double largest_norm = 1e19;
+    step.outcome = state.scaler.judge(training, step.gradient_norm <= largest_norm);
+    if (step.outcome == nn::Outcome::updated) {
+      ++state.updates;
+      network->update({state.updates, step.learning_rate, factor,
+                       stream_for(state.seed, Draw::rounding, state.updates)});
+    } else {
+      ++state.skipped;
+    }
+  }
+};
+
+}  // namespace hone::detail

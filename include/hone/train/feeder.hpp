@@ -1,0 +1,114 @@
+// What an Mlp does with views of the caller's samples.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "hone/formats/range_report.hpp"
+#include "hone/nn/formats.hpp"
+#include "hone/nn/losses.hpp"
+#include "hone/nn/trainer.hpp"
+#include "hone/train/samples.hpp"
+
+namespace hone::detail {
+
+inline std::vector<Index> consecutive(Index first, Index count) {
+  std::vector<Index> rows(static_cast<std::size_t>(count));
+  std::iota(rows.begin(), rows.end(), first);
+  return rows;
+}
+
+class Feeder {
+ public:
+  explicit Feeder(Trainer built) : trainer(std::move(built)) {}
+
+  template <class X, class Y>
+  Batch batch(X x, Y y, std::span<const Index> rows) {
+    return {buffer_.inputs(trainer.architecture, x, rows),
+            buffer_.targets(trainer.architecture, y, rows)};
+  }
+
+  template <class X, class Y>
+  nn::Step train_next(X x, Y y, Index batch_size) {
+    TrainingState& state = trainer.state;
+    if (batch_size < 1) {
+      throw_misuse("the batch size is ", batch_size, ", but must be at least 1");
+    }
+    if (state.position > 0 && x.rows() != state.epoch_samples) {
+      throw_misuse("this epoch began with ", state.epoch_samples, " samples, but now there are ",
+                   x.rows());
+    }
+    if (std::ssize(order_) != x.rows() || order_key_ != std::pair(state.seed, state.epoch)) {
+      order_ = shuffled(x.rows(), state.seed, state.epoch);
+      order_key_ = {state.seed, state.epoch};
+    }
+    const Index count = std::min(batch_size, x.rows() - state.position);
+    const nn::Step step =
+        trainer.step(batch(x, y, std::span(order_).subspan(state.position, count)));
+    state.epoch_samples = x.rows();
+    state.position = (state.position + count) % x.rows();
+    state.epoch += state.position == 0 ? 1 : 0;
+    return step;
+  }
+
+  /// Calls use(some rows, their outputs as columns) until all the samples are done.
+  template <class X, class Use>
+  void predict(X x, const Use& use) {
+    constexpr Index most_samples = 256;
+    const Index outputs = trainer.architecture.widths.back();
+    std::vector<float> values(static_cast<std::size_t>(outputs * std::min(most_samples, x.rows())));
+    for (Index first = 0; first < x.rows(); first += most_samples) {
+      const std::vector<Index> rows = consecutive(first, std::min(most_samples, x.rows() - first));
+      const MatrixView<float> y(values.data(), outputs, std::ssize(rows));
+      trainer.network->predict(buffer_.inputs(trainer.architecture, x, rows), y);
+      use(rows, y);
+    }
+  }
+
+  template <class X, class Y>
+  nn::Evaluation evaluate(X x, Y targets) {
+    double loss = 0;
+    double right = 0;
+    predict(x, [&](const std::vector<Index>& rows, MatrixView<float> y) {
+      const ConstView<float> t = buffer_.targets(trainer.architecture, targets, rows);
+      for (Index j = 0; j < y.cols(); ++j) {
+        const bool same = position_of_largest(y.col(j)) == position_of_largest(t.col(j));
+        const double sample_loss = SampleLoss{{}, trainer.architecture.loss, y, t, 1}(j, 0);
+        right += same && !std::isnan(sample_loss) ? 1 : 0;
+        loss += sample_loss;
+      }
+    });
+    const auto samples = static_cast<double>(x.rows());
+    return {loss / samples,
+            trainer.architecture.loss == nn::Loss::cross_entropy ? right / samples : not_a_number};
+  }
+
+  RangeReport gradient_range(const Batch& samples) const {
+    std::vector<float> deltas;
+    trainer.network->backpropagate(samples,
+                                   {.loss_scale = trainer.state.scaler.scale, .deltas = &deltas});
+    RangeReport report;
+    with_format(trainer.training.precision, [&]<class F>(F /*format*/) {
+      report = range_report<std::conditional_t<Format<F>, F, Float<8, 23>>>(deltas);
+    });
+    return report;
+  }
+
+  Trainer trainer;
+
+ private:
+  static Index position_of_largest(ConstView<float> column) {
+    return std::max_element(column.data(), column.data() + column.rows()) - column.data();
+  }
+
+  BatchBuffer buffer_;
+  /// Of the samples, for this seed and epoch.
+  std::vector<Index> order_;
+  std::pair<std::uint64_t, Index> order_key_;
+};
+
+}  // namespace hone::detail
