@@ -27,7 +27,9 @@ build "$folder" -DHONE_HEADERS="$headers" -DHONE_BUILD_CUDA=ON -DHONE_BUILD_EXAM
 
 tests=$folder/bin/gpu-tests
 step "Contracts" timeout 30 "$tests" --test-suite=contract
-step "Solvers" timeout 120 "$tests" --test-suite-exclude=contract
+training=gradients,loss-scaling,checkpoints
+step "Solvers" timeout 120 "$tests" --test-suite-exclude="contract,$training"
+step "Training" timeout 60 "$tests" --test-suite="$training"
 step "The Tensor Core model, and speed" timeout 240 "$folder/bin/gpu-bench"
 if sanitizer=$(PATH=$PATH:/usr/local/cuda/bin command -v compute-sanitizer); then
   step "Memory checks" timeout 50 "$sanitizer" --tool memcheck --error-exitcode 1 \

@@ -10,15 +10,8 @@ lapack=${HONE_LAPACK_LIBRARY:-}
 
 # conda-forge's OpenBLAS is years newer than a distribution's, and knows recent processors.
 set_up_openblas() {
-  local prefix=$PWD/build/openblas tool
-  lapack=$prefix/lib/libopenblas.so.0
-  if [[ -e $lapack ]]; then
-    return
-  fi
-  if tool=$(command -v micromamba || command -v mamba || command -v conda); then
-    echo "Installing conda-forge's libopenblas into $prefix"
-    "$tool" create --yes --quiet --prefix "$prefix" --override-channels -c conda-forge libopenblas
-  else
+  lapack=$PWD/build/openblas/lib/libopenblas.so.0
+  if [[ ! -e $lapack ]] && ! install_from_conda_forge build/openblas libopenblas; then
     echo "WARNING: without micromamba, mamba or conda, the peer is the system's LAPACK." >&2
     echo "It may be slower than the best, which would flatter hone." >&2
     install_packages libopenblas-dev

@@ -90,12 +90,12 @@ std::string lapack_remark(int info, std::optional<int> steps = {}) {
   return *steps < 0 ? "fell back to fp64" : "fp32, " + std::to_string(*steps) + " steps";
 }
 
-template <hone::Method M, class T>
+template <hone::Method M, class T, hone::Accuracy Wanted = hone::Accuracy::backward>
 Result<T> run_hone(benchmark::State& state, const System<T>& system) {
   hone::Solution<Eigen::VectorX<T>> solution;
   time_call(state, [&] {
     if constexpr (M == hone::Method::lu) {
-      solution = hone::solve(system.a, system.b);
+      solution = hone::solve(system.a, system.b, {.accuracy = Wanted});
     } else if constexpr (M == hone::Method::cholesky) {
       solution = hone::solve_spd(system.a, system.b);
     } else {
@@ -221,7 +221,8 @@ void register_solve_benchmarks() {
                      {{"hone", run_hone<Method::lu>},
                       {"dgesv", run_gesv<double, dgesv_>},
                       {"dsgesv", run_dsgesv},
-                      {"Eigen", run_eigen}});
+                      {"Eigen", run_eigen},
+                      {"hone full", run_hone<Method::lu, double, hone::Accuracy::full>}});
   }
   add_case<Complex>("complex n=4096", [] { return complex_system(4096); },
                     {{"hone", run_hone<Method::lu>},

@@ -37,6 +37,14 @@ install_packages() {
   fi
 }
 
+# Usage: install_from_conda_forge FOLDER PACKAGE... Fails if there is no tool to do it with.
+install_from_conda_forge() {
+  local tool
+  tool=$(command -v micromamba || command -v mamba || command -v conda) || return 1
+  echo "Installing from conda-forge into $1: ${*:2}"
+  "$tool" create --yes --quiet --prefix "$PWD/$1" --override-channels -c conda-forge "${@:2}"
+}
+
 # Usage: build FOLDER [CMAKE OPTION...]. Builds what the array `targets` names, or everything.
 build() {
   local folder=$1

@@ -20,27 +20,29 @@ function(hone_configure_tests target prefix)
   endforeach()
 endfunction()
 
-# One suite of solver tests serves every back end.
-set(solver_suites methods cholesky least-squares reuse full)
+# One suite of solver and training tests serves every back end.
+set(shared_suites methods cholesky least-squares reuse full gradients loss-scaling checkpoints)
 set(HONE_TEST_SCALARS "double;float;complex-double;complex-float" CACHE STRING
   "The scalars that the solvers are tested with, double among them")
 add_library(test-support STATIC support.cpp)
 hone_configure_program(test-support)
 target_link_libraries(test-support PUBLIC doctest::doctest)
-add_library(solver-tests OBJECT
+add_library(shared-tests OBJECT
   scalars/reference.cpp scalars/methods_test.cpp scalars/cholesky_test.cpp
-  scalars/least_squares_test.cpp scalars/reuse_test.cpp scalars/full_test.cpp)
-hone_configure_program(solver-tests)
-target_link_libraries(solver-tests PUBLIC test-support)
+  scalars/least_squares_test.cpp scalars/reuse_test.cpp scalars/full_test.cpp
+  nn/gradient_test.cpp nn/scaling_test.cpp nn/checkpoint_test.cpp)
+hone_configure_program(shared-tests)
+target_link_libraries(shared-tests PUBLIC test-support)
+target_compile_definitions(shared-tests PRIVATE HONE_COMPILED)
 
 # Links that suite into the target, on the back end that the header describes.
-function(hone_add_solver_tests target header solvers extension)
-  target_sources(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests/scalars/driver.${extension})
+function(hone_add_shared_tests target header backend extension)
+  target_sources(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests/scalars/driver.${extension} ${PROJECT_SOURCE_DIR}/tests/nn/driver.${extension})
   target_compile_definitions(${target} PRIVATE
     "HONE_TEST_BACKEND=\"${PROJECT_SOURCE_DIR}/tests/${header}\"")
-  target_link_libraries(${target} PRIVATE solver-tests)
+  target_link_libraries(${target} PRIVATE shared-tests ${backend}-network)
   foreach(scalar ${HONE_TEST_SCALARS})
-    target_link_libraries(${target} PRIVATE ${solvers}-${scalar})
+    target_link_libraries(${target} PRIVATE ${backend}-${scalar})
     string(MAKE_C_IDENTIFIER HONE_TEST_${scalar} macro)
     string(TOUPPER ${macro} macro)
     target_compile_definitions(${target} PRIVATE ${macro})
@@ -57,9 +59,9 @@ add_executable(hone-tests
   view_test.cpp gemm_test.cpp lane_test.cpp precision_test.cpp status_test.cpp ladder_test.cpp
   interface_test.cpp memory_test.cpp refine_test.cpp)
 target_link_libraries(hone-tests PRIVATE test-library)
-hone_add_solver_tests(hone-tests scalars/cpu_backend.hpp cpu cpp)
+hone_add_shared_tests(hone-tests scalars/cpu_backend.hpp cpu cpp)
 hone_configure_tests(hone-tests ""
-  view gemm lane precision status ladder interface memory refine ${solver_suites})
+  view gemm lane precision status ladder interface memory refine ${shared_suites})
 
 # Small enough to build again for ThreadSanitizer, and for another processor.
 add_executable(guest-tests guest_test.cpp portability_test.cpp)
@@ -70,7 +72,7 @@ hone_configure_tests(guest-tests "" environment threads portability)
 if(NOT HONE_SANITIZERS)
   foreach(set portable avx2 avx_vnni avx512 avx512_vnni)
     add_test(NAME solvers-${set} COMMAND hone-tests
-      --test-suite=status,interface,cholesky,least-squares,reuse,refine)
+      --test-suite=status,interface,cholesky,least-squares,reuse,refine,gradients)
     add_test(NAME guest-${set} COMMAND guest-tests)
     set_tests_properties(solvers-${set} guest-${set} PROPERTIES ENVIRONMENT HONE_ISA=${set})
   endforeach()
@@ -115,20 +117,20 @@ if(HONE_BUILD_EXAMPLES)
     endif()
   endforeach()
 
-  set(scripts command_line tables)
+  set(scripts hone-solve/command_line hone-solve/tables hone-train/command_line)
   if(NOT HONE_SANITIZERS)
-    list(APPEND scripts collection least_squares)
+    list(APPEND scripts hone-solve/collection hone-solve/least_squares)
   endif()
   foreach(script ${scripts})
     add_test(NAME ${script}
-      COMMAND ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/hone-solve/${script}_test.py)
+      COMMAND ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/${script}_test.py)
     set_tests_properties(${script} PROPERTIES
-      ENVIRONMENT HONE_SOLVE=$<TARGET_FILE:hone-solve>
+      ENVIRONMENT "HONE_SOLVE=$<TARGET_FILE:hone-solve>;HONE_TRAIN=$<TARGET_FILE:hone-train>"
       SKIP_RETURN_CODE 77
       DISABLED $<NOT:$<BOOL:${python}>>)
   endforeach()
   if(NOT python)
-    message(WARNING "No Python with NumPy and SciPy, so hone-solve will not be tested")
+    message(WARNING "No Python with NumPy and SciPy, so the programs will not be tested")
   endif()
 
   if(TARGET hone-accuracy)

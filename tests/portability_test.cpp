@@ -13,13 +13,14 @@ TEST_CASE("every method and precision finds an integer solution exactly") {
   const MatrixXd b = a.lazyProduct(x);
   for (const Precision precision : reduced_precisions) {
     const hone::Options options{precision, false, hone::Accuracy::full};
-    for (const auto& [solution, report] :
+    for (const auto& solution :
          {hone::solve(a, b, options), hone::solve_spd(a.transpose(), b, options),
           hone::least_squares(a, b, options)}) {
+      const hone::Report& report = solution.report;
       INFO(report);
       CHECK((report.ok() && report.precision == precision &&
              report.attempts[0].history[0] > 100 * u64));
-      CHECK((solution == x));
+      CHECK((solution.x == x));
     }
   }
 }

@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <functional>
 #include <hone/cuda.cuh>
+#include <hone/refine/probes.hpp>
 #include <vector>
 
 #include "peers.hpp"

@@ -138,13 +138,14 @@ MatrixXcd wilkinson(Draw& draw) {
 
 /// Rows, columns or both are scaled over many orders of magnitude.
 MatrixXcd graded(Draw& draw) {
-  const double decades = draw.uniform(1, draw.scalar.single ? 7 : 70);
+  const Index sides = draw.below(3);
+  const double widest = (draw.scalar.single ? 14 : 150) / (sides == 2 || draw.definite ? 2.0 : 1.0);
+  const double decades = draw.uniform(1, widest);
   const auto scales = [&](Index count, bool wanted) -> Eigen::VectorXcd {
     return Eigen::VectorXcd::NullaryExpr(
         count, [&] { return Complex(wanted ? std::pow(10, draw.uniform(-decades, decades)) : 1); });
   };
   draw.condition = std::sqrt(draw.condition);
-  const Index sides = draw.below(3);
   const Eigen::VectorXcd cols = scales(draw.cols, draw.definite || sides != 0);
   const Eigen::VectorXcd rows =
       draw.definite ? cols : scales(draw.rows, sides != 1 && draw.rows == draw.cols);
@@ -216,10 +217,13 @@ void draw_shape(Draw& draw, Method method, Index largest) {
   draw.condition = std::pow(10, draw.uniform(0, short_range ? 8 : 18));
 }
 
-/// A random b, or A x for a plain or a random x, with or without noise.
+/// A random b, a column of A, or A x for a plain or a random x, with or without noise.
 MatrixXcd draw_right_hand_sides(Draw& draw, const MatrixXcd& a) {
   const Index columns = 1 + draw.below(2);
-  const Index kind = draw.below(4);
+  const Index kind = draw.below(5);
+  if (kind == 4) {
+    return a.col(draw.below(a.cols()));
+  }
   if (kind == 0) {
     return draw.matrix(a.rows(), columns);
   }

@@ -35,9 +35,7 @@ class Judge {
     trial.forward_error = system_.singular ? unknown : forward_error(x);
     if (report.ok()) {
       check_ok(trial, x);
-    } else if (square() && options.fallback &&
-               truth_.condition() * u_ <
-                   (trial.full ? always_full_condition : always_ok_condition)) {
+    } else if (options.fallback && must_be_ok(trial.full)) {
       trial.faults.emplace_back(Fault::missed,
                                 concatenate(report.status, " at condition ", truth_.condition()));
     }
@@ -54,6 +52,14 @@ class Judge {
 
  private:
   bool square() const { return system_.method != Method::qr; }
+
+  /// Least squares may call a matrix rank deficient well before it is ill-conditioned.
+  bool must_be_ok(bool full) const {
+    constexpr double rank_margin = 100;
+    const double limit =
+        (full ? always_full_condition : always_ok_condition) / (square() ? 1 : rank_margin);
+    return truth_.sensitivity() * u_ < limit && (!full || truth_.resolves(u_));
+  }
 
   double worst(const MatrixXcd& x,
                double (Reference::*error)(const MatrixXcd&, Index) const) const {
@@ -77,12 +83,19 @@ class Judge {
     if (square()) {
       // The reference's own residual has only 11 bits to spare.
       require("the backward error", trial.backward_error, 1.001 * tau);
+      double reported = trial.report.backward_error;
+      for (const hone::ColumnReport& column : trial.report.columns) {
+        reported = std::max(reported, column.equilibrated_error);
+      }
+      require("the reported backward error's own error", std::abs(reported - trial.backward_error),
+              tau / 2);
     } else {
       require("the scaled error", worst(x, &Reference::scaled_error),
               4 * tau * truth_.sensitivity());
     }
     if (trial.full) {
       require("the forward error", trial.forward_error, full_error * u_);
+      require("the forward error bound", trial.report.forward_error, full_error * u_);
     }
   }
 
@@ -96,6 +109,7 @@ class Judge {
 Verdict judge(const System& system, hone::Precision first_rung, double tolerance) {
   const Judge judge(system);
   Verdict verdict{judge.truth().condition(), judge.truth().sensitivity()};
+  verdict.rough = !judge.truth().resolves(system.scalar.roundoff());
   if (const auto x = solve_with_lapack(system)) {
     verdict.lapack_error =
         system.singular ? std::numeric_limits<double>::infinity() : judge.forward_error(*x);

@@ -30,6 +30,8 @@ struct Verdict {
   double sensitivity;
   /// NaN if LAPACK reported a failure.
   double lapack_error = unknown;
+  /// The reference is too rough to check an error of a few u.
+  bool rough = false;
   /// The first has the default options.
   std::vector<Trial> trials{};
 };

@@ -125,7 +125,7 @@ Refined<T> refine(const Eigen::MatrixX<T>& tall, const Householder<T>& qr, bool 
   const Index n = tall.cols();
   QuadVector y(n);
   Refined<T> result;
-  long double last_size = infinity;
+  long double last_size = std::numeric_limits<long double>::infinity();
   for (int step = 0; step < most_steps; ++step) {
     // b − T y, or −T y; and then the normal equations' residual, negated.
     QuadVector r(m);
@@ -232,4 +232,10 @@ double Reference::scaled_error(const MatrixXcd& x, Index j) const {
   const Matrix scaled_x = cols_.cwiseInverse().asDiagonal() * x.col(j).cast<Extended>();
   return std::max(
       0.0, ratio((scaled_x - x_.col(j)).norm() - 4 * doubt_.col(j).norm(), x_.col(j).norm()));
+}
+
+bool Reference::resolves(double error) const {
+  const Eigen::MatrixX<long double> doubts = cols_.asDiagonal() * doubt_;
+  const Eigen::MatrixX<long double> sizes = cols_.asDiagonal() * x_.cwiseAbs();
+  return (doubts.colwise().maxCoeff().array() <= error * sizes.colwise().maxCoeff().array()).all();
 }

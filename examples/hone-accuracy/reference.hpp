@@ -23,6 +23,9 @@ class Reference {
   double forward_error(const MatrixXcd& x, Index j) const;
   double scaled_error(const MatrixXcd& x, Index j) const;
 
+  /// Whether the reference is itself right to this relative error, in the ∞-norm of every column.
+  bool resolves(double error) const;
+
   using Matrix = Eigen::MatrixX<std::complex<long double>>;
   using Scales = Eigen::VectorX<long double>;
 

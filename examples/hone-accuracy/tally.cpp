@@ -82,6 +82,7 @@ void Tally::add(const System& system, const Verdict& verdict) {
     const std::array names{system.family, concatenate(system.method),
                            std::string(system.scalar.name), rung};
     count(total_, verdict, trial, u);
+    unconfirmed_ += verdict.rough && trial.full && trial.report.ok() ? 1 : 0;
     for (std::size_t i = 0; i < names.size(); ++i) {
       count(groups_[i][names[i]], verdict, trial, u);
     }
@@ -125,7 +126,9 @@ std::string Tally::table() const {
           "lapack_error\n"
           "are medians. lapack_wrong counts LAPACK's successes with no correct digit.\n" +
           concatenate("The condition estimate is within ", close_factor, "x in ", close_estimates_,
-                      " of ", estimates_, " solves.\n");
+                      " of ", estimates_,
+                      " solves.\nThe reference was too rough to confirm full accuracy in ",
+                      unconfirmed_, ".\n");
   for (const std::string& fault : faults_) {
     text += "FAULT: " + fault + '\n';
   }
@@ -136,6 +139,7 @@ std::string Tally::json() const {
   constexpr std::array keys{"families", "methods", "scalars", "first_rungs"};
   Json json = {{"passed", passed()}, {"systems", systems_}};
   json.update(describe(total_));
+  json["unconfirmed"] = unconfirmed_;
   json["estimates"] = estimates_;
   json["close_estimates"] = close_estimates_;
   for (std::size_t i = 0; i < keys.size(); ++i) {

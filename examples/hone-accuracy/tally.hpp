@@ -35,6 +35,8 @@ class Tally {
   Group total_;
   /// Families, methods, scalars and first rungs.
   std::array<std::map<std::string, Group>, 4> groups_;
+  /// Solves that are `ok` at full accuracy, where the reference cannot confirm it.
+  Index unconfirmed_ = 0;
   Index estimates_ = 0;
   Index close_estimates_ = 0;
   std::vector<std::string> faults_;

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <hone/io/idx.hpp>
 #include <hone/io/read.hpp>
+#include <hone/io/safetensors.hpp>
 #include <sstream>
 
 namespace {
@@ -14,6 +15,10 @@ using namespace hone::detail;
 constexpr double max_bytes = 1 << 16;
 
 FileMatrix read(const std::string& reader, std::istream& in) {
+  if (reader == "safetensors") {
+    SafetensorsReader(std::string(std::istreambuf_iterator<char>(in), {}), "fuzz").read();
+    return {};
+  }
   if (reader == "idx") {
     return read_idx(in, "fuzz", max_bytes);
   }

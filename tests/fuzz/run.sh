@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs each file reader under libFuzzer, AddressSanitizer and UBSan. What fails is left in build/fuzz.
-# Usage: tests/fuzz/run.sh [SECONDS FOR EACH [mtx|npy|table|idx...]]
+# Usage: tests/fuzz/run.sh [SECONDS FOR EACH [mtx|npy|table|idx|safetensors...]]
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 source cmake/setup.sh
@@ -8,11 +8,11 @@ source cmake/setup.sh
 seconds=${1:-600}
 readers=("${@:2}")
 if ((${#readers[@]} == 0)); then
-  readers=(mtx npy table idx)
+  readers=(mtx npy table idx safetensors)
 fi
 
 install_packages "${clang_packages[@]}"
-mkdir -p build/fuzz/{mtx,npy,table,idx}
+mkdir -p build/fuzz/{mtx,npy,table,idx,safetensors}
 clang++ -std=c++20 -O1 -g1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
   -D_GLIBCXX_ASSERTIONS -Iinclude tests/fuzz/readers.cpp -o build/fuzz/readers
 cd build/fuzz
@@ -26,9 +26,10 @@ printf '\3\xef\xbb\xbfTitle\n"";"a";"b"\r\n"1";1,5;2\r\n;;\r\n"2";3;1,234\r\n' >
 printf '\3# c\n,0,1\n0,1.5D0,(1+2j)\n1,NA,4 # c\n' >table/2
 printf '\xa5\xff\xfe1\0,\0\x35\0\n\0\x32\0\n\0' >table/3
 printf '\0\0\x08\2\0\0\0\2\0\0\0\2abcd' >idx/1
+cp ../../tests/nn/version_1.safetensors safetensors/1
 
 for reader in "${readers[@]}"; do
   echo "Fuzzing the $reader reader for $seconds s"
-  HONE_FUZZ_READER=$reader ./readers "$reader" -max_total_time="$seconds" -max_len=1024 -timeout=10 \
+  HONE_FUZZ_READER=$reader ./readers "$reader" -max_total_time="$seconds" -max_len=3000 -timeout=10 \
     -verbosity=0 -print_funcs=0 -print_final_stats=1
 done

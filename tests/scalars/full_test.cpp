@@ -108,6 +108,24 @@ TEST_CASE("so does an ill-conditioned system, in every variant, layout and opera
   }
 }
 
+TEST_CASE("scales far apart cost no digit, and no bound") {
+  const ScalarKind kind = scalar_kinds().front();
+  const Thirds beyond_range{Method::lu,
+                            3 * MatrixXd{{0x1p990, 0x1.0000001p-60}, {0x1p990, -0x1.0000001p-60}},
+                            MatrixXd{{0x1.0000001p0}, {-0x1.0000001p0}}, MatrixXd{{0}, {0x1p60}}};
+  const MatrixXd graded{{3, 0}, {0, 0x3p-200}};
+  const MatrixXd ones = MatrixXd::Ones(2, 1);
+  for (const Thirds& system :
+       {beyond_range, Thirds{Method::cholesky, graded, graded.diagonal() / 3, ones},
+        Thirds{Method::qr, graded, graded.diagonal() / 3, ones}}) {
+    for (const bool row_major : {false, true}) {
+      check_full(kind, system,
+                 kind.solve(system.method, system.a, system.b, {.accuracy = Accuracy::full},
+                            {.row_major = row_major}));
+    }
+  }
+}
+
 TEST_CASE("the componentwise error is that of the x returned") {
   const ScalarKind kind = scalar_kinds().front();
   const MatrixXd a = uniform(20, 20, 1);

@@ -19,7 +19,7 @@ HONE_HOST_DEVICE W two_sum(W& sum, W term) {
 
 /// A vector of `ExtendedSum`s is a column-major matrix with these columns. The parts of a complex
 /// element are separate sums.
-enum SumWord : int { high_word, middle_word, low_word, size_word, sum_words };
+enum SumWord : int { high_word, middle_word, low_word, size_word, doubt_word, sum_words };
 
 /// The value is high + middle + low. The third word is what leaves a whole double-double after the
 /// leading one has cancelled, as it does in a residual.
@@ -29,6 +29,8 @@ struct ExtendedSum {
   double low = 0;
   /// The sum of the terms' magnitudes.
   double size = 0;
+  /// A running bound on the rounding errors, in units of u. Only the low word makes any.
+  double doubt = 0;
 
   HONE_HOST_DEVICE static ExtendedSum of(double value) { return {value, 0, 0, std::abs(value)}; }
 
@@ -39,13 +41,20 @@ struct ExtendedSum {
   }
 
   HONE_HOST_DEVICE static ExtendedSum load(MatrixView<double> sums, Index i) {
-    return {sums(i, high_word), sums(i, middle_word), sums(i, low_word), sums(i, size_word)};
+    return {sums(i, high_word), sums(i, middle_word), sums(i, low_word), sums(i, size_word),
+            sums(i, doubt_word)};
   }
 
   HONE_HOST_DEVICE void add(const ExtendedSum& other) {
-    low += two_sum(middle, two_sum(high, other.high));
-    low += two_sum(middle, other.middle) + other.low;
+    add_to_low(two_sum(middle, two_sum(high, other.high)));
+    add_to_low(two_sum(middle, other.middle));
+    add_to_low(other.low);
     size += other.size;
+    doubt += other.doubt;
+  }
+
+  HONE_HOST_DEVICE void add_to_low(double term) {
+    doubt += std::abs(two_sum(low, term)) / unit_roundoff;
   }
 
   /// Adds this to element i, whose high word is then its value, rounded.
@@ -61,15 +70,9 @@ struct ExtendedSum {
     sums(i, middle_word) = total.middle;
     sums(i, low_word) = total.low;
     sums(i, size_word) = total.size;
+    sums(i, doubt_word) = total.doubt;
   }
 };
-
-/// A bound on the error of a sum of this many terms, relative to its size, for all but contrived
-/// terms.
-inline double extended_sum_error(Index terms) {
-  const double growth = static_cast<double>(terms + 2) * unit_roundoff;
-  return growth * growth * unit_roundoff;
-}
 
 struct AddToSums {
   double sign;

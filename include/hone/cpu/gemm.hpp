@@ -1,163 +1,102 @@
-// The blocked matrix product, after Goto and van de Geijn: a block of the packed right operand
-// stays in the L2 cache while rows of the left one pass through L1.
+// The matrix product. The threads pack some slabs of the left operand together. Then each takes a
+// block of C, and packs the right operand for it into its own cache, slab by slab.
 #pragma once
 
 #include <algorithm>
-#include <array>
-#include <type_traits>
+#include <cstddef>
+#include <numeric>
 
-#if __has_include(<unistd.h>)
-#include <unistd.h>
-#endif
-
-#include "hone/cpu/pack.hpp"
+#include "hone/cpu/packed_product.hpp"
 
 namespace hone::detail {
 
-/// Takes a finished block of a row-major C while it is still in the cache: its first element, and
-/// its rows and columns.
-using Epilogue = TaskRef<const void*, Index, Index>;
-
-template <class Real>
-struct PackedProduct {
-  Recipe<Real> recipe;
-  PackedOperand<Real> left;
-  PackedOperand<Real> right;
-  /// Undoes any scaling that was applied to the operands as a whole.
-  Real scale = 1;
-  /// If not zero, row i of the product is only wanted from column i times this on.
-  Index diagonal_slope = 0;
-  const Epilogue* epilogue = nullptr;
-};
-
-inline Index l2_cache_bytes() {
-  static const Index bytes = [] {
-    constexpr Index assumed = Index{512} << 10;
-#ifdef _SC_LEVEL2_CACHE_SIZE
-    const Index reported = sysconf(_SC_LEVEL2_CACHE_SIZE);
-    return reported > 0 ? reported : assumed;
-#else
-    return assumed;
-#endif
-  }();
-  return bytes;
-}
-
-/// How many packed columns of this depth fill half of the L2 cache.
-template <class Real>
-Index cached_cols(const KernelTable& kernels, Index depth) {
-  constexpr Index most_cols = 2048;
-  const Index width = kernels.tile_cols<Real>();
-  const Index fitting = l2_cache_bytes() / 2 / (depth * Index{sizeof(Real)});
-  return std::clamp(fitting / width * width, width, most_cols);
-}
-
-/// Multiplies one tile into `c`, which is the part of it from column `skipped` on. A part, or a C
-/// of another type or layout, goes through a buffer.
-template <class Real, class T>
-void multiply_into(const TileKernel<Real>& kernel, Tile<Real>& tile, Index width, Index skipped,
-                   T alpha, T beta, MatrixView<T> c) {
-  if constexpr (std::is_same_v<T, Real>) {
-    if (c.rows() == tile_rows && c.cols() == width && c.row_major()) {
-      tile.output = {alpha, beta, c.data(), c.leading_dimension()};
-      kernel.multiply(tile);
-      return;
-    }
-  }
-
-  alignas(cache_line_bytes) std::array<Real, tile_rows * widest_tile> buffer;
-  tile.output = {1, 0, buffer.data(), width};
-  kernel.multiply(tile);
-  for (Index i = 0; i < c.rows(); ++i) {
-    for (Index j = 0; j < c.cols(); ++j) {
-      const auto term = static_cast<T>(alpha * buffer[i * width + skipped + j]);
-      c(i, j) = beta == 0 ? term : beta * c(i, j) + term;
-    }
-  }
-}
-
-/// Asks for piece `number` of the left operand's next rows, which come from beyond the L2 cache.
-template <class Real>
-void prefetch_next_rows(const Tile<Real>& tile, Index number, Index piece_words) {
-  constexpr Index words_per_line = cache_line_bytes / sizeof(Real);
-  const Real* first = tile.left + tile_rows * tile.depth + number * piece_words;
-  for (Index word = 0; word < piece_words; word += words_per_line) {
-    __builtin_prefetch(first + word, 0, 2);
-  }
-}
-
-/// Updates `c`, which is the given rows and columns of the product, tile by tile.
-template <class Real, class T>
-void multiply_block(const PackedProduct<Real>& product, Index width, Range rows, Range cols,
-                    T alpha, T beta, MatrixView<T> c) {
-  const auto& [recipe, left, right, scale, diagonal_slope, epilogue] = product;
-  const Range panels{cols.first / width, ceil_div(cols.end(), width) - cols.first / width};
-  const Index prefetched_words = ceil_div(tile_rows * left.depth, panels.count);
-  Tile<Real> tile{};
-  tile.depth = left.depth;
-  tile.segment_depth = recipe.segment_depth / 2;
-  tile.width = width;
-  tile.gpu = recipe.model.value_or(Gpu{});
-  for (Index i = rows.first; i < rows.end(); i += tile_rows) {
-    const Index height = std::min<Index>(tile_rows, rows.end() - i);
-    tile.left = left.words + i * left.depth;
-    tile.row_scales = left.scales.col_range(i, tile_rows);
-    for (Index panel = std::max(panels.first, i * diagonal_slope / width); panel < panels.end();
-         ++panel) {
-      const Index j = std::max(panel * width, cols.first);
-      const Index count = std::min((panel + 1) * width, cols.end()) - j;
-      tile.right = right.words + panel * width * right.depth;
-      tile.col_scales = right.scales.col_range(panel * width, width);
-      prefetch_next_rows(tile, panel - panels.first, prefetched_words);
-      multiply_into(recipe.tile, tile, width, j - panel * width, static_cast<T>(alpha * scale),
-                    beta, c.block(i - rows.first, j - cols.first, height, count));
-    }
-    if (epilogue != nullptr) {
-      (*epilogue)(&c(i - rows.first, 0), height, cols.count);
-    }
-  }
-}
-
-/// C ← alpha · (the product's columns from `first_col` on) + beta · C. Fastest if C is row-major.
-template <class Real, class T>
-void multiply_packed(CpuContext& cpu, const PackedProduct<Real>& product, Index first_col, T alpha,
-                     T beta, MatrixView<T> c) {
-  if (c.empty()) {
-    return;
-  }
-  constexpr Index most_task_rows = Index{64} * tile_rows;
-  constexpr Index flops_per_element_moved = 32;
-  const Index width = cpu.kernels->tile_cols<Real>();
-  const Index col_blocks = ceil_div(c.cols(), cached_cols<Real>(*cpu.kernels, product.left.depth));
-  const Index task_cols = round_up(ceil_div(c.cols(), col_blocks), width);
-  const Index task_rows = cpu.team.share(c.rows(), tile_rows, most_task_rows);
-  const Index row_blocks = ceil_div(c.rows(), task_rows);
-  const Index elements =
-      c.rows() * c.cols() * ceil_div(product.left.depth, flops_per_element_moved);
-
-  cpu.team.run(row_blocks * ceil_div(c.cols(), task_cols), elements, [&](Index task, Scratch&) {
-    const Range rows = piece(task % row_blocks, task_rows, c.rows());
-    const Range cols = piece(task / row_blocks, task_cols, c.cols());
-    multiply_block(product, width, rows, {first_col + cols.first, cols.count}, alpha, beta,
-                   c.block(rows.first, cols.first, rows.count, cols.count));
-  });
-}
-
-/// The product of one slab, into a row-major C.
+/// C ← alpha · A B + beta · C, for a row-major C and as much of A as is packed at once.
 template <class Real, class A, class B, class T>
-void gemm_slab(CpuContext& cpu, const Recipe<Real>& recipe, RealOf<T> alpha, const ScaledView<A>& a,
-               const ScaledView<B>& b, RealOf<T> beta, MatrixView<T> c, const Epilogue* epilogue) {
-  const PackedOperand<Real> left = pack_left(cpu, recipe, a);
-  const Index step = cached_cols<Real>(*cpu.kernels, left.depth) * cpu.team.size() / parts_in<T>;
-  for (Index j = 0; j < c.cols(); j += step) {
-    const Index cols = std::min(step, c.cols() - j);
-    const PackedOperand<Real> right = pack_right(cpu, recipe, b.block(0, j, b.rows(), cols));
-    multiply_packed(
-        cpu,
-        PackedProduct<Real>{.recipe = recipe, .left = left, .right = right, .epilogue = epilogue},
-        0, alpha, beta, as_real(c.col_range(j, cols)));
+class SlabStack {
+ public:
+  SlabStack(CpuContext& cpu, const Recipe<Real>& recipe, Index slab, const ScaledView<A>& a,
+            const ScaledView<B>& b)
+      : cpu_(cpu),
+        recipe_(recipe),
+        slab_(slab),
+        a_(a),
+        b_(b),
+        shape_(left_shape(recipe, a_slab(0))),
+        left_words_(cpu.packed_left.get<Real>(slabs() * shape_.size())) {
+    const Index pieces = ceil_div(shape_.lines, left_piece_rows);
+    cpu.team.run(slabs() * pieces, a.rows() * a.cols(), [&](Index task, Scratch& scratch) {
+      pack_left_rows(*cpu.kernels, recipe, a_slab(task / pieces),
+                     piece(task % pieces, left_piece_rows, shape_.lines), left(task / pieces),
+                     scratch);
+    });
   }
-}
+
+  void multiply(RealOf<T> alpha, RealOf<T> beta, MatrixView<T> c, const Epilogue* epilogue) const {
+    // Measured on Zen 5: one leaves a thread waiting, and more read the left operand too often.
+    constexpr Index tasks_per_thread = 2;
+    const Index tile_cols = width() / parts_in<T>;
+    const Index wanted = cpu_.team.size() == 1 ? 1 : tasks_per_thread * cpu_.team.size();
+    const Index most_cols =
+        round_up(cached_cols<Real>(*cpu_.kernels, shape_.depth) / parts_in<T>, tile_cols);
+    const Index task_cols = std::min(round_up(ceil_div(c.cols(), wanted), tile_cols), most_cols);
+    const Index col_blocks = ceil_div(c.cols(), task_cols);
+    // Each further block of rows packs the right operand again.
+    const Index splits =
+        col_blocks >= wanted ? 1 : cpu_.team.size() / std::gcd<Index>(col_blocks, cpu_.team.size());
+    const Index task_rows = round_up(ceil_div(c.rows(), splits), tile_rows);
+    const Index row_blocks = ceil_div(c.rows(), task_rows);
+    const Index elements =
+        c.rows() * c.cols() * ceil_div(a_.cols() * parts_in<T>, flops_per_element_moved);
+    cpu_.team.run(row_blocks * col_blocks, elements, [&](Index task, Scratch& scratch) {
+      const Range rows = piece(task % row_blocks, task_rows, c.rows());
+      const Range cols = piece(task / row_blocks, task_cols, c.cols());
+      const auto block = as_real(c.block(rows.first, cols.first, rows.count, cols.count));
+      for (Index s = 0; s < slabs(); ++s) {
+        const PackedProduct<Real> product{.recipe = recipe_,
+                                          .left = left(s),
+                                          .right = pack_own_right(s, cols, scratch),
+                                          .epilogue = s + 1 == slabs() ? epilogue : nullptr};
+        multiply_block(product, width(), rows, {0, block.cols()}, alpha,
+                       s == 0 ? beta : RealOf<T>{1}, block);
+      }
+    });
+  }
+
+ private:
+  Index slabs() const { return ceil_div(a_.cols(), slab_); }
+  Index width() const { return cpu_.kernels->template tile_cols<Real>(); }
+  Range depth(Index s) const { return piece(s, slab_, a_.cols()); }
+  ScaledView<A> a_slab(Index s) const {
+    return a_.block(0, depth(s).first, a_.rows(), depth(s).count);
+  }
+
+  PackedOperand<Real> left(Index s) const {
+    return left_shape(recipe_, a_slab(s)).at(left_words_ + s * shape_.size());
+  }
+
+  PackedOperand<Real> pack_own_right(Index s, Range cols, Scratch& scratch) const {
+    const ScaledView<B> b = b_.block(depth(s).first, cols.first, depth(s).count, cols.count);
+    const OperandShape shape = right_shape(recipe_, b, width());
+    const Index packed_bytes = shape.size() * Index{sizeof(Real)};
+    auto* bytes = scratch.get<std::byte>(
+        packed_bytes + staging_size(recipe_, width(), shape.depth) * Index{sizeof(RealOf<B>)});
+    const PackedOperand<Real> packed = shape.at(reinterpret_cast<Real*>(bytes));
+    for (Index first = 0; first < shape.lines; first += width()) {
+      pack_lines(*cpu_.kernels, recipe_, b.transpose(), {first, width()}, Layout::column_major,
+                 packed, reinterpret_cast<RealOf<B>*>(bytes + packed_bytes));
+    }
+    return packed;
+  }
+
+  CpuContext& cpu_;
+  const Recipe<Real>& recipe_;
+  Index slab_;
+  ScaledView<A> a_;
+  ScaledView<B> b_;
+  /// Of a whole slab of the left operand.
+  OperandShape shape_;
+  Real* left_words_;
+};
 
 /// C ← alpha · A B + beta · C, where A has at least one column.
 template <class Real, class A, class B, class T>
@@ -169,15 +108,19 @@ void gemm(CpuContext& cpu, const Recipe<Real>& recipe, RealOf<T> alpha, const Sc
     return;
   }
   constexpr Index most_packed_rows = Index{1024} * tile_rows;
+  // A tile reads and writes C once for each slab, so 16-bit slabs have as many words as others.
+  const Index per_word = recipe.pair && recipe.products() == 1 ? 2 : 1;
   // A model takes all of k at once, since adding up slabs is no part of it.
-  const Index slab = recipe.model ? a.cols() : slab_depth / parts_in<T>;
-  for (Index i = 0; i < c.rows(); i += most_packed_rows) {
+  const Index slab = recipe.model ? a.cols() : per_word * slab_depth / parts_in<T>;
+  for (Index i = 0; i < c.rows() && !c.empty(); i += most_packed_rows) {
     const Index rows = std::min(most_packed_rows, c.rows() - i);
-    for (Index k = 0; k < a.cols(); k += slab) {
-      const Index depth = std::min(slab, a.cols() - k);
-      gemm_slab(cpu, recipe, alpha, a.block(i, k, rows, depth), b.block(k, 0, depth, b.cols()),
-                k == 0 ? beta : 1, c.row_range(i, rows),
-                k + depth == a.cols() ? epilogue : nullptr);
+    const Index stack = most_packed_rows / round_up(rows, left_piece_rows) * slab;
+    for (Index k = 0; k < a.cols(); k += stack) {
+      const Index depth = std::min(stack, a.cols() - k);
+      SlabStack<Real, A, B, T>(cpu, recipe, slab, a.block(i, k, rows, depth),
+                               b.block(k, 0, depth, b.cols()))
+          .multiply(alpha, k == 0 ? beta : 1, c.row_range(i, rows),
+                    k + depth == a.cols() ? epilogue : nullptr);
     }
   }
 }

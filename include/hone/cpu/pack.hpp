@@ -110,15 +110,38 @@ void stage(const KernelTable& kernels, const Recipe<Real>& recipe, const ScaledV
   copy_lines(kernels, from, block);
 }
 
-template <class Real>
-PackedOperand<Real> reserve_operand(Scratch& storage, const Recipe<Real>& recipe, Index lines,
-                                    Index elements) {
-  const Index depth = recipe.pair ? ceil_div(elements, 2) : elements;
-  const Index size = round_up(lines * depth, cache_line_bytes);
-  const Index segments = ceil_div(elements, recipe.segment_depth);
-  Real* words = storage.get<Real>(size + segments * lines);
-  return {
-      words, depth, {reinterpret_cast<float*>(words + size), segments, lines, Layout::row_major}};
+/// The sizes of a packed operand with this many lines, of this many elements.
+struct OperandShape {
+  template <class Real>
+  OperandShape(const Recipe<Real>& recipe, Index line_count, Index elements)
+      : lines(line_count),
+        depth(recipe.pair ? ceil_div(elements, 2) : elements),
+        segments(ceil_div(elements, recipe.segment_depth)) {}
+
+  /// In words, scales included.
+  Index size() const { return round_up(lines * (depth + segments), cache_line_bytes); }
+
+  template <class Real>
+  PackedOperand<Real> at(Real* words) const {
+    return {words,
+            depth,
+            {reinterpret_cast<float*>(words + lines * depth), segments, lines, Layout::row_major}};
+  }
+
+  Index lines;
+  Index depth;
+  Index segments;
+};
+
+template <class From, class Real>
+OperandShape left_shape(const Recipe<Real>& recipe, const ScaledView<From>& a) {
+  return {recipe, round_up(a.rows(), tile_rows), a.cols() * parts_in<From> * recipe.products()};
+}
+
+template <class From, class Real>
+OperandShape right_shape(const Recipe<Real>& recipe, const ScaledView<From>& b, Index width) {
+  return {recipe, round_up(b.cols() * parts_in<From>, width),
+          b.rows() * parts_in<From> * recipe.products()};
 }
 
 /// Turns a staged block into words. Its rows are lines: it is row-major for a left operand, and
@@ -142,41 +165,79 @@ inline void to_words(const KernelTable& kernels, const Recipe<float>& recipe,
   }
 }
 
+/// Whether floats can become BF16 words in one pass.
+inline bool pairs_directly(const Recipe<float>& recipe, const ScaledView<float>& source) {
+  return recipe.pair == Half::top_bits && recipe.products() == 1 && source.cols() % 2 == 0 &&
+         source.row_scales == nullptr && source.col_scales == nullptr;
+}
+
+inline void pair_directly(const KernelTable& kernels, Index segment_depth, ConstView<float> from,
+                          MatrixView<float> words) {
+  for (Index s = 0; s * segment_depth < from.cols(); ++s) {
+    const Range depth = piece(s, segment_depth, from.cols());
+    in_family(kernels, [&](auto tag) {
+      pair_up_bf16(tag, from.col_range(depth.first, depth.count),
+                   words.block(0, depth.first / 2, from.rows(), depth.count / 2));
+    });
+  }
+  set_to_zero(words.row_range(from.rows(), words.rows() - from.rows()));
+}
+
+/// The real numbers of workspace that `pack_lines` needs.
+template <class Real>
+Index staging_size(const Recipe<Real>& recipe, Index lines, Index packed_depth) {
+  return recipe.pair ? 4 * lines * packed_depth : (recipe.format ? 2 * lines * packed_depth : 0);
+}
+
 /// Packs the lines that come from some rows of `source`. Those past its end are zero.
 template <class From, class Real>
 void pack_lines(const KernelTable& kernels, const Recipe<Real>& recipe,
                 const ScaledView<From>& source, Range lines, Layout layout,
-                const PackedOperand<Real>& packed, Scratch& scratch) {
+                const PackedOperand<Real>& packed, RealOf<From>* spare) {
   const MatrixView<Real> words(packed.words + lines.first * packed.depth, lines.count, packed.depth,
                                layout);
-  const Index depth = recipe.pair ? 2 * packed.depth : packed.depth;
-  const Index size = lines.count * depth;
-  auto* spare = scratch.get<RealOf<From>>(recipe.format || recipe.pair ? 2 * size : 0);
-  // Elements are staged in place, unless they have yet to be paired.
-  const MatrixView<Real> block =
-      recipe.pair
-          ? MatrixView<Real>(reinterpret_cast<Real*>(spare + size), lines.count, depth, layout)
-          : words;
-
   const Index lines_per_row = layout == Layout::row_major ? 1 : parts_in<From>;
   const Index first = lines.first / lines_per_row;
   const Index present = std::min(lines.count / lines_per_row, source.rows() - first);
-  stage(kernels, recipe, source.block(first, 0, present, source.cols()), block, spare);
+  const ScaledView<From> from = source.block(first, 0, present, source.cols());
+  if constexpr (std::is_same_v<From, float> && std::is_same_v<Real, float>) {
+    if (pairs_directly(recipe, from)) {
+      return pair_directly(kernels, recipe.segment_depth, from.values, words);
+    }
+  }
+
+  // Elements are staged in place, unless they have yet to be paired.
+  const Index depth = 2 * packed.depth;
+  const MatrixView<Real> block =
+      recipe.pair ? MatrixView<Real>(reinterpret_cast<Real*>(spare + lines.count * depth),
+                                     lines.count, depth, layout)
+                  : words;
+  stage(kernels, recipe, from, block, spare);
   if constexpr (std::is_same_v<Real, float>) {
     to_words(kernels, recipe, block, words, packed.scales.col_range(lines.first, lines.count));
   }
 }
 
+/// The rows of a left operand that a thread packs at a time.
+inline constexpr Index left_piece_rows = Index{8} * tile_rows;
+
+template <class From, class Real>
+void pack_left_rows(const KernelTable& kernels, const Recipe<Real>& recipe,
+                    const ScaledView<From>& a, Range lines, const PackedOperand<Real>& packed,
+                    Scratch& scratch) {
+  pack_lines(kernels, recipe, a, lines, Layout::row_major, packed,
+             scratch.get<RealOf<From>>(staging_size(recipe, lines.count, packed.depth)));
+}
+
 template <class From, class Real>
 PackedOperand<Real> pack_left(CpuContext& cpu, const Recipe<Real>& recipe,
                               const ScaledView<From>& a) {
-  constexpr Index piece_rows = Index{8} * tile_rows;
-  const Index rows = round_up(a.rows(), tile_rows);
-  const Index depth = a.cols() * parts_in<From> * recipe.products();
-  const PackedOperand<Real> packed = reserve_operand(cpu.packed_left, recipe, rows, depth);
-  cpu.team.run_pieces(rows, piece_rows, rows * depth, [&](Range lines, Scratch& scratch) {
-    pack_lines(*cpu.kernels, recipe, a, lines, Layout::row_major, packed, scratch);
-  });
+  const OperandShape shape = left_shape(recipe, a);
+  const PackedOperand<Real> packed = shape.at(cpu.packed_left.get<Real>(shape.size()));
+  cpu.team.run_pieces(shape.lines, left_piece_rows, a.rows() * a.cols(),
+                      [&](Range lines, Scratch& scratch) {
+                        pack_left_rows(*cpu.kernels, recipe, a, lines, packed, scratch);
+                      });
   return packed;
 }
 
@@ -184,11 +245,11 @@ template <class From, class Real>
 PackedOperand<Real> pack_right(CpuContext& cpu, const Recipe<Real>& recipe,
                                const ScaledView<From>& b) {
   const Index width = cpu.kernels->tile_cols<Real>();
-  const Index cols = round_up(b.cols() * parts_in<From>, width);
-  const Index depth = b.rows() * parts_in<From> * recipe.products();
-  const PackedOperand<Real> packed = reserve_operand(cpu.packed_right, recipe, cols, depth);
-  cpu.team.run_pieces(cols, width, depth * cols, [&](Range lines, Scratch& scratch) {
-    pack_lines(*cpu.kernels, recipe, b.transpose(), lines, Layout::column_major, packed, scratch);
+  const OperandShape shape = right_shape(recipe, b, width);
+  const PackedOperand<Real> packed = shape.at(cpu.packed_right.get<Real>(shape.size()));
+  cpu.team.run_pieces(shape.lines, width, b.rows() * b.cols(), [&](Range lines, Scratch& scratch) {
+    pack_lines(*cpu.kernels, recipe, b.transpose(), lines, Layout::column_major, packed,
+               scratch.get<RealOf<From>>(staging_size(recipe, width, shape.depth)));
   });
   return packed;
 }

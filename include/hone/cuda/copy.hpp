@@ -13,8 +13,10 @@ HONE_HOST_DEVICE T element(const ScaledView<T>& a, Index i, Index j) {
   const bool mirrored = a.hermitian && i < j;
   T value = conjugate_if(a.conjugated != mirrored, mirrored ? a.values(j, i) : a.values(i, j));
   value = a.hermitian && i == j ? T{real_part(value)} : value;
-  value = a.row_scales == nullptr ? value : value * a.row_scales[i];
-  return a.col_scales == nullptr ? value : value * a.col_scales[j];
+  const RealOf<T> row = a.row_scales == nullptr ? 1 : a.row_scales[i];
+  const RealOf<T> col = a.col_scales == nullptr ? 1 : a.col_scales[j];
+  // The larger goes first, so that no digit underflows on the way.
+  return row > col ? value * row * col : value * col * row;
 }
 
 template <class From, class To>

@@ -27,6 +27,16 @@
 
 #define HONE_INLINE inline __attribute__((always_inline))
 
+// Under a sanitizer, inlined and unrolled kernels take several times as long to compile.
+#ifdef __has_feature
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+#undef HONE_UNROLL
+#undef HONE_INLINE
+#define HONE_UNROLL
+#define HONE_INLINE inline
+#endif
+#endif
+
 namespace hone::detail {
 
 template <class T, int Lanes>

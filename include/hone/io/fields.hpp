@@ -57,29 +57,42 @@ inline void split(std::string_view line, char delimiter, std::vector<Field>& fie
   }
 }
 
+/// Whether the text starts with a cell such as #N/A, #DIV/0! or ####, in any language.
+inline bool starts_with_spreadsheet_error(std::string_view text) {
+  const std::string_view cell = text.substr(0, text.find_first_of(",;\t"));
+  const std::string_view word = cell.substr(0, cell.find(' '));
+  if (cell.starts_with("###") && cell.find_first_not_of('#') == std::string_view::npos) {
+    return cell.size() < text.size();
+  }
+  const bool capitals = std::ranges::none_of(word, [](char c) { return c >= 'a' && c <= 'z'; });
+  return word == "#N/A" || word == "#NV" || word == "#N/D" ||
+         (word.size() > 3 && word[0] == '#' && capitals &&
+          (word.ends_with('!') || word.ends_with('?')));
+}
+
 /// What spreadsheets and statistics programs write in place of a number.
 inline bool is_missing_value(std::string_view text) {
-  constexpr std::array<std::string_view, 7> words{"na", "n/a", "null", "none", "-", "?", "err"};
-  const bool shouts =
-      text.size() > 1 && text[0] == '#' && (text.ends_with('!') || text.ends_with('?'));
-  return text.starts_with("#N/A") || text.starts_with("###") || shouts ||
-         std::ranges::find(words, lower_case(text)) != words.end();
+  constexpr std::array<std::string_view, 8> words{"NA",   "N/A",  "n/a", "NULL",
+                                                  "null", "None", "-",   "?"};
+  return text.starts_with("###") || starts_with_spreadsheet_error(text) ||
+         std::ranges::find(words, text) != words.end();
 }
 
 /// A comment starts with #, %, ! or //, first in the line or after a blank.
 inline std::string_view without_comment(std::string_view line) {
-  constexpr std::array<std::string_view, 7> spreadsheet_errors{
-      "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"};
   const std::size_t first = line.find_first_not_of(" \t");
   for (std::size_t i = first; i < line.size(); ++i) {
-    const std::string_view rest = line.substr(i);
+    if (i > first && !is_blank(line[i - 1])) {
+      continue;
+    }
+    // Enough to tell, so that a long line is not searched again and again.
+    constexpr std::size_t look_ahead = 40;
+    const std::string_view rest = line.substr(i, look_ahead);
     // After a number, a lone % is a unit.
     const bool percent =
         rest[0] == '%' && (i == first || (rest.size() > 2 && rest[1] == ' ' && rest[2] > '9'));
-    const bool marked = rest[0] == '#' || rest[0] == '!' || percent || rest.starts_with("//");
-    if (marked && (i == first || is_blank(line[i - 1])) &&
-        std::ranges::none_of(spreadsheet_errors,
-                             [&](auto error) { return rest.starts_with(error); })) {
+    const bool hash = rest[0] == '#' && !starts_with_spreadsheet_error(rest);
+    if (hash || percent || rest[0] == '!' || rest.starts_with("//")) {
       return line.substr(0, i);
     }
   }

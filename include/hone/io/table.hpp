@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "hone/io/table_layout.hpp"
+#include "hone/io/table_doubts.hpp"
 
 namespace hone::detail {
 
@@ -47,8 +47,14 @@ class TableReader {
     throw FileError(lines_.where(line), cause...);
   }
 
-  static bool is_empty(const Line& line) {
-    return without_comment(line.text).find_first_not_of(" \t,;\"") == std::string_view::npos;
+  bool is_empty(const Line& line) {
+    if (without_comment(line.text).find_first_not_of(" \t,;\"") != std::string_view::npos) {
+      return false;
+    }
+    if (const auto reason = comments_.take(line.text)) {
+      fail(line.number, *reason);
+    }
+    return true;
   }
 
   bool next_line() {
@@ -78,7 +84,7 @@ class TableReader {
       const std::string_view text = without_comment(above[i].text);
       layout_ = layout ? *layout : guess_layout(text);
       if (i >= given && (options_.header_rows || !is_heading(text, layout_))) {
-        add_row(above[i]);
+        refuse_as_row(above[i]);
       } else {
         matrix_.notes.push_back(
             concatenate(lines_.where(above[i].number), ": skipped the heading ", excerpt(text)));
@@ -90,8 +96,8 @@ class TableReader {
     }
     layout_ = *layout;
     has_header_ = !above.empty() || options_.header_rows;
-    if (!above.empty() && layout_.delimiter != blanks) {
-      require_named_columns(without_comment(above.back().text));
+    if (!above.empty()) {
+      check_header(without_comment(above.back().text));
     }
     if (layout_.labelled) {
       matrix_.notes.push_back(lines_.where(lines_.line().number) +
@@ -100,8 +106,13 @@ class TableReader {
   }
 
   /// An empty column at either side is only a margin if the header has no name for it.
-  void require_named_columns(std::string_view header) {
+  void check_header(std::string_view header) {
     split(header, layout_.delimiter, fields_);
+    header_is_short_ =
+        fields_.size() + 1 == layout_.width && layout_.width > 2 && !options_.header_rows;
+    if (layout_.delimiter == blanks) {
+      return;
+    }
     const auto places = std::ranges::count(lines_.line().text, layout_.delimiter) + std::size_t{1};
     for (std::size_t j = 0; fields_.size() > layout_.width && j < std::min(places, fields_.size());
          ++j) {
@@ -110,6 +121,15 @@ class TableReader {
       if (is_empty && !fields_[j].text.empty()) {
         fail(lines_.line().number, "the value in column ", j + 1, " is missing");
       }
+    }
+  }
+
+  /// Throws what is wrong with a line above the first good row.
+  void refuse_as_row(const Line& line) {
+    try {
+      add_row(line);
+    } catch (const FileError& error) {
+      throw FileError(error.what(), "if that line is a heading, give --header-rows");
     }
   }
 
@@ -158,10 +178,11 @@ class TableReader {
     require_shape(line.number);
     if (matrix_.rows == 0) {
       first_row_ = line.number;
-      first_row_counts_ = layout_.width > 1 && counts_from_zero(fields_);
+
       matrix_.cols = static_cast<Index>(layout_.width);
     }
     ++matrix_.rows;
+    habits_.take(text, fields_);
     for (std::size_t j = layout_.margin; j < fields_.size(); ++j) {
       add_value(line.number, j);
     }
@@ -191,7 +212,8 @@ class TableReader {
            text.empty() ? "" : ": " + excerpt(text));
     }
     if (cell.error != std::errc{}) {
-      const bool grouped = std::ranges::count(text, '.') + std::ranges::count(text, ',') > 1;
+      const bool grouped = text.find_first_not_of("+-0123456789.,_' ") == std::string_view::npos &&
+                           is_digit(text.back());
       fail(line, excerpt(text), " in column ", j + 1, explain_number(cell.error),
            grouped ? "; save the file without thousands separators" : "");
     }
@@ -213,8 +235,22 @@ class TableReader {
            " could have decimals or thousands; give --decimal, or save "
            "the file without thousands separators");
     }
-    if (first_row_counts_ && !has_header_ && matrix_.rows > 1 && matrix_.rows != matrix_.cols &&
-        matrix_.rows != options_.vector_length) {
+    if (habits_.grouped && matrix_.rows == options_.vector_length &&
+        options_.decimal == Mark::unknown) {
+      fail(first_row_,
+           "each row could be one number with thousands separators; save the file without them, or "
+           "give --decimal if they are columns");
+    }
+    if (header_is_short_ && habits_.first_column_counts && matrix_.rows > 1) {
+      fail(first_row_,
+           "the first column could be row numbers; save the file without them, or give "
+           "--header-rows if they are values");
+    }
+    // Small square matrices do start with 0, 1.
+    const bool fits =
+        matrix_.rows == options_.vector_length ||
+        (matrix_.rows == matrix_.cols && (matrix_.cols == 2 || decimal_.mark() == Mark::unknown));
+    if (habits_.first_row_counts && !has_header_ && matrix_.rows > 1 && !fits) {
       fail(first_row_, "0, 1, ... could be a header or a row; give --header-rows 1 or 0");
     }
   }
@@ -227,7 +263,9 @@ class TableReader {
   DecimalMark decimal_;
   bool has_header_ = false;
   Index first_row_ = 0;
-  bool first_row_counts_ = false;
+  bool header_is_short_ = false;
+  RowHabits habits_;
+  CommentWatch comments_;
   std::vector<Field> fields_;
   FileMatrix matrix_{.layout = Layout::row_major};
 };

@@ -66,8 +66,12 @@ inline std::optional<TableLayout> layout_of(std::string_view line, std::string_v
                                       row, [](const Field& field) { return !field.text.empty(); });
     const std::span<const Field> numbers(first, row.end());
     const std::size_t margin = row.size() - numbers.size();
-    const bool is_header = margin == 1 && !labelled && counts_from_zero(numbers);
-    if (!numbers.empty() && !is_header && std::ranges::all_of(numbers, is_number)) {
+    if (numbers.empty() || (margin == 1 && !labelled && counts_from_zero(numbers))) {
+      return std::nullopt;
+    }
+    // An empty field is a missing value, and no reason to try another delimiter.
+    if (std::ranges::all_of(
+            numbers, [](const Field& field) { return field.text.empty() || is_number(field); })) {
       return TableLayout{delimiter, margin, labelled, numbers.size()};
     }
   }
@@ -95,7 +99,12 @@ inline bool is_heading(std::string_view line, const TableLayout& layout) {
   const bool wordy = !is_number(fields[0]) && !is_missing_value(fields[0].text) &&
                      std::ranges::count_if(line, is_letter) >= least_letters;
   const bool has_text = !is_data(fields[0]) || fields.size() == 1 || layout.delimiter == blanks;
-  return wordy && has_text && fields.size() != layout.width;
+  const bool could_be_labelled_row =
+      layout.width > 1 && std::ranges::count_if(fields, is_number) == std::ssize(fields) - 1 &&
+      fields.size() > layout.width;
+  return wordy && has_text && !could_be_labelled_row &&
+         (fields.size() != layout.width ||
+          std::ranges::count_if(fields, is_data) + 1 < std::ssize(fields));
 }
 
 }  // namespace hone::detail

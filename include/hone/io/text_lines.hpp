@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "hone/io/file_matrix.hpp"
+#include "hone/io/numbers.hpp"
 
 namespace hone::detail {
 
@@ -142,8 +143,12 @@ class TextLines {
     std::string result;
     std::string_view rest = line_.text;
     for (auto at = rest.find(from); at != std::string_view::npos; at = rest.find(from)) {
-      result.append(rest.substr(0, at)).append(to);
+      result.append(rest.substr(0, at));
       rest.remove_prefix(at + from.size());
+      // Inside a number it separates thousands, and must not split it.
+      const bool inside =
+          !result.empty() && is_digit(result.back()) && !rest.empty() && is_digit(rest[0]);
+      result.append(inside && to == " " ? "_" : to);
     }
     line_.text = result.append(rest);
   }

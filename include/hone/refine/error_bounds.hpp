@@ -27,15 +27,13 @@ HONE_HOST_DEVICE double sum_of_parts(W value) {
   return std::abs(real_part(value)) + std::abs(imaginary_part(value));
 }
 
-/// The squared 2-norm of a residual, with `noise` times the size of each sum allowed for.
+/// With the rounding errors of each sum allowed for.
 template <class W>
-struct SquaredResidual : SumReduction<> {
+struct LargestResidual : MaxReduction {
   ConstView<W> sums;
-  double noise;
 
   HONE_HOST_DEVICE Value operator()(Index i, Index /*j*/) const {
-    const double bound = modulus(sums(i, high_word)) + noise * sum_of_parts(sums(i, size_word));
-    return bound * bound;
+    return modulus(sums(i, high_word)) + unit_roundoff * sum_of_parts(sums(i, doubt_word));
   }
 };
 
@@ -81,7 +79,9 @@ struct MeasureSolution {
   HONE_HOST_DEVICE Value operator()(Index i, Index /*j*/) const {
     const int weight = slot.exponent(i) - largest_exponent;
     const double size = modulus(sums(i, high_word));
-    const double lost = modulus(sums(i, high_word) - returned(i, 0) + sums(i, middle_word));
+    const double lost =
+        modulus(sums(i, high_word) - returned(i, 0) + sums(i, middle_word)) +
+        unit_roundoff * (sum_of_parts(sums(i, middle_word)) + sum_of_parts(sums(i, doubt_word)));
     return {size, size, times_power_of_two(size, weight), times_power_of_two(lost, weight)};
   }
 
@@ -103,7 +103,8 @@ double wanted_error(const SolutionSizes& x) {
 /// than a unit in the last place could not be checked, and so is raised to that.
 template <class T>
 double forward_error(const SolutionSizes& x, double error) {
-  const double total = error + x.rounding;
+  constexpr double upward = 1 + 16 * unit_roundoff;
+  const double total = upward * (error + x.rounding);
   if (total == 0) {
     return 0;
   }

@@ -97,9 +97,11 @@ class FullRefiner {
     add_exactly(lane_, 1, d, state.x);
     system_.subtract_exactly(d, state.r);
 
+    const double underflow = static_cast<double>(4 * d.rows()) * roundoff_of<T> *
+                             largest_modulus(lane_, state.x.col(high_word)) * smallest_normal<T>;
     const Index g_rows = system_.embedding().residual_rows;
-    const double f = residual_norm(state.r.row_range(0, d.rows() - g_rows));
-    const double g = residual_norm(state.r.row_range(d.rows() - g_rows, g_rows));
+    const double f = residual_norm(state.r.row_range(0, d.rows() - g_rows), underflow);
+    const double g = residual_norm(state.r.row_range(d.rows() - g_rows, g_rows), underflow);
     const ErrorGains gains = system_.error_gains();
     const double error = estimate_margin * (gains.first_rows * f + gains.last_rows * g);
     state.wanted = wanted_error<T>(measure(state));
@@ -108,11 +110,13 @@ class FullRefiner {
     state.error = error;
   }
 
-  double residual_norm(ConstView<W> sums) {
-    const Index terms = system_.embedding().length;
-    const double underflow = static_cast<double>(terms) * smallest_normal<T> * roundoff_of<T>;
-    const SquaredResidual<W> squares{{}, sums, extended_sum_error(terms) + underflow};
-    return sums.empty() ? 0 : std::sqrt(reduce_column(lane_, sums.rows(), squares));
+  /// A bound on the 2-norm. Squares could underflow.
+  double residual_norm(ConstView<W> sums, double underflow) {
+    if (sums.empty()) {
+      return 0;
+    }
+    return std::sqrt(sums.rows()) *
+           (reduce_column(lane_, sums.rows(), LargestResidual<W>{{}, sums}) + underflow);
   }
 
   SolutionSizes measure(const State& state) {

@@ -66,6 +66,15 @@ HONE_INLINE Vector<T, Lanes> times_scales(Vector<T, Lanes> values, const Scale* 
   }
 }
 
+/// The same times one more scale. The larger goes first, so that no digit underflows on the way.
+template <class W, class Scale>
+HONE_INLINE Vector<W> times_both_scales(Vector<W> values, double scale, const Scale* scales,
+                                        Index first, Index count) {
+  const Vector<W> one = broadcast(scale);
+  const Vector<W> other = times_scales<W>(broadcast(1.0), scales, first, count);
+  return values * larger(one, other) * (other < one ? other : one);
+}
+
 /// The modulus of each element, in the first lanes<T> lanes. The other lanes are zero. That of a
 /// finite element is finite.
 template <class T>

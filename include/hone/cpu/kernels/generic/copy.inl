@@ -29,19 +29,19 @@ HONE_INLINE void transpose_square(std::array<Vector<T, Lanes>, Lanes>& rows) {
   }
 }
 
-template <class From, class To>
-void copy_rows_to_rows(const ScaledView<From> from, const MatrixView<To> to) {
+template <int Lanes, class Source, class To>
+void copy_rows_to_rows(const Source from, const MatrixView<To> to) {
   for (Index i = 0; i < to.rows(); ++i) {
     To* row = to.data() + i * to.leading_dimension();
-    for (Index j = 0; j < to.cols(); j += copy_lanes<From, To>) {
+    for (Index j = 0; j < to.cols(); j += Lanes) {
       store(row + j, load_converted<To>(from, i, j), to.cols() - j);
     }
   }
 }
 
-template <class From, class To>
-void copy_rows_to_columns(const ScaledView<From> from, const MatrixView<To> to) {
-  constexpr int side = copy_lanes<From, To>;
+template <int Lanes, class Source, class To>
+void copy_rows_to_columns(const Source from, const MatrixView<To> to) {
+  constexpr int side = Lanes;
   for (Index j = 0; j < to.cols(); j += side) {
     for (Index i = 0; i < to.rows(); i += side) {
       std::array<Vector<To, side>, side> square;
@@ -60,14 +60,18 @@ void copy_rows_to_columns(const ScaledView<From> from, const MatrixView<To> to) 
   }
 }
 
+/// From whatever `load_converted` can read along its rows.
+template <int Lanes, class Source, class To>
+void copy_rows(const Source& from, MatrixView<To> to) {
+  if (to.row_major()) {
+    copy_rows_to_rows<Lanes>(from, to);
+  } else {
+    copy_rows_to_columns<Lanes>(from, to);
+  }
+}
+
 template <class From, class To>
 void copy_elements(Tag /*tag*/, const ScaledView<From>& from, MatrixView<To> to) {
   const bool by_rows = from.values.row_major();
-  const ScaledView<From> source = by_rows ? from : from.transpose();
-  const MatrixView<To> target = by_rows ? to : to.transpose();
-  if (target.row_major()) {
-    copy_rows_to_rows(source, target);
-  } else {
-    copy_rows_to_columns(source, target);
-  }
+  copy_rows<copy_lanes<From, To>>(by_rows ? from : from.transpose(), by_rows ? to : to.transpose());
 }

@@ -6,11 +6,12 @@ using WideSum = std::array<Wide, sum_words>;
 HONE_INLINE Wide fused_multiply_add(Wide a, Wide b, Wide c) {
   if constexpr (has_fused_multiply_add) {
     return multiply_add(a, b, c);
+  } else {
+    for (int lane = 0; lane < wide_lanes; ++lane) {
+      c[lane] = std::fma(a[lane], b[lane], c[lane]);
+    }
+    return c;
   }
-  for (int lane = 0; lane < wide_lanes; ++lane) {
-    c[lane] = std::fma(a[lane], b[lane], c[lane]);
-  }
-  return c;
 }
 
 HONE_INLINE void add_product(WideSum& sum, Wide a, Wide x) {
@@ -19,7 +20,9 @@ HONE_INLINE void add_product(WideSum& sum, Wide a, Wide x) {
   Wide carry{};
   add_compensated(sum[high_word], carry, rounded);
   add_compensated(sum[middle_word], sum[low_word], carry);
+  sum[doubt_word] += magnitude<double>(sum[low_word]);
   add_compensated(sum[middle_word], sum[low_word], fused_multiply_add(a, x, -rounded));
+  sum[doubt_word] += magnitude<double>(sum[low_word]);
   sum[size_word] += magnitude<double>(rounded);
 }
 
@@ -33,9 +36,8 @@ HONE_INLINE void subtract_products(WideSum& sum, const ScaledView<T>& a, Index i
   const T* first = a.values.data() + i * a.values.leading_dimension() + j;
   prefetch_ahead(first);
   const Wide stored = convert<W, T, wide_count<T>>(load<T, wide_count<T>>(first, count));
-  const Wide negated =
-      times_scales<W>(conjugated_if<W>(a.conjugated, stored) * -double{scale_at(a.row_scales, i)},
-                      a.col_scales, j, count);
+  const Wide negated = times_both_scales<W>(-conjugated_if<W>(a.conjugated, stored),
+                                            scale_at(a.row_scales, i), a.col_scales, j, count);
   add_product(sum, negated, x_real);
   if constexpr (is_complex<T>) {
     add_product(sum, rotated<W>(negated), x_imaginary);
@@ -59,7 +61,7 @@ void subtract_by_rows(const ScaledView<T> a, const W* x, MatrixView<W> sums) {
     }
     for (int lane = 0; lane < wide_lanes; ++lane) {
       ExtendedSum{sum[high_word][lane], sum[middle_word][lane], sum[low_word][lane],
-                  sum[size_word][lane]}
+                  sum[size_word][lane], sum[doubt_word][lane]}
           .add_to(as_real(sums), i * parts + lane % parts);
     }
   }

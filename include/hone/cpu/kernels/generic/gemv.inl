@@ -83,8 +83,8 @@ HONE_INLINE void load_dot_chains(const Gemv<T>& g, Index i, Index j, Index count
         a[r][k] = load_wide<Kind>(g, line, j + offset, count - offset);
       }
       if constexpr (Kind == GemvKind::compensated) {
-        a[r][k] = times_scales<WideOf<T>>(a[r][k] * double{scale_at(g.a.row_scales, row)},
-                                          g.a.col_scales, j + offset, count - offset);
+        a[r][k] = times_both_scales<WideOf<T>>(a[r][k], scale_at(g.a.row_scales, row),
+                                               g.a.col_scales, j + offset, count - offset);
       }
     }
   }
@@ -207,7 +207,7 @@ HONE_INLINE void add_group(const Gemv<T>& g, const ColumnGroup<T>& group, Index 
   for (int k = 0; k < group_cols; ++k) {
     a[k] = load_wide<Kind>(g, group.columns[k], i, count);
     if constexpr (Kind == GemvKind::compensated) {
-      a[k] = times_scales<W>(a[k], g.a.row_scales, i, count) * group.scales[k];
+      a[k] = times_both_scales<W>(a[k], group.scales[k], g.a.row_scales, i, count);
     }
   }
   for (Index c = 0; c < g.x.cols(); ++c) {

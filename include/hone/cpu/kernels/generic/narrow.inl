@@ -140,3 +140,42 @@ inline void pair_up(Tag /*tag*/, Half kind, ConstView<float> block, MatrixView<f
     }
   }
 }
+
+/// A row-major matrix of words that is never formed. Each has two floats, rounded to BF16.
+struct Bf16Pairs {
+  const float* low;
+  Index to_high;
+  Index stride;
+  Index cols;
+  /// From an element to the one that is worth asking for. The rows are too short for the hardware's
+  /// own prefetching.
+  Index ahead;
+};
+
+/// Rounded to nearest even, in the top half of each word.
+HONE_INLINE Unsigned bf16_on_top(Vector<float> values) {
+  constexpr std::uint32_t quiet_bit = 1U << 22;
+  const auto bits = Unsigned(values);
+  return values == values ? bits + 0x7fff + (bits >> 16 & 1)
+                          : bits | quiet_bit;  // NOLINT(misc-redundant-expression)
+}
+
+template <class To>
+HONE_INLINE Vector<float> load_converted(const Bf16Pairs& a, Index i, Index j) {
+  const float* low = a.low + i * a.stride + j;
+  __builtin_prefetch(low + a.ahead);
+  __builtin_prefetch(low + a.to_high + a.ahead);
+  return Vector<float>(bf16_on_top(load<float>(low, a.cols - j)) >> 16 |
+                       (bf16_on_top(load<float>(low + a.to_high, a.cols - j)) & 0xffff0000));
+}
+
+/// Rounds to BF16 and does what `pair_up` does, in one pass and between any two layouts.
+inline void pair_up_bf16(Tag /*tag*/, ConstView<float> block, MatrixView<float> words) {
+  constexpr Index rows_ahead = 8;
+  constexpr Index elements_ahead = 48;
+  const Index stride = block.leading_dimension();
+  const MatrixView<float> to = block.row_major() ? words : words.transpose();
+  const Bf16Pairs pairs{block.data(), &block(0, words.cols()) - block.data(), stride, to.cols(),
+                        to.row_major() ? rows_ahead * stride : elements_ahead};
+  copy_rows<lanes<float>>(pairs, to);
+}

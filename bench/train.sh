@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Races hone-train against PyTorch, and prints each precision's accuracy. Run nothing else meanwhile.
+# HONE_TORCH_PYTHON may name a Python that has torch and safetensors.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source cmake/setup.sh
+
+python=${HONE_TORCH_PYTHON:-$PWD/build/pytorch/bin/python}
+if ! command -v "$python" >/dev/null && ! install_from_conda_forge build/pytorch pytorch-cpu safetensors numpy; then
+  echo "Without micromamba, mamba or conda, set HONE_TORCH_PYTHON." >&2
+  exit 2
+fi
+install_packages "${library_packages[@]}" "${example_packages[@]}" dataset-fashion-mnist
+targets=(hone-train)
+build build/examples -DHONE_BUILD_TESTS=OFF -DHONE_BUILD_CUDA=OFF
+
+echo "Training. The table takes about five minutes on two cores."
+env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE "$python" bench/train.py build/examples/bin/hone-train
