@@ -38,6 +38,13 @@ if(CUDAToolkit_FOUND)
     $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${OpenMP_CXX_FOUND}>>:-Xcompiler=${OpenMP_CXX_FLAGS}>)
 endif()
 
+hone_find_scalapack()
+if(HONE_SCALAPACK_LIBRARY AND MPI_CXX_FOUND)
+  add_library(hone_mpi INTERFACE)
+  add_library(hone::mpi ALIAS hone_mpi)
+  target_link_libraries(hone_mpi INTERFACE hone ${HONE_SCALAPACK_LIBRARY} MPI::MPI_CXX)
+endif()
+
 if(HONE_BUILD_TESTS OR HONE_BUILD_EXAMPLES OR HONE_BUILD_BENCHMARKS)
   include(cmake/programs.cmake)
 endif()

@@ -21,3 +21,9 @@ add_executable(hone-bench main.cpp convert.cpp gemm.cpp peak.cpp solve.cpp)
 hone_configure_program(hone-bench)
 target_link_libraries(hone-bench PRIVATE
   cpu-double cpu-complex-double benchmark::benchmark eigen_peer ${lapack} ${CMAKE_DL_LIBS})
+
+if(HONE_BUILD_MPI)
+  add_executable(hone-mpi-bench mpi.cpp)
+  hone_configure_program(hone-mpi-bench)
+  target_link_libraries(hone-mpi-bench PRIVATE mpi-solvers ${CMAKE_DL_LIBS})
+endif()

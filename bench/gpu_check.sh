@@ -23,7 +23,7 @@ step "The card" nvidia-smi --query-gpu=name,driver_version,memory.total --format
 echo "Settings that change cuBLAS's arithmetic: $(env | grep -E '^(NVIDIA_TF32|CUBLAS_EMULAT)' || echo none)"
 targets=(gpu-tests gpu-bench)
 build "$folder" -DHONE_HEADERS="$headers" -DHONE_BUILD_CUDA=ON -DHONE_BUILD_EXAMPLES=OFF \
-  -DCMAKE_BUILD_TYPE=Release "${@:2}"
+  -DHONE_BUILD_MPI=OFF -DCMAKE_BUILD_TYPE=Release "${@:2}"
 
 tests=$folder/bin/gpu-tests
 step "Contracts" timeout 30 "$tests" --test-suite=contract

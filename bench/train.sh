@@ -12,7 +12,7 @@ if ! command -v "$python" >/dev/null && ! install_from_conda_forge build/pytorch
 fi
 install_packages "${library_packages[@]}" "${example_packages[@]}" dataset-fashion-mnist
 targets=(hone-train)
-build build/examples -DHONE_BUILD_TESTS=OFF -DHONE_BUILD_CUDA=OFF
+build build/examples -DHONE_BUILD_TESTS=OFF -DHONE_BUILD_CUDA=OFF -DHONE_BUILD_MPI=OFF
 
 echo "Training. The table takes about five minutes on two cores."
 env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE "$python" bench/train.py build/examples/bin/hone-train

@@ -8,6 +8,7 @@
   test_packages=(doctest-dev libmpfr-dev liblapacke-dev python3-numpy python3-scipy dataset-fashion-mnist)
   benchmark_packages=(libbenchmark-dev)
   clang_packages=(clang libclang-rt-dev libomp-dev)
+  mpi_packages=(libopenmpi-dev libscalapack-openmpi-dev)
   aarch64_packages=(g++-aarch64-linux-gnu qemu-user)
 }
 
@@ -43,6 +44,19 @@ install_from_conda_forge() {
   tool=$(command -v micromamba || command -v mamba || command -v conda) || return 1
   echo "Installing from conda-forge into $1: ${*:2}"
   "$tool" create --yes --quiet --prefix "$PWD/$1" --override-channels -c conda-forge "${@:2}"
+}
+
+# Prints the path of conda-forge's OpenBLAS, which is years newer than a distribution's and knows recent
+# processors. Prints nothing if only the system's can be had.
+fastest_lapack() {
+  local library=$PWD/build/openblas/lib/libopenblas.so.0
+  if [[ -e $library ]] || install_from_conda_forge build/openblas libopenblas >&2; then
+    echo "$library"
+  else
+    echo "WARNING: without micromamba, mamba or conda, the peer is the system's LAPACK." >&2
+    echo "It may be slower than the best, which would flatter hone." >&2
+    install_packages libopenblas-dev >&2
+  fi
 }
 
 # Usage: build FOLDER [CMAKE OPTION...]. Builds what the array `targets` names, or everything.

@@ -2,12 +2,16 @@ hone_require_cli11()
 hone_require_json()
 hone_require_zlib()
 
+add_library(summary OBJECT hone-solve/summary.cpp)
+hone_configure_program(summary)
+target_link_libraries(summary PRIVATE nlohmann_json::nlohmann_json)
+
 add_executable(hone-solve
   hone-solve/methods.cpp
-  hone-solve/main.cpp hone-solve/files.cpp hone-solve/problem.cpp hone-solve/summary.cpp)
+  hone-solve/main.cpp hone-solve/files.cpp hone-solve/problem.cpp)
 hone_configure_program(hone-solve)
 target_link_libraries(hone-solve PRIVATE
-  cpu-double cpu-complex-double CLI11::CLI11 nlohmann_json::nlohmann_json ZLIB::ZLIB)
+  cpu-double cpu-complex-double summary CLI11::CLI11 ZLIB::ZLIB)
 
 add_executable(hone-train
   hone-train/main.cpp hone-train/arguments.cpp hone-train/data_set.cpp hone-train/display.cpp)
@@ -22,6 +26,14 @@ if(HONE_BUILD_CUDA)
 else()
   target_sources(hone-train PRIVATE hone-train/no_gpu.cpp)
   target_sources(hone-solve PRIVATE hone-solve/no_gpu.cpp)
+endif()
+
+if(HONE_BUILD_MPI)
+  target_compile_definitions(hone-train PRIVATE HONE_TRAIN_WITH_MPI)
+  target_link_libraries(hone-train PRIVATE hone::mpi)
+  add_executable(hone-mpi-solve hone-mpi-solve.cpp)
+  hone_configure_program(hone-mpi-solve)
+  target_link_libraries(hone-mpi-solve PRIVATE mpi-solvers summary CLI11::CLI11)
 endif()
 
 # They take minutes under the sanitizers, and call nothing that the tests do not.

@@ -6,7 +6,7 @@ source cmake/setup.sh
 
 install_packages "${library_packages[@]}" "${example_packages[@]}"
 targets=(capacitance hone-solve)
-build build/examples -DHONE_BUILD_TESTS=OFF -DHONE_BUILD_CUDA=OFF
+build build/examples -DHONE_BUILD_TESTS=OFF -DHONE_BUILD_CUDA=OFF -DHONE_BUILD_MPI=OFF
 echo
 build/examples/bin/capacitance
 echo

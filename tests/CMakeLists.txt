@@ -24,11 +24,11 @@ endfunction()
 set(shared_suites methods cholesky least-squares reuse full gradients loss-scaling checkpoints)
 set(HONE_TEST_SCALARS "double;float;complex-double;complex-float" CACHE STRING
   "The scalars that the solvers are tested with, double among them")
-add_library(test-support STATIC support.cpp)
+add_library(test-support STATIC support.cpp scalars/reference.cpp)
 hone_configure_program(test-support)
 target_link_libraries(test-support PUBLIC doctest::doctest)
 add_library(shared-tests OBJECT
-  scalars/reference.cpp scalars/methods_test.cpp scalars/cholesky_test.cpp
+  scalars/methods_test.cpp scalars/cholesky_test.cpp
   scalars/least_squares_test.cpp scalars/reuse_test.cpp scalars/full_test.cpp
   nn/gradient_test.cpp nn/scaling_test.cpp nn/checkpoint_test.cpp)
 hone_configure_program(shared-tests)
@@ -80,6 +80,10 @@ endif()
 
 if(HONE_BUILD_CUDA)
   add_subdirectory(cuda)
+endif()
+
+if(HONE_BUILD_MPI)
+  add_subdirectory(mpi)
 endif()
 
 # Two files that call hone::solve, built as plainly as a user might: no CMake target, no OpenMP.

@@ -3,14 +3,17 @@
 #   --sanitize   with clang, under AddressSanitizer and UBSan
 #   --threads    the thread tests with clang, under ThreadSanitizer
 #   --aarch64    a subset, cross-compiled and under qemu-user
-# -DHONE_BUILD_CUDA=ON adds the CUDA back end, which needs no GPU.
+# -DHONE_BUILD_CUDA=ON adds the CUDA back end, which needs no GPU, and -DHONE_BUILD_MPI=ON adds MPI.
 # Tests on real matrices read the folder that HONE_TEST_DATA names.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source cmake/setup.sh
 
 packages=("${library_packages[@]}" "${example_packages[@]}" "${test_packages[@]}")
-options=(-DHONE_BUILD_CUDA=OFF)
+if [[ $* == *HONE_BUILD_MPI=ON* ]]; then
+  packages+=("${mpi_packages[@]}")
+fi
+options=(-DHONE_BUILD_CUDA=OFF -DHONE_BUILD_MPI=OFF)
 selected=.
 folder=build/tests
 if [[ ${1:-} =~ ^--(sanitize|threads|aarch64)$ ]]; then

@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <cstdio>
 #include <functional>
+#include <hone/core/random.hpp>
 #include <hone/cuda.cuh>
-#include <hone/refine/probes.hpp>
 #include <vector>
 
 #include "peers.hpp"
@@ -30,7 +30,7 @@ struct FillUniform {
   __host__ __device__ void operator()(Index i, Index j) const {
     const bool mirrored = shift != 0 && i < j;
     const Index position = mirrored ? j + i * to.rows() : i + j * to.rows();
-    to(i, j) = 2 * FillNormal<double>::uniform((seed << 40) + position) - 1 + (i == j ? shift : 0);
+    to(i, j) = 2 * random_fraction((seed << 40) + position) - 1 + (i == j ? shift : 0);
   }
 };
 

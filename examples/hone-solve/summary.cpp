@@ -56,6 +56,10 @@ std::string as_text(const Summary& summary) {
   }
   text += labelled("time", digits, summary.solve.seconds, " s on ", summary.threads,
                    summary.threads == 1 ? " thread" : " threads");
+  if (const auto& ranks = summary.ranks) {
+    text += labelled("ranks", ranks->rows, " x ", ranks->cols, ", each with up to ",
+                     std::lround(ranks->peak_bytes / 1e6), " MB");
+  }
   if (summary.fp64) {
     text +=
         labelled("fp64 solve", digits, summary.fp64->seconds, " s, ", summary.fp64->report.status,
@@ -73,6 +77,10 @@ std::string as_json(const Summary& summary) {
   json["threads"] = summary.threads;
   if (summary.error) {
     json["error"] = *summary.error;
+  }
+  if (summary.ranks) {
+    json["grid"] = {summary.ranks->rows, summary.ranks->cols};
+    json["peak_bytes_per_rank"] = summary.ranks->peak_bytes;
   }
   if (summary.fp64) {
     json["fp64"] = describe(*summary.fp64);

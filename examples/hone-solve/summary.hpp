@@ -10,6 +10,13 @@ struct TimedSolve {
   double seconds = 0;
 };
 
+struct Ranks {
+  int rows;
+  int cols;
+  /// The most resident memory of any, A included.
+  double peak_bytes;
+};
+
 struct Summary {
   hone::Index rows = 0;
   hone::Index cols = 0;
@@ -17,6 +24,7 @@ struct Summary {
   TimedSolve solve{};
   /// With --compare.
   std::optional<TimedSolve> fp64{};
+  std::optional<Ranks> ranks{};
   /// The relative error, when the right-hand side was made from a known x.
   std::optional<double> error{};
 };

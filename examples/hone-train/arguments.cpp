@@ -69,7 +69,7 @@ void declare_optimizer(CLI::App& app, Arguments& arguments) {
   app.add_option("--epochs", arguments.epochs, "In all, counting any that are resumed")
       ->check(CLI::Range(Index{0}, most))
       ->capture_default_str();
-  app.add_option("--batch", arguments.batch, "Samples in a batch")
+  app.add_option("--batch", arguments.batch, "Samples in a batch, for each rank")
       ->check(CLI::Range(Index{1}, most))
       ->capture_default_str();
   app.add_option("--accumulate", training.accumulate, "Batches in an update")
@@ -92,8 +92,13 @@ void declare_arguments(CLI::App& app, Arguments& arguments) {
   declare_optimizer(app, arguments);
   app.add_option("--device", arguments.device, "Where to train")
       ->check(CLI::IsMember({"cpu", "cuda"}));
-  app.add_option("--threads", arguments.threads, "The default is every core, or OMP_NUM_THREADS")
+  app.add_option("--threads", arguments.threads,
+                 "The default is OMP_NUM_THREADS, or else every core, or 1 under mpirun")
       ->check(CLI::Range(1, most_threads));
+  add_choice(app, "--send-as", arguments.wire, "Under mpirun, the format in which gradients travel",
+             {{"fp32", hone::Precision::fp32},
+              {"bf16", hone::Precision::bf16},
+              {"fp16", hone::Precision::fp16}});
   app.add_option("--save", arguments.save, "Write a checkpoint after each epoch, and when stopped");
   app.add_option("--resume", arguments.resume,
                  "Carry on from this checkpoint; repeat the other flags");

@@ -27,6 +27,7 @@ struct Arguments {
 
   std::string device = "cpu";
   int threads = 0;
+  hone::Precision wire = hone::Precision::fp32;
   std::optional<std::string> save;
   std::optional<std::string> resume;
   bool histogram = false;

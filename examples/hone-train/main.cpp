@@ -11,6 +11,7 @@
 #include "data_set.hpp"
 #include "display.hpp"
 #include "gpu.hpp"
+#include "ranks.hpp"
 
 namespace {
 
@@ -53,8 +54,8 @@ void check_save_path(const std::string& path) {
 
 class Run {
  public:
-  Run(const Arguments& arguments, const DataSet& data, Mlp& model)
-      : arguments_(arguments), data_(data), model_(model) {}
+  Run(const Arguments& arguments, const DataSet& data, const Ranks& ranks, Mlp& model)
+      : arguments_(arguments), data_(data), ranks_(ranks), model_(model) {}
 
   Result train() {
     while (model_.epochs() < arguments_.epochs && result_.status == "finished") {
@@ -76,8 +77,9 @@ class Run {
     const auto start = std::chrono::steady_clock::now();
     Epoch epoch;
     while (model_.epochs() == number && result_.status == "finished") {
-      if (interrupted != 0 || batches_++ == arguments_.stop_after) {
-        result_.status = interrupted != 0 ? "interrupted" : "stopped";
+      const bool stop_now = ranks_.any(interrupted != 0);
+      if (stop_now || batches_++ == arguments_.stop_after) {
+        result_.status = stop_now ? "interrupted" : "stopped";
         break;
       }
       const hone::nn::Step step =
@@ -92,7 +94,7 @@ class Run {
     if (model_.epochs() > number) {
       result_.epochs.push_back(epoch);
       save();
-      if (!arguments_.json) {
+      if (!arguments_.json && ranks_.is_first()) {
         print_epoch(model_, epoch, model_.evaluate(data_.test.inputs, data_.test.labels));
       }
     }
@@ -116,36 +118,42 @@ class Run {
 
   const Arguments& arguments_;
   const DataSet& data_;
+  const Ranks& ranks_;
   Mlp& model_;
   Index batches_ = 0;
   Result result_;
 };
 
 ExitCode run(const Arguments& arguments) {
-  if (arguments.save) {
+  const Ranks ranks;
+  if (arguments.save && ranks.is_first()) {
     check_save_path(*arguments.save);
   }
   const DataSet data = read_data(arguments);
   hone::nn::Architecture architecture{arguments.layers, arguments.activation};
   architecture.widths.insert(architecture.widths.begin(), data.train.inputs.cols());
   architecture.widths.push_back(std::ssize(data.classes));
-  const hone::nn::Training training =
-      training_for(arguments, hone::detail::ceil_div(data.train.inputs.rows(), arguments.batch));
-  hone::Cpu cpu(arguments.threads);
+  const hone::nn::Training training = training_for(
+      arguments, hone::detail::ceil_div(data.train.inputs.rows(), arguments.batch * ranks.count()));
+  const bool shares_cores = ranks.count() > 1 && std::getenv("OMP_NUM_THREADS") == nullptr;
+  hone::Cpu cpu(arguments.threads == 0 && shares_cores ? 1 : arguments.threads);
   Mlp model = arguments.device == "cuda" ? model_on_gpu(architecture, training)
                                          : Mlp(architecture, training, cpu);
+  ranks.join(model, arguments.wire);
   if (arguments.resume) {
     model.load(*arguments.resume);
   }
-  if (!arguments.json) {
+  if (!arguments.json && ranks.is_first()) {
     print_heading(model, data.train.inputs.rows(), data.test.inputs.rows());
   }
   for (const int signal : {SIGINT, SIGTERM}) {
     std::signal(signal, [](int /*signal*/) { interrupted = 1; });
   }
-  const Result result = Run(arguments, data, model).train();
-  arguments.json ? print_json(model, result) : print_summary(model, result);
-  if (result.status == "stuck") {
+  const Result result = Run(arguments, data, ranks, model).train();
+  if (ranks.is_first()) {
+    arguments.json ? print_json(model, result) : print_summary(model, result);
+  }
+  if (result.status == "stuck" && ranks.is_first()) {
     std::cerr << "hone-train: the gradients are not finite at any loss scale tried; lower --lr, or "
                  "use another --precision or --loss-scale\n";
   }

@@ -163,6 +163,15 @@ concept Lane = FactorsIn<L, float> && FactorsIn<L, double> && RefinesIn<L, doubl
   { lane.byte_rate() } -> std::same_as<double>;
 };
 
+/// How a lane's `RefinesIn` operations take the caller's matrix.
+template <class L, class T>
+struct OperatorType {
+  using Type = ScaledView<T>;
+};
+
+template <class L, class T>
+using OperatorOf = typename OperatorType<L, T>::Type;
+
 inline constexpr double compensated_sum_error = 5 * unit_roundoff;
 
 /// The precision of a product in which nothing is rounded but to `F` itself.

@@ -26,7 +26,7 @@ class Cpu {
   /// `Precision::automatic` then starts a solver at FP16, and int16 throws.
   explicit Cpu(Gpu model) : Cpu(0, model) {}
   Cpu(int threads, std::optional<Gpu> model)
-      : lane_(detail::default_kernels(), checked(threads), model) {}
+      : lane_(detail::default_kernels(), detail::checked_threads(threads), model) {}
 
   std::optional<Gpu> model() const { return lane_.model(); }
 
@@ -37,14 +37,6 @@ class Cpu {
 
  private:
   friend detail::BackendAccess;
-
-  static int checked(int threads) {
-    constexpr int most_threads = 4096;
-    if (threads < 0 || threads > most_threads) {
-      detail::throw_misuse("threads is ", threads, ", but must be from 0 to ", most_threads);
-    }
-    return threads;
-  }
 
   detail::CpuLane lane_;
 };

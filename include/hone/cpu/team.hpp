@@ -46,6 +46,14 @@ inline Range piece(Index number, Index length, Index total) {
   return {number * length, std::min(length, total - number * length)};
 }
 
+inline int checked_threads(int threads) {
+  constexpr int most_threads = 4096;
+  if (threads < 0 || threads > most_threads) {
+    throw_misuse("threads is ", threads, ", but must be from 0 to ", most_threads);
+  }
+  return threads;
+}
+
 /// Threads that share out tasks, each thread with scratch memory of its own.
 /// No result depends on which thread takes which task.
 class Team {

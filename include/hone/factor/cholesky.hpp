@@ -82,6 +82,20 @@ struct ShiftDiagonal {
   }
 };
 
+/// Rounding can destroy definiteness. After a breakdown of factor(0), this tries shifts from
+/// `first_shift` up, unless that is zero, as in Higham and Pranesh (2021).
+template <class Factor>
+Factored factor_with_shifts(double first_shift, const Factor& factor) {
+  // A larger shift would only hide a matrix that is plainly indefinite.
+  const double largest_shift = std::min(64 * first_shift, 1.0 / 32);
+  Factored result = factor(0);
+  for (double shift = first_shift;
+       shift > 0 && shift <= largest_shift && result.failure == Ending::zero_pivot; shift *= 4) {
+    result = factor(shift);
+  }
+  return result;
+}
+
 /// M = RᴴR ≈ A + shift · diag(A), with R stored as `F`.
 template <class F, Lane L>
 class CholeskyFactors {
@@ -90,19 +104,11 @@ class CholeskyFactors {
 
   CholeskyFactors(L& lane, Index n, Index /*cols*/) : r_(lane, n, n, L::factor_layout) {}
 
-  /// Rounding can destroy definiteness. After a breakdown this tries again with shifts from
-  /// `first_shift` up, unless that is zero, as in Higham and Pranesh (2021).
   template <class T>
   Factored factor(L& lane, const ScaledView<T>& a, const FactorProgress& progress,
                   double first_shift) {
-    // A larger shift would only hide a matrix that is plainly indefinite.
-    const double largest_shift = std::min(64 * first_shift, 1.0 / 32);
-    Factored result = factor_shifted(lane, a, progress, 0);
-    for (double shift = first_shift;
-         shift > 0 && shift <= largest_shift && result.failure == Ending::zero_pivot; shift *= 4) {
-      result = factor_shifted(lane, a, progress, shift);
-    }
-    return result;
+    return factor_with_shifts(
+        first_shift, [&](double shift) { return factor_shifted(lane, a, progress, shift); });
   }
 
   void prepare(L& lane, const Demand& demand) { suit_storage(lane, demand, r_.view(), part_); }

@@ -80,21 +80,26 @@ struct PivotFault : MaxReduction {
 
   ConstView<F> a;
 
-  HONE_HOST_DEVICE Value operator()(Index i, Index /*j*/) const {
-    if (!is_finite(a(i, i))) {
+  HONE_HOST_DEVICE static Value of(F pivot) {
+    if (!is_finite(pivot)) {
       return not_finite;
     }
-    return a(i, i) == F{0} ? zero : none;
+    return pivot == F{0} ? zero : none;
+  }
+
+  HONE_HOST_DEVICE Value operator()(Index i, Index /*j*/) const { return of(a(i, i)); }
+
+  static std::optional<Ending> ending(Value fault) {
+    if (fault == none) {
+      return std::nullopt;
+    }
+    return fault == zero ? Ending::zero_pivot : Ending::overflow;
   }
 };
 
 template <Lane L, class F>
 std::optional<Ending> pivot_failure(L& lane, MatrixView<F> factors) {
-  const double fault = reduce_column(lane, factors.cols(), PivotFault<F>{{}, factors});
-  if (fault == PivotFault<F>::none) {
-    return std::nullopt;
-  }
-  return fault == PivotFault<F>::zero ? Ending::zero_pivot : Ending::overflow;
+  return PivotFault<F>::ending(reduce_column(lane, factors.cols(), PivotFault<F>{{}, factors}));
 }
 
 /// Has the lane compress a finished triangle or expand it again, whichever suits the next solves.

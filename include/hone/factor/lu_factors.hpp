@@ -27,6 +27,15 @@ struct PermuteRows {
   }
 };
 
+/// The largest modulus, or NaN if there is one.
+template <Lane L, template <class> class Operator, class F>
+double largest_in(L& lane, const Operator<F>& a) {
+  const Matrix<RealOf<F>, L> rows(lane, a.rows(), 2);
+  lane.row_magnitudes(a, Summed::moduli, rows.data(), rows.col(1).data());
+  const double largest_sum = largest_modulus(lane, rows.col(1));
+  return std::isnan(largest_sum) ? largest_sum : largest_modulus(lane, rows.col(0));
+}
+
 /// M = PᵀLU ≈ A, with L and U stored as `F`.
 template <class F, Lane L>
 class LuFactors {
@@ -75,13 +84,7 @@ class LuFactors {
   }
 
   /// Of factors that are not compressed. It is infinite or NaN after an overflow.
-  double largest_element(L& lane) const {
-    const Index n = lu_.view().rows();
-    const Matrix<RealOf<F>, L> rows(lane, n, 2);
-    lane.row_magnitudes(unscaled(lu_.view()), Summed::moduli, rows.data(), rows.col(1).data());
-    const double largest_sum = largest_modulus(lane, rows.col(1));
-    return std::isnan(largest_sum) ? largest_sum : largest_modulus(lane, rows.col(0));
-  }
+  double largest_element(L& lane) const { return largest_in(lane, unscaled(lu_.view())); }
 
  private:
   Matrix<F, L> lu_;

@@ -123,6 +123,19 @@ Factored factor_qr(L& lane, Precision precision, const QrStorage<F>& qr, MatrixV
   return {pivot_failure(lane, qr.r), rounded_flops / qr_flops(m, n)};
 }
 
+template <Lane L, class Factors, class W>
+void solve_square_by_qr(L& lane, Factors& qr, bool adjoint_solve, MatrixView<W> b,
+                        MatrixView<W> x) {
+  lane.copy(unscaled(b), x);
+  if (adjoint_solve) {
+    qr.solve_r(lane, true, x);
+    qr.apply_q(lane, false, x);
+  } else {
+    qr.apply_q(lane, true, x);
+    qr.solve_r(lane, false, x);
+  }
+}
+
 /// M = QR ≈ A, stored as `F`.
 template <class F, Lane L>
 class QrFactors {
@@ -175,14 +188,7 @@ class QrFactors {
 
   /// x ← M⁻¹b or M⁻ᴴb, for a square M.
   void solve(L& lane, bool adjoint_solve, MatrixView<W> b, MatrixView<W> x) {
-    lane.copy(unscaled(b), x);
-    if (adjoint_solve) {
-      solve_r(lane, true, x);
-      apply_q(lane, false, x);
-    } else {
-      apply_q(lane, true, x);
-      solve_r(lane, false, x);
-    }
+    solve_square_by_qr(lane, *this, adjoint_solve, b, x);
   }
 
  private:

@@ -1,6 +1,7 @@
 // From batches to updates: accumulation, loss scaling, clipping and the schedule.
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <memory>
@@ -9,6 +10,7 @@
 
 #include "hone/nn/loss_scaler.hpp"
 #include "hone/nn/network.hpp"
+#include "hone/nn/peers.hpp"
 #include "hone/nn/shuffle.hpp"
 
 namespace hone::detail {
@@ -40,28 +42,53 @@ struct Trainer {
     network->upload(ParameterArray::weights, first_weights());
   }
 
+  /// Among peers, the batch may be empty.
   nn::Step step(const Batch& batch) {
-    const Index samples = batch.inputs.cols();
-    const bool first = state.pending_batches == 0;
+    peers->agree();
     nn::Step step{.learning_rate = scheduled_rate(training, state.updates),
-                  .loss_scale = state.scaler.scale,
-                  .samples = samples};
-    const float weight =
-        first ? 1 : static_cast<float>(samples) / static_cast<float>(state.first_batch_samples);
-    step.loss = network->backpropagate(batch, {step.loss_scale, weight, first ? 0.F : 1.F});
-    state.gradient_scale = step.loss_scale;
-    state.first_batch_samples = first ? samples : state.first_batch_samples;
-    state.pending_samples += samples;
+                  .loss_scale = state.scaler.scale};
+    const auto samples = static_cast<double>(batch.inputs.cols());
+    std::array totals{samples > 0 ? samples * add_gradients(batch) : 0, samples};
+    peers->sum(totals);
+    step.loss = totals[0] / totals[1];
+    step.samples = std::lround(totals[1]);
     if (++state.pending_batches >= training.accumulate) {
       update(step);
     }
     return step;
   }
 
+  /// Gives every process the sum of all their pending gradients.
+  void pool_gradients() {
+    if (peers->size() == 1) {
+      return;
+    }
+    std::array counts{
+        static_cast<double>(state.pending_samples),
+        state.pending_samples > 0 ? static_cast<double>(state.first_batch_samples) : 0};
+    peers->sum(counts);
+    std::vector<float> gradients = state.pending_samples > 0
+                                       ? network->download(ParameterArray::gradients)
+                                       : std::vector<float>(layout.length());
+    scale(gradients,
+          static_cast<float>(static_cast<double>(state.first_batch_samples) / counts[1]));
+    peers->sum_gradients(gradients);
+    network->upload(ParameterArray::gradients, gradients);
+    state.pending_samples = std::lround(counts[0]);
+    state.first_batch_samples = std::lround(counts[1]);
+    state.gradient_scale = state.scaler.scale;
+  }
+
+  /// When every process has the same pending gradients, only one may count them.
+  void leave_pending_to_first() {
+    state.pending_samples = peers->rank() == 0 ? state.pending_samples : 0;
+  }
+
   nn::Architecture architecture;
   nn::Training training;
   ParameterLayout layout{architecture.widths};
   std::unique_ptr<Network> network;
+  std::unique_ptr<Peers> peers = std::make_unique<Peers>();
   TrainingState state{LossScaler(training), training.seed};
 
  private:
@@ -81,7 +108,21 @@ struct Trainer {
     return values;
   }
 
+  double add_gradients(const Batch& batch) {
+    const Index samples = batch.inputs.cols();
+    const bool first = state.pending_samples == 0;
+    const float weight =
+        first ? 1 : static_cast<float>(samples) / static_cast<float>(state.first_batch_samples);
+    const double loss =
+        network->backpropagate(batch, {state.scaler.scale, weight, first ? 0.F : 1.F});
+    state.gradient_scale = state.scaler.scale;
+    state.first_batch_samples = first ? samples : state.first_batch_samples;
+    state.pending_samples += samples;
+    return loss;
+  }
+
   void update(nn::Step& step) {
+    pool_gradients();
     // An infinity in any batch is still in the sum. The norm is that of the true mean gradient.
     double factor = static_cast<double>(state.first_batch_samples) /
                     static_cast<double>(std::exchange(state.pending_samples, 0)) / step.loss_scale;

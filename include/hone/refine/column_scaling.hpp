@@ -41,7 +41,7 @@ class ColumnScaledMatrix {
   ColumnScaledMatrix(L& lane, Index cols) : lane_(lane), vectors_(lane, cols, vector_count) {}
 
   /// Returns whether the earlier matrix's scales were kept, as `keep` asks if they still suit.
-  bool assign(const ScaledView<T>& a, bool keep) {
+  bool assign(const OperatorOf<L, T>& a, bool keep) {
     a_ = a;
     finite_ = measure_rows(lane_, a.transpose(), Summed::moduli, vectors_.col(sizes),
                            vectors_.col(squares));
@@ -64,7 +64,7 @@ class ColumnScaledMatrix {
   /// If not, nothing else here is defined.
   bool finite() const { return finite_; }
 
-  ScaledView<T> view() const { return a_.scaled_by(nullptr, vector(scales)); }
+  OperatorOf<L, T> view() const { return a_.scaled_by(nullptr, vector(scales)); }
 
   /// The largest 2-norm of a column, which is at most ‖Â‖₂.
   double norm() const { return norm_; }
@@ -75,7 +75,7 @@ class ColumnScaledMatrix {
   Real* vector(Vector which) const { return vectors_.col(which).data(); }
 
   L& lane_;
-  ScaledView<T> a_;
+  OperatorOf<L, T> a_;
   Matrix<Real, L> vectors_;
   bool finite_ = false;
   double norm_ = 0;

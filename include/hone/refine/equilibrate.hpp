@@ -35,6 +35,11 @@ struct CopyDiagonal {
   HONE_HOST_DEVICE void operator()(Index i, Index /*j*/) const { diagonal[i] = real_part(a(i, i)); }
 };
 
+template <Lane L, class T>
+void copy_diagonal(L& lane, const ScaledView<T>& a, RealOf<T>* diagonal) {
+  lane.for_each(a.rows(), 1, CopyDiagonal<T>{a.values, diagonal});
+}
+
 /// Â = R A C, in which every row and column has its largest magnitude near 1. It is never formed.
 /// A Hermitian matrix gets R = C, and a diagonal near 1.
 template <Lane L, class T>
@@ -45,7 +50,7 @@ class EquilibratedMatrix {
   EquilibratedMatrix(L& lane, Index n) : lane_(lane), vectors_(lane, n, vector_count) {}
 
   /// Returns whether the earlier matrix's scales were kept, as `keep` asks if they still suit.
-  bool assign(const ScaledView<T>& a, bool keep) {
+  bool assign(const OperatorOf<L, T>& a, bool keep) {
     a_ = a;
     norms_ = {};
     finite_ = measure_rows(lane_, a, Summed::moduli, vector(largest), vector(caller_sums));
@@ -61,8 +66,8 @@ class EquilibratedMatrix {
   /// A Hermitian matrix with a diagonal element that is not positive.
   bool plainly_indefinite() const { return plainly_indefinite_; }
 
-  ScaledView<T> view(bool adjoint_matrix = false) const {
-    const ScaledView<T> scaled = a_.scaled_by(
+  OperatorOf<L, T> view(bool adjoint_matrix = false) const {
+    const OperatorOf<L, T> scaled = a_.scaled_by(
         vector(row_scales).data(), vector(a_.hermitian ? row_scales : col_scales).data());
     return adjoint_matrix ? scaled.adjoint() : scaled;
   }
@@ -94,7 +99,7 @@ class EquilibratedMatrix {
   }
 
   bool scale_diagonal(bool keep) {
-    lane_.for_each(a_.rows(), 1, CopyDiagonal<T>{a_.values, vector(largest).data()});
+    copy_diagonal(lane_, a_, vector(largest).data());
     plainly_indefinite_ = smallest(vector(largest).data()) <= 0;
     return choose_scales(lane_, {.sizes = vector(largest).data(), .power = 2}, vector(row_scales),
                          keep);
@@ -108,7 +113,7 @@ class EquilibratedMatrix {
                          keep);
   }
 
-  double infinity_norm(const ScaledView<T>& a) const {
+  double infinity_norm(const OperatorOf<L, T>& a) const {
     lane_.row_magnitudes(a, Summed::moduli, vector(largest).data(), vector(sums).data());
     return largest_modulus(lane_, vector(sums));
   }
@@ -116,7 +121,7 @@ class EquilibratedMatrix {
   /// The first pass over A usually gives both norms. Otherwise each takes a pass of its own.
   SystemNorms<Real> measure(bool adjoint_matrix) const {
     const Index n = a_.rows();
-    const ScaledView<T> a = view(adjoint_matrix);
+    const OperatorOf<L, T> a = view(adjoint_matrix);
     SystemNorms<Real> norms{a.row_scales, a.col_scales, smallest(a.row_scales),
                             smallest(a.col_scales)};
     const double caller_norm = largest_modulus(lane_, vector(caller_sums));
@@ -140,7 +145,7 @@ class EquilibratedMatrix {
   }
 
   L& lane_;
-  ScaledView<T> a_;
+  OperatorOf<L, T> a_;
   Matrix<Real, L> vectors_;
   bool finite_ = false;
   bool plainly_indefinite_ = false;

@@ -71,8 +71,8 @@ struct LargestElement : MaxReduction {
 };
 
 /// Takes the magnitudes of A's rows, and returns whether all its elements are finite.
-template <Lane L, class T, class Real>
-bool measure_rows(L& lane, const ScaledView<T>& a, Summed summed, MatrixView<Real> largest,
+template <Lane L, class Operator, class Real>
+bool measure_rows(L& lane, const Operator& a, Summed summed, MatrixView<Real> largest,
                   MatrixView<Real> sums) {
   lane.row_magnitudes(a, summed, largest.data(), sums.data());
   return std::isfinite(

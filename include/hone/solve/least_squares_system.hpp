@@ -13,11 +13,10 @@
 #include <span>
 #include <vector>
 
-#include "hone/factor/qr.hpp"
 #include "hone/refine/column_scaling.hpp"
 #include "hone/refine/least_squares_test.hpp"
+#include "hone/solve/factor_kinds.hpp"
 #include "hone/solve/system.hpp"
-#include "hone/solve/truncated_qr.hpp"
 
 namespace hone::detail {
 
@@ -42,8 +41,8 @@ class LeastSquaresSystem {
         work_(lane, n_, 2) {}
 
   /// Returns whether the scales, and so any factors, still suit.
-  bool assign(ConstView<T> a, bool keep_scales) {
-    return a_.assign(stored_wide_ ? adjoint(a) : unscaled(a), keep_scales);
+  bool assign(const OperatorOf<L, T>& a, bool keep_scales) {
+    return a_.assign(stored_wide_ ? a.adjoint() : a, keep_scales);
   }
 
   Status status_at_a_glance() const { return a_.finite() ? Status::ok : Status::non_finite; }
@@ -217,7 +216,7 @@ class LeastSquaresSystem {
 
   template <class F>
   Factored factor_as(const FactorProgress& progress) {
-    auto& qr = factors_.template storage<QrFactors<F, L>>(lane_, m_, n_);
+    auto& qr = factors_.template storage<QrOf<F, L>>(lane_, m_, n_);
     Factored result = qr.factor(lane_, a_.view(), progress);
     if (result.failure == Ending::cancelled) {
       return result;
@@ -300,8 +299,8 @@ class LeastSquaresSystem {
   Index n_;
   double rank_tolerance_;
   ColumnScaledMatrix<L, T> a_;
-  FactorStore<QrFactors<SingleOf<T>, L>, QrFactors<W, L>> factors_;
-  std::optional<TruncatedQr<StandardOf<W>>> truncated_;
+  FactorStore<QrOf<SingleOf<T>, L>, QrOf<W, L>> factors_;
+  std::optional<TruncatedOf<StandardOf<W>, L>> truncated_;
   /// An estimate of ‖R‖₂, and so of ‖A‖₂.
   double r_norm_ = 0;
   double inverse_norm_ = 0;

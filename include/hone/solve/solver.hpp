@@ -14,15 +14,19 @@
 
 namespace hone::detail {
 
-template <class T>
-void require_system(ConstView<T> a, Operation operation, Input<T> b, Input<T> x) {
-  const Index equations = unknowns(a.transpose(), operation);
+template <class A, class B, class X>
+void require_shapes(const A& a, Operation operation, const B& b, const X& x) {
+  const Index equations = operation == Operation::none ? a.rows() : a.cols();
   if (b.rows() != equations) {
     throw_misuse("A is ", shape(a), ", so B must have ", equations, " rows, but is ", shape(b));
   }
   if (x.rows() != unknowns(a, operation) || x.cols() != b.cols()) {
     throw_misuse("X is ", shape(x), ", but must be ", unknowns(a, operation), " x ", b.cols());
   }
+}
+
+template <class T>
+void require_separate(ConstView<T> a, Input<T> x) {
   if (overlap_in_memory(a, x)) {
     throw_misuse("X shares memory with A, which is never changed");
   }
@@ -35,6 +39,10 @@ void require_valid(const L& lane, const Options& options) {
     lane.kernel(options.precision);  // Throws if the back end lacks it.
   }
 }
+
+template <Lane L, class T, Method M>
+using SystemFor =
+    std::conditional_t<M == Method::qr, LeastSquaresSystem<L, T>, SquareSystem<L, T, M>>;
 
 template <Lane L, class Public, Method M>
 class Solver final : public Engine<Public> {
@@ -82,12 +90,13 @@ class Solver final : public Engine<Public> {
   }
 
  private:
-  using S = std::conditional_t<M == Method::qr, LeastSquaresSystem<L, T>, SquareSystem<L, T, M>>;
+  using S = SystemFor<L, T, M>;
 
   void stage_and_solve(ConstView<T> callers_b, MatrixView<T> callers_x, const Options& options,
                        Report& report) {
     validate(options);
-    require_system(callers_a_, options.operation, callers_b, callers_x);
+    require_shapes(callers_a_, options.operation, callers_b, callers_x);
+    require_separate(callers_a_, callers_x);
     const ConstView<T> b = staged_b_.input(lane_, callers_b);
     const MatrixView<T> x = staged_x_.output(lane_, callers_x, options.use_initial_guess);
     solve_staged(b, x, options, report);
@@ -118,7 +127,7 @@ class Solver final : public Engine<Public> {
   Status examine() {
     if (!examined_) {
       [[maybe_unused]] const auto phase = lane_.phase("hone: scale");
-      ladder_.matrix_changed(system_.assign(a_, ladder_.has_factors()));
+      ladder_.matrix_changed(system_.assign(unscaled(a_), ladder_.has_factors()));
       examined_ = true;
     }
     return system_.status_at_a_glance();

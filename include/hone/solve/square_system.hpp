@@ -6,10 +6,8 @@
 #include <span>
 #include <type_traits>
 
-#include "hone/factor/cholesky.hpp"
-#include "hone/factor/lu_factors.hpp"
-#include "hone/factor/qr.hpp"
 #include "hone/refine/equilibrate.hpp"
+#include "hone/solve/factor_kinds.hpp"
 #include "hone/solve/system.hpp"
 
 namespace hone::detail {
@@ -27,8 +25,8 @@ class SquareSystem {
       : lane_(lane), n_(n), triangle_(options.triangle), a_(lane, n), work_(lane, n, 2) {}
 
   /// Returns whether the scales, and so any factors, still suit.
-  bool assign(ConstView<T> a, bool keep_scales) {
-    ScaledView<T> stored = hermitian && triangle_ == Triangle::upper ? adjoint(a) : unscaled(a);
+  bool assign(const OperatorOf<L, T>& a, bool keep_scales) {
+    OperatorOf<L, T> stored = hermitian && triangle_ == Triangle::upper ? a.adjoint() : a;
     stored.hermitian = hermitian;
     return a_.assign(stored, keep_scales);
   }
@@ -72,7 +70,7 @@ class SquareSystem {
     const FactorProgress progress{options, rung.precision};
     if constexpr (!hermitian) {
       if (rung.method == Method::qr) {
-        return storage<QrFactors<W, L>>().factor(lane_, a_.view(), progress);
+        return storage<QrOf<W, L>>().factor(lane_, a_.view(), progress);
       }
     }
     return rung.precision == Precision::fp64 ? factor_as<W>(progress, prefer_next_rung)
@@ -142,10 +140,10 @@ class SquareSystem {
       const Precision precision = progress.precision;
       const bool shifts = !is_working_precision<T>(precision) &&
                           (!prefer_next_rung || precision >= Precision::fp16x3);
-      return storage<CholeskyFactors<F, L>>().factor(lane_, a_.view(), progress,
-                                                     shifts ? operand_roundoff(precision) : 0);
+      return storage<CholeskyOf<F, L>>().factor(lane_, a_.view(), progress,
+                                                shifts ? operand_roundoff(precision) : 0);
     } else {
-      return storage<LuFactors<F, L>>().factor(lane_, a_.view(), progress);
+      return storage<LuOf<F, L>>().factor(lane_, a_.view(), progress);
     }
   }
 
@@ -157,8 +155,8 @@ class SquareSystem {
   Index n_;
   Triangle triangle_;
   EquilibratedMatrix<L, T> a_;
-  std::conditional_t<hermitian, FactorStore<CholeskyFactors<SingleOf<T>, L>, CholeskyFactors<W, L>>,
-                     FactorStore<LuFactors<SingleOf<T>, L>, LuFactors<W, L>, QrFactors<W, L>>>
+  std::conditional_t<hermitian, FactorStore<CholeskyOf<SingleOf<T>, L>, CholeskyOf<W, L>>,
+                     FactorStore<LuOf<SingleOf<T>, L>, LuOf<W, L>, QrOf<W, L>>>
       factors_;
   /// The largest element of LU factors, once it has been needed.
   std::optional<double> growth_;

@@ -110,6 +110,24 @@ inline std::string checksum(const TensorFile& file) {
   return exact_text(hash);
 }
 
+/// Equal for trainers that will make the same updates from the same gradients.
+inline double fingerprint(const Trainer& trainer) {
+  const nn::Training& t = trainer.training;
+  TensorFile file{settings_of(trainer), {}};
+  file.metadata["kernel"] = trainer.network->kernel().name;
+  for (const double value :
+       {t.learning_rate, t.momentum, t.beta2, t.epsilon, t.weight_decay, t.clip_norm}) {
+    file.metadata["rule"] += exact_text(value) + ' ';
+  }
+  file.metadata["counts"] = joined({t.warmup_steps, t.total_steps, static_cast<Index>(t.decay),
+                                    t.growth_interval, t.accumulate});
+  for_each_number(trainer.state, [&](const std::string& key, auto value) {
+    file.metadata[key] = exact_text(value);
+  });
+  file.metadata.erase("seed");
+  return std::stod(checksum(file));
+}
+
 inline TensorFile to_checkpoint(const Trainer& trainer,
                                 const std::map<std::string, std::string>& notes) {
   TensorFile file{notes, {}};
@@ -178,10 +196,12 @@ class CheckpointReader {
     for (const ParameterArray which : stored_arrays(trainer.training, state)) {
       arrays[which] = array(trainer.layout, which);
     }
+    trainer.peers->agree();
     for (const auto& [which, values] : arrays) {
       trainer.network->upload(which, values);
     }
     trainer.state = state;
+    trainer.leave_pending_to_first();
   }
 
  private:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <span>
@@ -35,6 +36,13 @@ class Feeder {
   template <class X, class Y>
   nn::Step train_next(X x, Y y, Index batch_size) {
     TrainingState& state = trainer.state;
+    const std::array own{static_cast<double>(x.rows()), static_cast<double>(batch_size)};
+    std::array totals = own;
+    trainer.peers->sum(totals);
+    if (totals[0] != own[0] * trainer.peers->size() ||
+        totals[1] != own[1] * trainer.peers->size()) {
+      throw_misuse("every rank must give train_next the same data set and batch size");
+    }
     if (batch_size < 1) {
       throw_misuse("the batch size is ", batch_size, ", but must be at least 1");
     }
@@ -46,9 +54,13 @@ class Feeder {
       order_ = shuffled(x.rows(), state.seed, state.epoch);
       order_key_ = {state.seed, state.epoch};
     }
-    const Index count = std::min(batch_size, x.rows() - state.position);
+    const Index shards = trainer.peers->size();
+    const Index count =
+        std::min(std::min(batch_size, x.rows()) * shards, x.rows() - state.position);
+    const Index first = count * trainer.peers->rank() / shards;
+    const Index end = count * (trainer.peers->rank() + 1) / shards;
     const nn::Step step =
-        trainer.step(batch(x, y, std::span(order_).subspan(state.position, count)));
+        trainer.step(batch(x, y, std::span(order_).subspan(state.position + first, end - first)));
     state.epoch_samples = x.rows();
     state.position = (state.position + count) % x.rows();
     state.epoch += state.position == 0 ? 1 : 0;

@@ -13,6 +13,18 @@
 #include "hone/nn/dense_network.hpp"
 #endif
 
+namespace hone::detail {
+
+/// Opens an Mlp to the library.
+struct MlpAccess {
+  template <class Model>
+  static Trainer& trainer(Model& model) {
+    return model.trainer();
+  }
+};
+
+}  // namespace hone::detail
+
 namespace hone::nn {
 
 /// One layer's y = weight · x + bias, or the gradient of those.
@@ -51,8 +63,10 @@ class Mlp {
   template <detail::Samples X, detail::Samples Y>
   Step train(const X& inputs, const Y& targets) {
     Step step;
-    detail::with_views(inputs, targets, [&](auto x, auto y) {
-      step = trainer().step(feeder().batch(x, y, detail::consecutive(0, x.rows())));
+    trainer().peers->together([&] {
+      detail::with_views(inputs, targets, [&](auto x, auto y) {
+        step = trainer().step(feeder().batch(x, y, detail::consecutive(0, x.rows())));
+      });
     });
     return step;
   }
@@ -62,8 +76,10 @@ class Mlp {
   template <detail::Samples X, detail::Samples Y>
   Step train_next(const X& inputs, const Y& targets, Index batch_size) {
     Step step;
-    detail::with_views(inputs, targets,
-                       [&](auto x, auto y) { step = feeder().train_next(x, y, batch_size); });
+    trainer().peers->together([&] {
+      detail::with_views(inputs, targets,
+                         [&](auto x, auto y) { step = feeder().train_next(x, y, batch_size); });
+    });
     return step;
   }
 
@@ -125,15 +141,25 @@ class Mlp {
   /// Writes a safetensors file, which is either complete or as it was before. `notes` become its
   /// metadata, beside hone's own. Throws std::runtime_error if it cannot be written.
   void save(const std::string& path, const std::map<std::string, std::string>& notes = {}) const {
-    const detail::TensorFile file = detail::to_checkpoint(trainer(), notes);
-    detail::write_atomically(path,
-                             [&](std::ostream& out) { detail::write_safetensors(out, file); });
+    trainer().peers->together([&] {
+      if (trainer().state.pending_batches > 0) {
+        trainer().pool_gradients();
+        trainer().leave_pending_to_first();
+      }
+      if (trainer().peers->rank() == 0) {
+        const detail::TensorFile file = detail::to_checkpoint(trainer(), notes);
+        detail::write_atomically(path,
+                                 [&](std::ostream& out) { detail::write_safetensors(out, file); });
+      }
+    });
   }
 
   /// Carries on a saved run, bit for bit if the options and the kernels are the same. A file that
   /// is damaged, or is for another architecture, precision, optimizer, kind of weights or loss
   /// scaling, throws std::runtime_error with the reason and changes nothing.
-  void load(const std::string& path) { detail::CheckpointReader(path).restore(trainer()); }
+  void load(const std::string& path) {
+    trainer().peers->together([&] { detail::CheckpointReader(path).restore(trainer()); });
+  }
 
   /// The same for the weights alone, which only need the same widths. They may be PyTorch's.
   void load_weights(const std::string& path) {
@@ -152,6 +178,8 @@ class Mlp {
   Kernel kernel() const { return trainer().network->kernel(); }
 
  private:
+  friend detail::MlpAccess;
+
   template <class Backend>
   Mlp(std::shared_ptr<Backend> own, const Architecture& architecture, const Training& training)
       : Mlp(architecture, training, *own) {

@@ -1,0 +1,72 @@
+// Checks of a collective call's arguments, and searches through its matrices.
+#pragma once
+
+#include <algorithm>
+#include <limits>
+#include <optional>
+#include <span>
+#include <utility>
+
+#include "hone/core/options.hpp"
+#include "hone/core/report.hpp"
+#include "hone/mpi/matrix.hpp"
+#include "hone/mpi/whole_vectors.hpp"
+
+namespace hone::detail {
+
+template <class T>
+int context_of(const mpi::Matrix<T>& a) {
+  return a.descriptor()[1];
+}
+
+template <class T>
+auto checked(const Grid& grid, char name, const mpi::Matrix<T>& a) {
+  const auto [type, context, rows, cols, row_block, col_block, row_source, col_source, stride] =
+      a.descriptor();
+  if (type != 1 || context != grid.context) {
+    throw_misuse(name, "'s descriptor on rank ", grid.all.rank(), " has type ", type,
+                 " and context ", context, ", but needs 1 and ", grid.context);
+  }
+  if (rows < 0 || cols < 0 || row_block < 1 || col_block < 1) {
+    throw_misuse(name, " cannot be ", rows, " x ", cols, " in blocks of ", row_block, " x ",
+                 col_block);
+  }
+  if (row_source < 0 || row_source >= grid.rows || col_source < 0 || col_source >= grid.cols) {
+    throw_misuse(name, " starts at process (", row_source, ", ", col_source, "), outside a ",
+                 grid.rows, " x ", grid.cols, " grid");
+  }
+  grid.all.require_same(concatenate("descriptors for ", name),
+                        {a.descriptor().begin() + 2, a.descriptor().end() - 1});
+  const Axis down{rows, row_block, grid.rows, row_source, grid.row};
+  const Axis across{cols, col_block, grid.cols, col_source, grid.col};
+  const auto local = internal(MatrixView<T>(a.local(), down.count(), across.count(), stride));
+  return Cyclic<std::remove_pointer_t<decltype(local.data())>>{local, down, across, context};
+}
+
+inline void require_same(const Grid& grid, const Options& options) {
+  const auto number = [](auto value) { return static_cast<double>(static_cast<int>(value)); };
+  grid.all.require_same(
+      "options", {number(options.precision), number(options.fallback), number(options.accuracy),
+                  options.tolerance, number(options.max_steps), number(options.refinement),
+                  number(options.triangle), number(options.operation),
+                  number(options.use_initial_guess), options.rank_tolerance});
+}
+
+/// The first, going down each column in turn. Of a triangle's diagonal only the real part counts.
+template <class T>
+std::optional<Position> find_non_finite(const Grid& grid, char name, const Cyclic<T>& a,
+                                        std::optional<Triangle> only = {}) {
+  constexpr Index none = std::numeric_limits<Index>::max();
+  Index first = none;
+  for_each_own(a, {0, a.cols()}, [&](T& element, Index i, Index j) {
+    const bool unread = only && (*only == Triangle::lower ? i < j : i > j);
+    if (!unread && !(only && i == j ? is_finite(real_part(element)) : is_finite(element))) {
+      first = std::min(first, j * a.rows() + i);
+    }
+  });
+  first = -grid.all.largest(-first);
+  return first == none ? std::nullopt
+                       : std::optional(Position{name, first % a.rows(), first / a.rows()});
+}
+
+}  // namespace hone::detail
