@@ -60,7 +60,9 @@ void swap_rows_serially(MatrixView<T> a, std::span<const Index> pivots) {
   }
   for (Index j = 0; j < a.cols(); ++j) {
     T* column = &a(0, j);
+    const T* next_column = &a(0, std::min(j + 1, a.cols() - 1));
     for (Index i = 0; i < count; ++i) {
+      __builtin_prefetch(next_column + pivots[i], 1);
       std::swap(column[i], column[pivots[i]]);
     }
   }

@@ -91,10 +91,25 @@ class DistributedLu {
       lane.factor_lu_panel(lu().share(from(panel.first), panel), std::span(pivots));
     }
     lane.grid().all.broadcast(std::span(pivots), lu().across.owner(panel.first));
-    lane.swap_rows(lu().share(from(panel.first), {0, panel.first}), pivots);
+
     lane.swap_rows(lu().share(from(panel.first), from(panel.end())), pivots);
     for (Index i = 0; i < panel.count; ++i) {
       pivots_[panel.first + i] = static_cast<int>(panel.first + pivots[i] + 1);
+    }
+    if (panel.end() == n_) {
+      swap_rows_of_l(lane, lu().down.block);
+    }
+  }
+
+  /// Each column takes all the later swaps at once, while it is in the cache.
+  void swap_rows_of_l(MpiLane& lane, Index block) {
+    std::vector<Index> later;
+    for (Index end = block; end < n_; end += block) {
+      later.clear();
+      for (Index i = end; i < n_; ++i) {
+        later.push_back(pivots_[i] - 1 - end);
+      }
+      lane.swap_rows(lu().share(from(end), {end - block, block}), later);
     }
   }
 
