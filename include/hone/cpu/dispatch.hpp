@@ -56,7 +56,7 @@ inline const KernelTable& select_kernels(std::string_view limit) {
 /// Returns call(the family's tag). A kernel takes the tag as its first argument, which finds the
 /// right copy of it, so only the kernels that a program uses are ever compiled.
 template <class Call>
-auto in_family(const KernelTable& kernels, const Call& call) {
+auto in_family([[maybe_unused]] const KernelTable& kernels, const Call& call) {
 #ifdef __x86_64__
   if (kernels.family == Family::avx512) {
     return call(avx512::Tag{});
