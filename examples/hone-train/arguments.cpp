@@ -118,9 +118,14 @@ nn::Training training_for(const Arguments& arguments, Index batches_per_epoch) {
   nn::Training training = arguments.training;
   training.learning_rate = arguments.rate.value_or(
       training.optimizer == nn::Optimizer::sgd ? sgd_rate : training.learning_rate);
+  const Index updates = arguments.epochs * batches_per_epoch / training.accumulate;
+  if (arguments.epochs > 0 && updates <= training.warmup_steps) {
+    throw std::invalid_argument("these --epochs, --batch and --accumulate make only " +
+                                std::to_string(updates) + " updates, and --warmup takes " +
+                                std::to_string(training.warmup_steps));
+  }
   if (arguments.schedule != "constant") {
-    training.total_steps =
-        hone::detail::ceil_div(arguments.epochs * batches_per_epoch, training.accumulate);
+    training.total_steps = updates;
     training.decay = arguments.schedule == "cosine" ? nn::Decay::cosine : nn::Decay::linear;
   }
   if (arguments.loss_scale == "none" || arguments.loss_scale == "dynamic") {

@@ -52,17 +52,46 @@ void check_save_path(const std::string& path) {
   }
 }
 
+/// What a checkpoint says of the data, which a resumed run must share.
+std::map<std::string, std::string> notes_for(const DataSet& data, Index joint_batch) {
+  const auto list = [](const std::vector<double>& values) {
+    std::string text;
+    for (const double value : values) {
+      text += (text.empty() ? "" : ",") + hone::detail::exact_text(value);
+    }
+    return text;
+  };
+  return {{"batch", std::to_string(joint_batch)},
+          {"classes", list(data.classes)},
+          {"input_offsets", list(data.offsets)},
+          {"input_gains", list(data.gains)}};
+}
+
 class Run {
  public:
   Run(const Arguments& arguments, const DataSet& data, const Ranks& ranks, Mlp& model)
-      : arguments_(arguments), data_(data), ranks_(ranks), model_(model) {}
+      : arguments_(arguments),
+        data_(data),
+        ranks_(ranks),
+        model_(model),
+        notes_(notes_for(data, arguments.batch * ranks.count())) {}
+
+  void resume(const std::string& path) {
+    for (const auto& [key, value] : model_.load(path)) {
+      if (notes_.contains(key) && notes_.at(key) != value) {
+        throw FileError(path, "it was saved with ", key, ' ', hone::detail::excerpt(value),
+                        ", but this run has ", hone::detail::excerpt(notes_.at(key)));
+      }
+    }
+  }
 
   Result train() {
+    if (model_.epochs() >= arguments_.epochs) {
+      test_and_save();
+    }
     while (model_.epochs() < arguments_.epochs && result_.status == "finished") {
       train_epoch();
     }
-    save();
-    result_.test = model_.evaluate(data_.test.inputs, data_.test.labels);
     if (arguments_.histogram) {
       const Index count = std::min(arguments_.batch, data_.train.inputs.rows());
       result_.range = model_.gradient_range(data_.train.inputs.topRows(count),
@@ -76,43 +105,47 @@ class Run {
     const Index number = model_.epochs();
     const auto start = std::chrono::steady_clock::now();
     Epoch epoch;
-    while (model_.epochs() == number && result_.status == "finished") {
-      const bool stop_now = ranks_.any(interrupted != 0);
-      if (stop_now || batches_++ == arguments_.stop_after) {
-        result_.status = stop_now ? "interrupted" : "stopped";
-        break;
-      }
+    while (model_.epochs() == number && goes_on()) {
       const hone::nn::Step step =
           model_.train_next(data_.train.inputs, data_.train.labels, arguments_.batch);
-      result_.status = step.outcome == hone::nn::Outcome::stuck ? "stuck" : result_.status;
+      ++batches_;
+      outcome_ = step.outcome;
       epoch.add(step);
       epoch.seconds =
           std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
       show_progress(model_, epoch);
     }
     show_progress(model_, {});
+    test_and_save();
     if (model_.epochs() > number) {
       result_.epochs.push_back(epoch);
-      save();
       if (!arguments_.json && ranks_.is_first()) {
-        print_epoch(model_, epoch, model_.evaluate(data_.test.inputs, data_.test.labels));
+        print_epoch(model_, epoch, result_.test);
       }
     }
   }
 
-  /// A run that is stuck must not replace the last good checkpoint.
-  void save() const {
-    const auto list = [](const std::vector<double>& values) {
-      std::string text;
-      for (const double value : values) {
-        text += (text.empty() ? "" : ",") + hone::detail::exact_text(value);
-      }
-      return text;
-    };
-    if (arguments_.save && result_.status != "stuck") {
-      model_.save(*arguments_.save, {{"classes", list(data_.classes)},
-                                     {"input_offsets", list(data_.offsets)},
-                                     {"input_gains", list(data_.gains)}});
+  /// Ranks finish their update first, since saving inside one would change its rounding.
+  bool goes_on() {
+    if (outcome_ == hone::nn::Outcome::stuck) {
+      result_.status = "stuck";
+    } else if (ranks_.count() > 1 && outcome_ == hone::nn::Outcome::accumulated) {
+      return true;
+    } else if (ranks_.any(interrupted != 0)) {
+      result_.status = "interrupted";
+    } else if (arguments_.stop_after && batches_ >= *arguments_.stop_after) {
+      result_.status = "stopped";
+    }
+    return result_.status == "finished";
+  }
+
+  /// A run that has diverged must not replace the last good checkpoint.
+  void test_and_save() {
+    result_.test = model_.evaluate(data_.test.inputs, data_.test.labels);
+    if (outcome_ == hone::nn::Outcome::stuck || ranks_.any(!std::isfinite(result_.test.loss))) {
+      result_.status = "stuck";
+    } else if (arguments_.save) {
+      model_.save(*arguments_.save, notes_);
     }
   }
 
@@ -120,7 +153,9 @@ class Run {
   const DataSet& data_;
   const Ranks& ranks_;
   Mlp& model_;
+  std::map<std::string, std::string> notes_;
   Index batches_ = 0;
+  hone::nn::Outcome outcome_ = hone::nn::Outcome::updated;
   Result result_;
 };
 
@@ -140,8 +175,9 @@ ExitCode run(const Arguments& arguments) {
   Mlp model = arguments.device == "cuda" ? model_on_gpu(architecture, training)
                                          : Mlp(architecture, training, cpu);
   ranks.join(model, arguments.wire);
+  Run job(arguments, data, ranks, model);
   if (arguments.resume) {
-    model.load(*arguments.resume);
+    job.resume(*arguments.resume);
   }
   if (!arguments.json && ranks.is_first()) {
     print_heading(model, data.train.inputs.rows(), data.test.inputs.rows());
@@ -149,12 +185,12 @@ ExitCode run(const Arguments& arguments) {
   for (const int signal : {SIGINT, SIGTERM}) {
     std::signal(signal, [](int /*signal*/) { interrupted = 1; });
   }
-  const Result result = Run(arguments, data, ranks, model).train();
+  const Result result = job.train();
   if (ranks.is_first()) {
     arguments.json ? print_json(model, result) : print_summary(model, result);
   }
   if (result.status == "stuck" && ranks.is_first()) {
-    std::cerr << "hone-train: the gradients are not finite at any loss scale tried; lower --lr, or "
+    std::cerr << "hone-train: the loss or its gradients are no longer finite; lower --lr, or "
                  "use another --precision or --loss-scale\n";
   }
   return result.status == "stuck" || result.status == "interrupted" ? exit_unfinished

@@ -43,6 +43,7 @@ class TablesTest(ProgramTest):
             "Test matrix 1\n" + CSV.replace(",", " "),
             "#########\nNa,K,none\n" + CSV,
             "\t0\t1\t2\n0\t1.5\t-2\t0.25\n1\t3\t4.125\t1000\n2\t0\t5\t-6\n",
+            "'' # an empty title\n" + CSV,
             "3x3 matrix of run 7\n" + CSV.replace(",", " "),
             "# one\n% two\n! three\n" + CSV.replace("\n", " # row\n\n,,\n"),
             ",0,1,2\n0,1.5,-2,0.25\n1,3,4.125,1000\n2,0,5,-6\n",

@@ -94,6 +94,11 @@ class TrainTest(unittest.TestCase):
         result = run("--data", self.table, "--layers", 8, *overflowing, "--save", path)
         self.assertEqual(result.returncode, 1)
         self.assertIn("stuck", result.stdout)
+        diverging = ("--optimizer", "sgd", "--lr", 1e12, "--epochs", 1)
+        result = run(
+            "--data", self.table, "--layers", "8,8", "--batch", 32, *diverging, "--save", path
+        )
+        self.assertEqual(result.returncode, 1)
         self.assertEqual(path.read_bytes(), good)
 
     def test_idx_files_and_the_histogram(self):
@@ -119,6 +124,8 @@ class TrainTest(unittest.TestCase):
             "learning_rate is -1": ("--data", self.table, "--lr", -1),
             "no checkpoint": ("--data", self.table, "--save", self.table),
             'widths "2,24,17,4"': ("--data", self.table, "--resume", checkpoint),
+            'batch "32"': ("--data", self.table, "--layers", "24,17", "--resume", checkpoint),
+            "only 0 updates": ("--data", self.table, "--accumulate", 99),
             "--layers": ("--layers", "0"),
         }
         for message, flags in cases.items():

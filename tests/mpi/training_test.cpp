@@ -93,8 +93,13 @@ TEST_CASE("a checkpoint between the batches of an update resumes bit for bit") {
     resumed.train_next(data.points, data.labels, batch < 3 ? 5 : 7);
   }
   CHECK((flattened(resumed) == flattened(whole)));
+  if (ranks() > 1) {
+    whole.save(path + ".later");
+    CHECK_THROWS_AS(resumed.load(is_last_rank() ? path : path + ".later"), std::invalid_argument);
+  }
   if (world_rank() == 0) {
     std::filesystem::remove(path);
+    std::filesystem::remove(path + ".later");
   }
 }
 

@@ -4,10 +4,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
+#include <random>
 #include <string>
 #include <system_error>
 
@@ -34,7 +34,7 @@ inline std::filesystem::path writable_target(const std::string& path) {
 }
 
 inline bool reach_disk(const std::filesystem::path& path) {
-  const int descriptor = open(path.c_str(), O_WRONLY);
+  const int descriptor = open(path.c_str(), O_RDONLY);
   const bool synchronised = descriptor >= 0 && fsync(descriptor) == 0;
   return descriptor >= 0 && close(descriptor) == 0 && synchronised;
 }
@@ -42,8 +42,9 @@ inline bool reach_disk(const std::filesystem::path& path) {
 /// A file beside the target, which is removed unless it has been renamed.
 struct DraftFile {
   explicit DraftFile(const std::filesystem::path& target) {
-    static std::atomic<unsigned> count;
-    path = target.parent_path() / concatenate(".hone-draft.", getpid(), '.', count++);
+    // Processes on several machines may share the folder, and a process number.
+    std::random_device random;
+    path = target.parent_path() / concatenate(".hone-draft.", random(), '.', random());
   }
 
   DraftFile(const DraftFile&) = delete;
@@ -79,6 +80,8 @@ void write_atomically(const std::string& path, const Write& write) {
   if (error) {
     throw FileError(path, "cannot write: ", error.message());
   }
+  // For the new name. Not every file system can, and the file is whole either way.
+  reach_disk(target.parent_path());
 }
 
 }  // namespace hone::detail

@@ -22,6 +22,9 @@ class MpiPeers final : public Peers {
   int size() const override { return all_.size(); }
   void together(const std::function<void()>& work) const override { all_.together(work); }
   void agree() const override { all_.agree(); }
+  void require_same(std::string_view what, double value) const override {
+    all_.require_same(what, {value});
+  }
   void sum(std::span<double> values) const override { all_.sum(values); }
 
   void sum_gradients(std::span<float> values) const override {
@@ -98,12 +101,15 @@ class MpiPeers final : public Peers {
 namespace hone::mpi {
 
 /// Makes the ranks' models train as one, starting from rank 0's weights. It is collective, and from
-/// then on so are `train`, `train_next`, `save` and `load`: what throws on one rank throws on all.
+/// then on so are `train`, `train_next`, `save` and the loads: what throws on one rank throws on
+/// all.
 ///
 /// Each update follows the mean gradient of all the ranks' samples, and is taken or skipped by all.
 /// `train` takes this rank's own samples. `train_next` takes the whole data set, and gives each
 /// rank a shard of `batch_size` from the same shuffle. A `Step`'s loss and samples count every
-/// rank's. Rank 0 writes the checkpoints, and every rank reads them.
+/// rank's. Rank 0 writes the checkpoints, and every rank reads them. Saving between the batches of
+/// an update sums their gradients early, which changes the rounding. Give `set_layer` the same
+/// values on all.
 ///
 /// Gradients are sent as `fp32`, `bf16` or `fp16`. The models must have the same options and
 /// kernel, and be at the same point of a run. The communicator must outlive the model.

@@ -3,8 +3,8 @@
 //
 // Every call is collective over the BLACS grid of A, on which B and X must lie too, in any blocks.
 // The ranks pass the same options, and all get the same report. What throws on one rank throws on
-// all, and a callback on any may cancel. `threads` is for hone's kernels on each rank; zero means
-// OpenMP's default.
+// all, unless A's context is no grid there, and a callback on any may cancel. `threads` is for
+// hone's kernels on each rank; zero means OpenMP's default.
 #pragma once
 
 #include <memory>

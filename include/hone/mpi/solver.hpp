@@ -173,7 +173,8 @@ class DistributedSolver final : public DistributedEngine<Public> {
     reset(report, M, b.cols());
     report.attempts.clear();
     const CyclicMatrix<T> result(lane_, x.down, x.across);
-    fill(lane_, result.view().local, 0);
+    options.use_initial_guess ? lane_.copy(unscaled(x.local), result.view().local)
+                              : fill(lane_, result.view().local, 0);
     const Status at_a_glance = empty() ? Status::ok : examine();
     report.non_finite_at = find_non_finite_input(b, x, options, at_a_glance);
     if (report.non_finite_at || at_a_glance != Status::ok) {
@@ -204,6 +205,7 @@ class DistributedSolver final : public DistributedEngine<Public> {
       scatter(whole_x.view, cols.first, x);
       append_report(report, part, cols.first);
       if (part.status > Status::not_converged || part.attempts.back().ending == Ending::cancelled) {
+        report.backward_error = cols.end() < b.cols() ? not_a_number : report.backward_error;
         return;
       }
     }

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <span>
+#include <string_view>
 
 namespace hone::detail {
 
@@ -18,6 +19,9 @@ class Peers {
   virtual void together(const std::function<void()>& work) const { work(); }
   /// Inside that, returns only if no process has failed so far.
   virtual void agree() const {}
+
+  /// Throws unless every process has the same value.
+  virtual void require_same(std::string_view /*what*/, double /*value*/) const {}
 
   /// Each gets the same bits.
   virtual void sum(std::span<double> /*values*/) const {}

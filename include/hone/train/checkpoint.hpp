@@ -180,8 +180,9 @@ class CheckpointReader {
     if (file_.tensors.contains(std::to_string(2 * trainer.layout.layers()) + ".weight")) {
       throw FileError(path_, "it has more layers than the model's ", trainer.layout.layers());
     }
-    trainer.network->upload(ParameterArray::weights,
-                            array(trainer.layout, ParameterArray::weights));
+    const std::vector<float> weights = array(trainer.layout, ParameterArray::weights);
+    require_same_file(*trainer.peers);
+    trainer.network->upload(ParameterArray::weights, weights);
   }
 
   void restore(Trainer& trainer) const {
@@ -196,7 +197,7 @@ class CheckpointReader {
     for (const ParameterArray which : stored_arrays(trainer.training, state)) {
       arrays[which] = array(trainer.layout, which);
     }
-    trainer.peers->agree();
+    require_same_file(*trainer.peers);
     for (const auto& [which, values] : arrays) {
       trainer.network->upload(which, values);
     }
@@ -204,7 +205,23 @@ class CheckpointReader {
     trainer.leave_pending_to_first();
   }
 
+  /// The metadata that is not hone's own.
+  std::map<std::string, std::string> notes() const {
+    std::map<std::string, std::string> rest = file_.metadata;
+    std::erase_if(rest, [](const auto& entry) {
+      return entry.first == "format" || entry.first.starts_with("hone.");
+    });
+    return rest;
+  }
+
  private:
+  void require_same_file(const Peers& peers) const {
+    if (peers.size() > 1) {
+      peers.require_same("checkpoints", std::stod(checksum(file_)));
+      peers.agree();
+    }
+  }
+
   const std::string& text(const std::string& key) const {
     const auto entry = file_.metadata.find("hone." + key);
     if (entry == file_.metadata.end()) {

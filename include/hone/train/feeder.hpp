@@ -2,7 +2,7 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
+
 #include <cmath>
 #include <numeric>
 #include <span>
@@ -36,13 +36,8 @@ class Feeder {
   template <class X, class Y>
   nn::Step train_next(X x, Y y, Index batch_size) {
     TrainingState& state = trainer.state;
-    const std::array own{static_cast<double>(x.rows()), static_cast<double>(batch_size)};
-    std::array totals = own;
-    trainer.peers->sum(totals);
-    if (totals[0] != own[0] * trainer.peers->size() ||
-        totals[1] != own[1] * trainer.peers->size()) {
-      throw_misuse("every rank must give train_next the same data set and batch size");
-    }
+    trainer.peers->require_same("numbers of samples", static_cast<double>(x.rows()));
+    trainer.peers->require_same("batch sizes", static_cast<double>(batch_size));
     if (batch_size < 1) {
       throw_misuse("the batch size is ", batch_size, ", but must be at least 1");
     }

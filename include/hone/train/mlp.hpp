@@ -140,7 +140,7 @@ class Mlp {
 
   /// Writes a safetensors file, which is either complete or as it was before. `notes` become its
   /// metadata, beside hone's own. Throws std::runtime_error if it cannot be written.
-  void save(const std::string& path, const std::map<std::string, std::string>& notes = {}) const {
+  void save(const std::string& path, const std::map<std::string, std::string>& notes = {}) {
     trainer().peers->together([&] {
       if (trainer().state.pending_batches > 0) {
         trainer().pool_gradients();
@@ -156,14 +156,20 @@ class Mlp {
 
   /// Carries on a saved run, bit for bit if the options and the kernels are the same. A file that
   /// is damaged, or is for another architecture, precision, optimizer, kind of weights or loss
-  /// scaling, throws std::runtime_error with the reason and changes nothing.
-  void load(const std::string& path) {
-    trainer().peers->together([&] { detail::CheckpointReader(path).restore(trainer()); });
+  /// scaling, throws std::runtime_error with the reason and changes nothing. Returns the notes.
+  std::map<std::string, std::string> load(const std::string& path) {
+    std::map<std::string, std::string> notes;
+    trainer().peers->together([&] {
+      const detail::CheckpointReader reader(path);
+      notes = reader.notes();
+      reader.restore(trainer());
+    });
+    return notes;
   }
 
   /// The same for the weights alone, which only need the same widths. They may be PyTorch's.
   void load_weights(const std::string& path) {
-    detail::CheckpointReader(path).restore_weights(trainer());
+    trainer().peers->together([&] { detail::CheckpointReader(path).restore_weights(trainer()); });
   }
 
   const Architecture& architecture() const { return trainer().architecture; }
