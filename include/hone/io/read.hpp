@@ -27,7 +27,7 @@ inline FileMatrix read_matrix(std::istream& in, const std::string& name, double 
     lines.fail("the file is empty");
   }
   const std::string first = lower_case(trimmed(lines.line().text));
-  if (is_named(".mtx") ||
+  if (is_named(".mtx") || is_named(".npy") ||
       (first.starts_with('%') && first.find("matrixmarket") != std::string::npos)) {
     return MatrixMarketReader(lines).read(max_bytes);
   }
