@@ -115,6 +115,7 @@ class TablesTest(ProgramTest):
         for text, message in cases.items():
             with self.subTest(text):
                 self.assert_refused("a.csv" + message, self.save("a.csv", text))
+        self.assert_refused("has 0 values", self.save("a.csv", ";''\n"), "--header-rows", 0)
 
     def test_the_memory_limit_is_the_one_in_force(self):
         def limit():

@@ -139,7 +139,7 @@ class TableReader {
         text.find(';') != std::string_view::npos ? text.find(';') : text.find_first_of("\t,");
     const char delimiter = at == std::string_view::npos ? blanks : text[at];
     split(text, delimiter, fields_);
-    return {.delimiter = delimiter, .width = fields_.size()};
+    return {.delimiter = delimiter, .width = std::max<std::size_t>(fields_.size(), 1)};
   }
 
   /// Lines such as 1,5 are one column or two. Returns those that it had to read to find out.
