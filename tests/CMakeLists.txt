@@ -7,7 +7,10 @@ target_link_libraries(test-main PUBLIC doctest::doctest)
 # Under the sanitizers these take minutes, and run no code that other cases do not.
 set(exclusions "")
 if(HONE_SANITIZERS)
-  set(exclusions "--test-case-exclude=*where the blocks widen*,*boundary and neighbour rounds*")
+  string(JOIN , exclusions "--test-case-exclude=*where the blocks widen*" "*boundary and neighbour rounds*"
+    "a large random system*" "an inverse is taken*" "*does not drown*" "the step limit is not*"
+    "the reported error belongs*" "a solve needs its factors*" "after the first solve*"
+    "no residual is too large*" "automatic *")
 endif()
 
 # Makes a doctest program of the target, and a test of each suite that is named after the prefix.

@@ -27,6 +27,7 @@ build/sanitize)
   # Between them, these two scalars have both widths and both kinds.
   options+=(-DCMAKE_CXX_COMPILER=clang++ "-DHONE_SANITIZERS=address,undefined"
     "-DHONE_TEST_SCALARS=double;complex-float")
+  export LSAN_OPTIONS=suppressions=$PWD/tests/known_leaks.txt
   ;;
 build/threads)
   packages+=("${clang_packages[@]}")

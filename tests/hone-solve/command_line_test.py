@@ -169,7 +169,7 @@ class OutputTest(ProgramTest):
         a = self.save("a.npy", random_matrix(300, 300))
 
         def limit_file_size():
-            resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+            resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
 
         self.assertEqual(run(a, "--out", out, preexec_fn=limit_file_size).returncode, 2)
         self.report(self.save("a.npy", np.zeros((2, 2))), "--out", out, code=1)
