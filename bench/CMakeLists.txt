@@ -20,7 +20,7 @@ set_target_properties(eigen_peer PROPERTIES
 add_executable(hone-bench main.cpp convert.cpp gemm.cpp peak.cpp solve.cpp)
 hone_configure_program(hone-bench)
 target_link_libraries(hone-bench PRIVATE
-  cpu-double cpu-complex-double benchmark::benchmark eigen_peer ${lapack} ${CMAKE_DL_LIBS})
+  hone-cpu-double hone-cpu-complex-double benchmark::benchmark eigen_peer ${lapack} ${CMAKE_DL_LIBS})
 
 if(HONE_BUILD_MPI)
   add_executable(hone-mpi-bench mpi.cpp)

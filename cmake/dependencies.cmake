@@ -70,13 +70,3 @@ function(hone_require_benchmark)
     FetchContent_MakeAvailable(benchmark)
   endif()
 endfunction()
-
-# Neither is fetched: they must be the ones that the rest of the program uses.
-macro(hone_find_scalapack)
-  find_library(HONE_SCALAPACK_LIBRARY NAMES scalapack scalapack-openmpi scalapack-mpich
-    DOC "ScaLAPACK with 32-bit integers, and whatever it needs")
-  if(HONE_SCALAPACK_LIBRARY AND NOT CMAKE_CROSSCOMPILING)
-    set(MPI_CXX_SKIP_MPICXX ON)
-    find_package(MPI QUIET COMPONENTS CXX)
-  endif()
-endmacro()

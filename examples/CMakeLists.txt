@@ -11,12 +11,12 @@ add_executable(hone-solve
   hone-solve/main.cpp hone-solve/files.cpp hone-solve/problem.cpp)
 hone_configure_program(hone-solve)
 target_link_libraries(hone-solve PRIVATE
-  cpu-double cpu-complex-double summary CLI11::CLI11 ZLIB::ZLIB)
+  hone-cpu-double hone-cpu-complex-double summary CLI11::CLI11 ZLIB::ZLIB)
 
 add_executable(hone-train
   hone-train/main.cpp hone-train/arguments.cpp hone-train/data_set.cpp hone-train/display.cpp)
 hone_configure_program(hone-train)
-target_link_libraries(hone-train PRIVATE cpu-network CLI11::CLI11 nlohmann_json::nlohmann_json ZLIB::ZLIB)
+target_link_libraries(hone-train PRIVATE hone-cpu-network CLI11::CLI11 nlohmann_json::nlohmann_json ZLIB::ZLIB)
 
 if(HONE_BUILD_CUDA)
   target_sources(hone-train PRIVATE hone-train/gpu.cu)
@@ -41,9 +41,9 @@ if(NOT HONE_SANITIZERS)
   foreach(example capacitance helmholtz kernel_ridge poisson spirals surrogate)
     add_executable(${example} ${example}.cpp)
     hone_configure_program(${example})
-    target_link_libraries(${example} PRIVATE cpu-double cpu-network)
+    target_link_libraries(${example} PRIVATE hone-cpu-double hone-cpu-network)
   endforeach()
-  target_link_libraries(helmholtz PRIVATE cpu-complex-double)
+  target_link_libraries(helmholtz PRIVATE hone-cpu-complex-double)
   target_link_libraries(kernel_ridge PRIVATE ZLIB::ZLIB)
 endif()
 
@@ -58,6 +58,6 @@ elseif(NOT HONE_SANITIZERS)
   hone_configure_program(hone-accuracy)
   target_include_directories(hone-accuracy SYSTEM PRIVATE ${HONE_LAPACKE_INCLUDE})
   target_link_libraries(hone-accuracy PRIVATE
-    cpu-double cpu-complex-double cpu-float cpu-complex-float
+    hone-cpu-double hone-cpu-complex-double hone-cpu-float hone-cpu-complex-float
     CLI11::CLI11 nlohmann_json::nlohmann_json ZLIB::ZLIB ${HONE_LAPACKE_LIBRARY})
 endif()

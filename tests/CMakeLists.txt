@@ -56,13 +56,13 @@ add_subdirectory(formats)
 
 add_library(test-library OBJECT library.cpp)
 hone_configure_program(test-library)
-target_link_libraries(test-library PUBLIC test-support cpu-double)
+target_link_libraries(test-library PUBLIC test-support hone-cpu-double)
 
 add_executable(hone-tests
   view_test.cpp gemm_test.cpp lane_test.cpp precision_test.cpp status_test.cpp ladder_test.cpp
   interface_test.cpp memory_test.cpp refine_test.cpp)
 target_link_libraries(hone-tests PRIVATE test-library)
-hone_add_shared_tests(hone-tests scalars/cpu_backend.hpp cpu cpp)
+hone_add_shared_tests(hone-tests scalars/cpu_backend.hpp hone-cpu cpp)
 hone_configure_tests(hone-tests ""
   view gemm lane precision status ladder interface memory refine ${shared_suites})
 
@@ -89,26 +89,19 @@ if(HONE_BUILD_MPI)
   add_subdirectory(mpi)
 endif()
 
-# Two files that call hone::solve, built as plainly as a user might: no CMake target, no OpenMP.
-if(NOT HONE_SANITIZERS)
-  add_executable(serial-consumer consumer/main.cpp consumer/other.cpp)
-  set_target_properties(serial-consumer PROPERTIES UNITY_BUILD OFF)
-  target_compile_features(serial-consumer PRIVATE cxx_std_20)
-  target_compile_options(serial-consumer PRIVATE
-    -Wall -Wextra $<$<BOOL:${HONE_WARNINGS_AS_ERRORS}>:-Werror>)
-  target_include_directories(serial-consumer PRIVATE ${PROJECT_SOURCE_DIR}/include)
-  target_link_libraries(serial-consumer PRIVATE Eigen3::Eigen)
-  add_test(NAME serial-consumer COMMAND serial-consumer)
-endif()
-
 # tests/fuzz/run.sh links this with libFuzzer. Here it is only kept compiling.
 add_library(fuzz-target OBJECT fuzz/readers.cpp)
 hone_configure_program(fuzz-target)
 
 add_test(NAME fast-math-is-refused
   COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -ffast-math -fsyntax-only -I${PROJECT_SOURCE_DIR}/include
-          -x c++ ${PROJECT_SOURCE_DIR}/include/hone/core/config.hpp)
+          -x c++ ${PROJECT_SOURCE_DIR}/include/hone/core/exact_math.hpp)
 set_tests_properties(fast-math-is-refused PROPERTIES PASS_REGULAR_EXPRESSION "add -fno-fast-math")
+
+find_package(Python3 QUIET)
+if(Python3_FOUND AND NOT HONE_SANITIZERS)
+  add_test(NAME structure COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/tree/structure_test.py)
+endif()
 
 if(HONE_BUILD_EXAMPLES)
   # NumPy and SciPy read and write the files, independently of hone. The first python3 on the path

@@ -1,6 +1,6 @@
 // The CPU back end's operations other than GEMM, in every instruction set.
 
-#include <hone/cpu/cpu.hpp>
+#include <hone/cpu/lane.hpp>
 #include <hone/factor/lu.hpp>
 #include <hone/solve/eigen.hpp>
 

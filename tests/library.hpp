@@ -1,6 +1,7 @@
 // hone itself, for the tests that call it directly.
 #pragma once
 
+#include <hone/cpu/lane.hpp>
 #include <hone/hone.hpp>
 #include <string>
 

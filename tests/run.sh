@@ -18,6 +18,7 @@ selected=.
 folder=build/tests
 if [[ ${1:-} =~ ^--(sanitize|threads|aarch64)$ ]]; then
   folder=build/${1#--}
+  options+=(-DHONE_BUILD_COMPILED=OFF)
   shift
 fi
 

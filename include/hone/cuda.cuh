@@ -5,6 +5,7 @@
 #include "hone/cuda/backend.hpp"
 #include "hone/cuda/launch.cuh"
 #include "hone/formats.hpp"
+#include "hone/solve/checked_gemm.hpp"
 #include "hone/solve/factorization.hpp"
 #include "hone/solve/gemm.hpp"
 #include "hone/solve/solve.hpp"

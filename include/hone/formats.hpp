@@ -9,3 +9,4 @@
 #include "hone/formats/tensor_core.hpp"
 #include "hone/formats/text.hpp"
 #include "hone/formats/traits.hpp"
+#include "hone/version.h"

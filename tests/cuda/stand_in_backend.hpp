@@ -1,5 +1,6 @@
 #pragma once
 
+#include <hone/solve/checked_gemm.hpp>
 #include <hone/solve/factorization.hpp>
 #include <hone/solve/gemm.hpp>
 #include <hone/solve/solve.hpp>

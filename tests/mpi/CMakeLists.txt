@@ -1,6 +1,6 @@
 add_executable(mpi-tests main.cpp solver_test.cpp training_test.cpp)
 hone_configure_program(mpi-tests)
-target_link_libraries(mpi-tests PRIVATE mpi-solvers cpu-network test-support)
+target_link_libraries(mpi-tests PRIVATE mpi-solvers hone-cpu-network test-support)
 set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Open MPI, held to shared memory and loopback. There may be more ranks than cores.

@@ -7,14 +7,10 @@
 #include <span>
 #include <utility>
 
+#include "hone/core/backend_access.hpp"
 #include "hone/core/elementwise.hpp"
 #include "hone/core/precision.hpp"
 #include "hone/core/view.hpp"
-
-namespace hone {
-/// The default back end. Only calls that use it need its definition.
-class Cpu;
-}  // namespace hone
 
 namespace hone::detail {
 
@@ -178,20 +174,6 @@ inline constexpr double compensated_sum_error = 5 * unit_roundoff;
 template <class F>
 inline constexpr Precision own_precision = sizeof(RealOf<F>) == sizeof(float) ? Precision::fp32
                                                                               : Precision::fp64;
-
-/// Opens a public back end, such as hone::Cpu, to the library.
-struct BackendAccess {
-  template <class B>
-  static auto lane(B& backend) -> decltype((backend.lane_)) {
-    return backend.lane_;
-  }
-};
-
-template <class B>
-using LaneOf = std::remove_reference_t<decltype(BackendAccess::lane(std::declval<B&>()))>;
-
-template <class B>
-concept Backend = Lane<LaneOf<B>>;
 
 template <Lane L, class T>
 void fill(L& lane, MatrixView<T> to, std::type_identity_t<T> value) {

@@ -6,10 +6,8 @@
 
 #include "hone/formats/base.hpp"
 
-#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || \
-    (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
-#error "hone needs NaN tests and exact sums: add -fno-fast-math for the files that include it"
-#endif
+/// Marks what the compiled library provides, for a program that hides its own symbols.
+#define HONE_EXPORT __attribute__((visibility("default")))
 
 namespace hone {
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "hone/core/exact_math.hpp"
 #include "hone/core/view.hpp"
 
 namespace hone::detail {

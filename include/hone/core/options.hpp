@@ -79,7 +79,8 @@ inline void validate(const Options& options) {
 }
 
 /// Stands for the options that a call did not give.
-inline const Options no_options{};
+inline constexpr auto kept_operation = static_cast<Operation>(-1);
+inline const Options no_options{.operation = kept_operation};
 
 /// The options for one solve with kept factors: those of the call, except where they are at their
 /// defaults. Only `operation` is always the call's. It refers to the callback, and never allocates.
@@ -101,7 +102,7 @@ inline Options merge(const Options& kept, const Options& call) {
                  pick(&Options::max_steps),
                  pick(&Options::refinement),
                  kept.triangle,
-                 (&call == &no_options ? kept : call).operation,
+                 (call.operation == kept_operation ? kept : call).operation,
                  pick(&Options::use_initial_guess),
                  kept.rank_tolerance};
   if (call.progress || kept.progress) {

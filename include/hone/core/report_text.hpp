@@ -32,8 +32,14 @@ inline std::ostream& operator<<(std::ostream& out, Ending ending) {
 
 namespace detail {
 
-inline std::string figure(double value) {
-  return std::isnan(value) ? "unknown" : concatenate(std::scientific, std::setprecision(1), value);
+/// A test for NaN that holds under -ffast-math.
+inline bool is_unknown(const double& figure) {
+  constexpr std::uint64_t infinity_without_sign = 0xffe0000000000000;
+  return bit_cast<std::uint64_t>(figure) << 1 > infinity_without_sign;
+}
+
+inline std::string figure(const double& value) {
+  return is_unknown(value) ? "unknown" : concatenate(std::scientific, std::setprecision(1), value);
 }
 
 /// One "label   value" line of a report.
@@ -71,7 +77,10 @@ inline std::string describe_columns(const Report& report) {
   double worst = not_a_number;
   for (const ColumnReport& column : report.columns) {
     passed += column.passed ? 1 : 0;
-    worst = std::fmax(worst, column.equilibrated_error);
+    const double& error = column.equilibrated_error;
+    if (!is_unknown(error) && (is_unknown(worst) || error > worst)) {
+      worst = error;
+    }
   }
   return labelled("backward error", figure(report.backward_error), " (equilibrated ", figure(worst),
                   ')') +
@@ -79,11 +88,11 @@ inline std::string describe_columns(const Report& report) {
 }
 
 inline std::string describe_full_accuracy(const Report& report) {
-  if (std::isnan(report.componentwise_error)) {
+  if (is_unknown(report.componentwise_error)) {
     return "";
   }
   return labelled("componentwise", figure(report.componentwise_error)) +
-         labelled("forward error", std::isnan(report.forward_error)
+         labelled("forward error", is_unknown(report.forward_error)
                                        ? "unknown: no bound can be trusted"
                                        : "at most " + figure(report.forward_error));
 }

@@ -1,10 +1,15 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string_view>
 
-#include "hone/cpu/dispatch.hpp"
-#include "hone/cpu/lane.hpp"
+#include "hone/core/backend_access.hpp"
+#include "hone/cpu/state.hpp"
+
+#ifndef HONE_COMPILED
+#include "hone/cpu/lane_state.hpp"
+#endif
 
 namespace hone {
 
@@ -25,20 +30,28 @@ class Cpu {
   /// `tensor_core_dot` from zero. That is slow, and is for seeing how a solve would converge there.
   /// `Precision::automatic` then starts a solver at FP16, and int16 throws.
   explicit Cpu(Gpu model) : Cpu(0, model) {}
-  Cpu(int threads, std::optional<Gpu> model)
-      : lane_(detail::default_kernels(), detail::checked_threads(threads), model) {}
+  Cpu(int threads, std::optional<Gpu> model) : state_(detail::make_cpu_state(threads, model)) {}
 
-  std::optional<Gpu> model() const { return lane_.model(); }
+  std::optional<Gpu> model() const { return state().model(); }
 
-  int threads() const { return lane_.threads(); }
+  int threads() const { return state().threads(); }
 
   /// The fastest set that the processor has and HONE_ISA allows, such as "avx2".
-  std::string_view instruction_set() const { return lane_.instruction_set(); }
+  std::string_view instruction_set() const { return state().instruction_set(); }
 
  private:
   friend detail::BackendAccess;
 
-  detail::CpuLane lane_;
+  detail::CpuLane& lane() { return state().lane(); }
+
+  detail::CpuState& state() const {
+    if (!state_) {
+      detail::throw_misuse("this back end has been moved from");
+    }
+    return *state_;
+  }
+
+  std::unique_ptr<detail::CpuState> state_;
 };
 
 }  // namespace hone

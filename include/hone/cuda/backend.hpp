@@ -40,6 +40,8 @@ class CudaBackend {
  private:
   friend BackendAccess;
 
+  CudaLane<Launcher>& lane() { return lane_; }
+
   CudaLane<Launcher> lane_;
 };
 

@@ -12,7 +12,7 @@
 
 #include "hone/mpi/engine.hpp"
 
-#ifndef HONE_COMPILED
+#ifndef HONE_COMPILED_MPI
 #include "hone/mpi/solver.hpp"
 #endif
 

@@ -81,7 +81,8 @@ class Network {
 };
 
 template <class Backend>
-std::unique_ptr<Network> make_network(Backend& backend, const nn::Architecture& architecture,
-                                      const nn::Training& training);
+HONE_EXPORT std::unique_ptr<Network> make_network(Backend& backend,
+                                                  const nn::Architecture& architecture,
+                                                  const nn::Training& training);
 
 }  // namespace hone::detail

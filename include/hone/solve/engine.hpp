@@ -4,9 +4,10 @@
 
 #include <memory>
 
-#include "hone/core/backend.hpp"
+#include "hone/core/backend_access.hpp"
 #include "hone/core/options.hpp"
 #include "hone/core/report.hpp"
+#include "hone/core/view.hpp"
 
 namespace hone::detail {
 
@@ -36,14 +37,20 @@ class Engine {
 
 /// `assign` must follow, with a matrix of this size.
 template <Method M, class T, class Backend>
-std::unique_ptr<Engine<T>> make_engine(Backend& backend, Index rows, Index cols,
-                                       const Options& options);
+HONE_EXPORT std::unique_ptr<Engine<T>> make_engine(Backend& backend, Index rows, Index cols,
+                                                   const Options& options);
 
 template <class Matrix>
 void require_shape(Method method, const Matrix& a) {
   if (method != Method::qr && a.rows() != a.cols()) {
     throw_misuse("A must be square, but is ", shape(a));
   }
+}
+
+/// The rows of B.
+template <class Matrix>
+Index equations(const Matrix& a, Operation operation) {
+  return operation == Operation::none ? a.rows() : a.cols();
 }
 
 /// The rows of X.

@@ -4,10 +4,13 @@
 #include <type_traits>
 #include <utility>
 
-#include "hone/core/float_scope.hpp"
-#include "hone/core/staging.hpp"
+#include "hone/core/backend_access.hpp"
 #include "hone/formats/float.hpp"
 #include "hone/solve/eigen.hpp"
+
+#ifndef HONE_COMPILED
+#include "hone/solve/checked_gemm.hpp"
+#endif
 
 namespace hone {
 namespace detail {
@@ -33,36 +36,9 @@ template <class M>
 concept RealMatrix = AnyMatrix<M> &&
     (std::same_as<ScalarOf<M>, float> || std::same_as<ScalarOf<M>, double>);
 
-/// c ← beta · c, where a zero beta leaves c unread.
-template <class T>
-struct ScaleOutput {
-  T beta;
-  MatrixView<T> c;
-
-  HONE_HOST_DEVICE void operator()(Index i, Index j) const {
-    c(i, j) = beta == 0 ? 0 : beta * c(i, j);
-  }
-};
-
-template <Lane L, class A, class B, class T>
-void checked_gemm(L& lane, Precision precision, T alpha, ConstView<A> a, ConstView<B> b, T beta,
-                  MatrixView<T> c) {
-  if (a.cols() != b.rows() || c.rows() != a.rows() || c.cols() != b.cols()) {
-    throw_misuse("cannot multiply A (", shape(a), ") by B (", shape(b), ") into C (", shape(c),
-                 ")");
-  }
-  Staging<A, L> left;
-  Staging<B, L> right;
-  Staging<T, L> result;
-  const MatrixView<T> out = result.output(lane, c, beta != 0);
-  if (alpha == 0 || a.empty() || c.empty()) {
-    lane.for_each(c.rows(), c.cols(), ScaleOutput<T>{beta, out});
-  } else {
-    lane.gemm(precision, alpha, unscaled(left.input(lane, a, overlap_in_memory(a, c))),
-              unscaled(right.input(lane, b, overlap_in_memory(b, c))), beta, out);
-  }
-  result.deliver(lane, out, c);
-}
+template <class Backend, class A, class B, class T>
+HONE_EXPORT Kernel gemm_views(Backend& backend, Precision precision, T alpha, ConstView<A> a,
+                              ConstView<B> b, T beta, MatrixView<T> c);
 
 }  // namespace detail
 
@@ -77,18 +53,10 @@ template <detail::RealMatrix A, detail::RealMatrix B, detail::RealMatrix C,
           detail::Backend Backend = Cpu>
 Kernel gemm(Precision precision, detail::ScalarOf<C> alpha, const A& a, const B& b,
             detail::ScalarOf<C> beta, C&& c, Backend&& backend = Backend{}) {
-  auto& lane = detail::BackendAccess::lane(backend);
-  if (precision == Precision::automatic) {
-    precision = detail::precision_of<detail::ScalarOf<C>>;
-  }
-  const Kernel kernel = lane.kernel(precision);
   const detail::Operand<detail::ScalarOf<A>> left(a);
   const detail::Operand<detail::ScalarOf<B>> right(b);
-  detail::in_default_environment([&] {
-    detail::checked_gemm(lane, precision, alpha, left.view(), right.view(), beta,
-                         detail::writable_view(c));
-  });
-  return kernel;
+  return detail::gemm_views(backend, precision, alpha, left.view(), right.view(), beta,
+                            detail::writable_view(c));
 }
 
 /// The same, with the precision as a type: `fp16`, `bf16`, `tf32`, `fp21`, `float`, `double`, or

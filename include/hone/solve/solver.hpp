@@ -16,9 +16,9 @@ namespace hone::detail {
 
 template <class A, class B, class X>
 void require_shapes(const A& a, Operation operation, const B& b, const X& x) {
-  const Index equations = operation == Operation::none ? a.rows() : a.cols();
-  if (b.rows() != equations) {
-    throw_misuse("A is ", shape(a), ", so B must have ", equations, " rows, but is ", shape(b));
+  if (b.rows() != equations(a, operation)) {
+    throw_misuse("A is ", shape(a), ", so B must have ", equations(a, operation), " rows, but is ",
+                 shape(b));
   }
   if (x.rows() != unknowns(a, operation) || x.cols() != b.cols()) {
     throw_misuse("X is ", shape(x), ", but must be ", unknowns(a, operation), " x ", b.cols());

@@ -16,9 +16,7 @@ int main() try {
   std::printf(".cpp: %s\n.cu, Cpu: %s\n.cu, Cuda: %s\n", here.c_str(), cpu.c_str(), gpu.c_str());
   const bool gpu_right =
       gpu_available() ? gpu == "cublas fp32" : gpu.starts_with("hone: looking for a GPU failed");
-  return here.starts_with(hone::detail::default_kernels().fp32.name) && cpu == here && gpu_right
-             ? 0
-             : 1;
+  return here.find(" fp32") != std::string::npos && cpu == here && gpu_right ? 0 : 1;
 } catch (const std::exception& error) {
   std::puts(error.what());
   return 2;

@@ -1,6 +1,9 @@
-#include <hone/hone.hpp>
+// Solves a system, and prints the number of threads that it got when it asked for four.
 
-double first_unknown(const Eigen::MatrixXd& a, const Eigen::VectorXd& b);
+#include <hone/hone.hpp>
+#include <iostream>
+
+static_assert(HONE_VERSION >= 100);
 
 int main() try {
   // κ is below 3, so the error of an x that passes is far below the limit here.
@@ -11,9 +14,8 @@ int main() try {
   hone::Cpu cpu(4);
   const auto [x, report] =
       hone::solve(a, b, {.precision = hone::Precision::int16, .fallback = false}, cpu);
-  const bool correct =
-      (x.array() - 1).abs().maxCoeff() < limit && std::abs(first_unknown(a, b) - 1) < limit;
-  return report.ok() && correct && cpu.threads() == 1 ? 0 : 1;
+  std::cout << cpu.threads() << '\n';
+  return report.ok() && (x.array() - 1).abs().maxCoeff() < limit ? 0 : 1;
 } catch (...) {
   return 2;
 }

@@ -1,0 +1,55 @@
+# hone::compiled, and the static libraries that it is made of. hone's own programs link those, so
+# that they build only the scalars that they use.
+
+function(hone_add_part target source)
+  add_library(${target} STATIC EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/cmake/compiled/${source})
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF
+    CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  target_link_libraries(${target} PUBLIC hone::hone ${ARGN})
+  target_compile_definitions(${target} INTERFACE $<$<COMPILE_LANGUAGE:CXX>:HONE_COMPILED>)
+  # Whatever the flags of an enclosing project.
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-fast-math>)
+  hone_optimise(${target})
+  hone_set_flags(${target})
+endfunction()
+
+# The solvers of a back end as NAME-double, NAME-float, NAME-complex-double and NAME-complex-float,
+# and NAME-network. Further arguments are libraries that their users need.
+function(hone_compile_backend name header backend extension)
+  foreach(part double float complex-double complex-float network)
+    set(source solvers)
+    if(part STREQUAL network)
+      set(source network)
+    endif()
+    string(REGEX REPLACE "complex-(.*)" "std::complex<\\1>" scalar ${part})
+    hone_add_part(${name}-${part} ${source}.${extension} ${ARGN})
+    target_compile_definitions(${name}-${part} PRIVATE
+      HONE_SCALAR=${scalar} HONE_BACKEND=${backend} "HONE_BACKEND_HEADER=\"${header}\"")
+    target_link_libraries(${name}-${part} INTERFACE hone-cpu)
+  endforeach()
+endfunction()
+
+hone_add_part(hone-cpu cpu.cpp)
+hone_compile_backend(hone-cpu hone/cpu/cpu.hpp hone::Cpu cpp)
+target_compile_definitions(hone-cpu-double PRIVATE HONE_WITH_REFINE)
+target_compile_definitions(hone-cpu-complex-double PRIVATE HONE_WITH_REFINE)
+hone_add_part(hone-c c_interface.cpp)
+target_link_libraries(hone-c PUBLIC hone-cpu-double hone-cpu-complex-double)
+
+# Shared, so that its inline functions cannot be replaced by copies that a user's file compiled with
+# -ffast-math, and so that C and Fortran programs need not name the C++ runtime.
+add_library(hone-compiled SHARED)
+add_library(hone::compiled ALIAS hone-compiled)
+foreach(part c cpu cpu-double cpu-float cpu-complex-double cpu-complex-float cpu-network)
+  target_sources(hone-compiled PRIVATE $<TARGET_OBJECTS:hone-${part}>)
+endforeach()
+set_target_properties(hone-compiled PROPERTIES
+  OUTPUT_NAME hone EXPORT_NAME compiled LINKER_LANGUAGE CXX VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+  EXCLUDE_FROM_ALL $<NOT:$<BOOL:${HONE_BUILD_COMPILED}>>)
+target_link_libraries(hone-compiled
+  PRIVATE $<BUILD_INTERFACE:hone::hone> INTERFACE $<BUILD_INTERFACE:hone::headers>)
+target_compile_definitions(hone-compiled INTERFACE $<$<COMPILE_LANGUAGE:CXX>:HONE_COMPILED>)
+target_link_options(hone-compiled PRIVATE
+  -fno-fast-math $<$<PLATFORM_ID:Linux>:LINKER:-Bsymbolic-functions>)
+hone_set_flags(hone-compiled)

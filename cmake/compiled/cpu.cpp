@@ -1,0 +1,19 @@
+// The CPU back end itself, and `gemm` on it for every mixture of scalars.
+
+#include <hone/hone.hpp>
+
+namespace hone::detail {
+
+template std::unique_ptr<CpuState> make_cpu_state(int, std::optional<Gpu>);
+
+#define HONE_GEMM(A, B, T) template decltype(gemm_views<Cpu, A, B, T>) gemm_views<Cpu, A, B, T>
+HONE_GEMM(float, float, float);
+HONE_GEMM(float, float, double);
+HONE_GEMM(float, double, float);
+HONE_GEMM(float, double, double);
+HONE_GEMM(double, float, float);
+HONE_GEMM(double, float, double);
+HONE_GEMM(double, double, float);
+HONE_GEMM(double, double, double);
+
+}  // namespace hone::detail

@@ -1,0 +1,31 @@
+# How hone's own targets are compiled. None of this reaches a user's code.
+
+option(HONE_WARNINGS_AS_ERRORS "Fail on a compiler warning" OFF)
+set(HONE_SANITIZERS "" CACHE STRING "A value for -fsanitize, such as address,undefined")
+
+set(CMAKE_CXX_EXTENSIONS OFF)
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
+
+function(hone_set_flags target)
+  set(strict $<BOOL:${HONE_WARNINGS_AS_ERRORS}>)
+  # A functor that calls a host function would otherwise only warn, and become an empty kernel.
+  # Eigen's own device code does not pass that check, and is not needed.
+  target_compile_options(${target} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;$<${strict}:-Werror>>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:-DEIGEN_NO_CUDA;-Werror=cross-execution-space-call>"
+    "$<$<AND:$<COMPILE_LANGUAGE:CUDA>,${strict}>:-Werror=all-warnings>")
+  if(HONE_SANITIZERS)
+    target_compile_options(${target} PRIVATE
+      -g1 -fsanitize=${HONE_SANITIZERS} -fno-sanitize-recover=all)
+    target_link_options(${target} PRIVATE -fsanitize=${HONE_SANITIZERS})
+  endif()
+endfunction()
+
+# -O2 is what most users build with, so it is what is tested and timed. Host code in .cu files only
+# queues work, and unoptimised it compiles much sooner.
+function(hone_optimise target)
+  target_compile_options(${target} PRIVATE
+    $<$<COMPILE_LANGUAGE:CXX>:$<IF:$<BOOL:${HONE_SANITIZERS}>,-O1,-O2>>)
+endfunction()
