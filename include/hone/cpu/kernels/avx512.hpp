@@ -55,7 +55,10 @@ HONE_INLINE Doubles square_roots(Doubles values) {
 
 struct Int16Product : PairProduct<std::int32_t> {
   HONE_INLINE static Words step(Words a, Words b, Words sum) {
-    return sum + Words(_mm512_madd_epi16(__m512i(a), __m512i(b)));
+    sum += Words(_mm512_madd_epi16(__m512i(a), __m512i(b)));
+// Otherwise the compiler regroups the sums of several steps, and runs out of registers.
+asm("" : "+v"(sum));
+return sum;
   }
 };
 

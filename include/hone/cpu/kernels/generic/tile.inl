@@ -3,22 +3,18 @@
 template <class T>
 using TileOf = std::array<std::array<Vector<T>, tile_vectors>, tile_rows>;
 
-/// Asks for one vector of C every few steps. All at once, the requests would hold up the operands.
+/// Asks for one vector of C. All at once, the requests would hold up the operands.
 template <class Real>
-HONE_INLINE void prefetch_output(const TileOutput<Real>& out, std::size_t k) {
-  constexpr std::size_t interval = 4;
-  if (k % interval == 0 && k < interval * tile_rows * tile_vectors) {
-    const std::size_t vector = k / interval;
-    const Real* row = out.c + vector / tile_vectors * out.stride;
-    __builtin_prefetch(row + vector % tile_vectors * lanes<Real>, 1);
-  }
+HONE_INLINE void prefetch_output(const TileOutput<Real>& out, std::size_t vector) {
+  const std::size_t last = tile_rows * tile_vectors - 1;
+  const Real* row = out.c + std::min(vector, last) / tile_vectors * out.stride;
+  __builtin_prefetch(row + vector % tile_vectors * lanes<Real>, 1);
 }
 
 template <class Product, class Real>
 HONE_INLINE void add_outer_product(const Tile<Real>& tile, Index k,
                                    TileOf<typename Product::Sum>& sums) {
   using Word = typename Product::Word;
-  prefetch_output(tile.output, k);
   std::array<Vector<Word>, tile_vectors> right;
   HONE_UNROLL
   for (int v = 0; v < tile_vectors; ++v) {
@@ -33,6 +29,23 @@ HONE_INLINE void add_outer_product(const Tile<Real>& tile, Index k,
     for (int v = 0; v < tile_vectors; ++v) {
       sums[r][v] = Product::step(left, right[v], sums[r][v]);
     }
+  }
+}
+
+/// Steps `first` to `end` − 1 along the depth.
+template <class Product, class Real>
+HONE_INLINE void add_outer_products(const Tile<Real>& tile, Index first, Index end, TileOf<typename Product::Sum>& sums) {
+  constexpr int run = 4;
+  Index k = first;
+  for (; k + run <= end; k += run) {
+    prefetch_output(tile.output, static_cast<std::size_t>(k) / run);
+    HONE_UNROLL
+    for (int step = 0; step < run; ++step) {
+      add_outer_product<Product>(tile, k + step, sums);
+    }
+  }
+  for (; k < end; ++k) {
+    add_outer_product<Product>(tile, k, sums);
   }
 }
 
@@ -62,9 +75,7 @@ HONE_INLINE void write_tile(const Tile<Real>& tile, const TileOf<Real>& product)
 template <class Product>
 void multiply_tile(const Tile<typename Product::Sum>& tile) {
   TileOf<typename Product::Sum> sums{};
-  for (Index k = 0; k < tile.depth; ++k) {
-    add_outer_product<Product>(tile, k, sums);
-  }
+  add_outer_products<Product>(tile, 0, tile.depth, sums);
   write_tile<typename Product::Sum>(tile, sums);
 }
 
@@ -77,9 +88,7 @@ void multiply_scaled_tile(const Tile<float>& tile) {
   for (Index first = 0; first < tile.depth; first += tile.segment_depth) {
     const Index end = std::min(first + tile.segment_depth, tile.depth);
     TileOf<std::int32_t> sums{};
-    for (Index k = first; k < end; ++k) {
-      add_outer_product<Product>(tile, k, sums);
-    }
+    add_outer_products<Product>(tile, first, end, sums);
     HONE_UNROLL
     for (int r = 0; r < tile_rows; ++r) {
       HONE_UNROLL
