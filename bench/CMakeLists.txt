@@ -1,4 +1,5 @@
 hone_require_benchmark()
+hone_require_zlib()
 
 set(HONE_LAPACK_LIBRARY "" CACHE FILEPATH "The LAPACK to race against; empty means the system's")
 if(HONE_LAPACK_LIBRARY)
@@ -20,7 +21,12 @@ set_target_properties(eigen_peer PROPERTIES
 add_executable(hone-bench main.cpp convert.cpp gemm.cpp peak.cpp solve.cpp)
 hone_configure_program(hone-bench)
 target_link_libraries(hone-bench PRIVATE
-  hone-cpu-double hone-cpu-complex-double benchmark::benchmark eigen_peer ${lapack} ${CMAKE_DL_LIBS})
+  hone-cpu-double hone-cpu-complex-double benchmark::benchmark eigen_peer ZLIB::ZLIB ${lapack}
+  ${CMAKE_DL_LIBS})
+
+add_executable(hone-survey survey.cpp)
+hone_configure_program(hone-survey)
+target_link_libraries(hone-survey PRIVATE hone-cpu-double)
 
 if(HONE_BUILD_MPI)
   add_executable(hone-mpi-bench mpi.cpp)

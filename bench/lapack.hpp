@@ -10,6 +10,12 @@ void dgesv_(const int* n, const int* nrhs, double* a, const int* lda, int* pivot
             const int* ldb, int* info);
 void zgesv_(const int* n, const int* nrhs, std::complex<double>* a, const int* lda, int* pivots,
             std::complex<double>* b, const int* ldb, int* info);
+void dgesvx_(const char* equilibrate, const char* operation, const int* n, const int* nrhs,
+             double* a, const int* lda, double* factors, const int* ldf, int* pivots, char* scaled,
+             double* row_scales, double* col_scales, double* b, const int* ldb, double* x,
+             const int* ldx, double* reciprocal_condition, double* forward_errors,
+             double* backward_errors, double* work, int* integer_work, int* info, std::size_t,
+             std::size_t, std::size_t);
 void dsgesv_(const int* n, const int* nrhs, double* a, const int* lda, int* pivots, const double* b,
              const int* ldb, double* x, const int* ldx, double* work, float* single_work,
              int* steps, int* info);

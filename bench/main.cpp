@@ -28,8 +28,8 @@ class RatioTable : public benchmark::BenchmarkReporter {
   }
 
   void Finalize() override {
-    std::printf("\n%-20s %-9s %10s %8s %13s %15s\n", "case", "contender", "seconds", "Gop/s",
-                "hone's speed", "backward error");
+    std::printf("\n%-20s %-10s %10s %8s %13s %7s %15s\n", "case", "contender", "seconds", "Gop/s",
+                "hone's speed", "target", "backward error");
     for (const auto& [position, run] : rows_) {
       print_row(run);
     }
@@ -74,10 +74,11 @@ class RatioTable : public benchmark::BenchmarkReporter {
   }
 
   void print_row(const Run& run) const {
-    std::printf("%-20s %-9s %10.4f", case_of(run).c_str(), contender_of(run).c_str(),
+    std::printf("%-20s %-10s %10.6f", case_of(run).c_str(), contender_of(run).c_str(),
                 seconds_of(run));
     print_counter(run, "Gop/s", 8, " %*.0f");
     print_ratio(run);
+    print_counter(run, "target", 7, " %*.2f");
     print_counter(run, "backward error", 15, " %*.1e");
     std::printf("  %s\n", run.report_label.c_str());
   }

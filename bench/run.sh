@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Races hone against the fastest LAPACK and Eigen, and prints the table of ratios. Run nothing else
-# meanwhile. Arguments go to Google Benchmark, for example --benchmark_filter='solve n=8192'.
+# Races hone against the fastest LAPACK, Eigen and oneDNN, and prints the table of ratios. Run nothing
+# else meanwhile. Arguments go to Google Benchmark, for example --benchmark_filter='lu n=8192'.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source cmake/setup.sh
@@ -9,10 +9,29 @@ folder=$PWD/build/bench
 
 install_packages "${library_packages[@]}" "${benchmark_packages[@]}"
 lapack=${HONE_LAPACK_LIBRARY:-$(fastest_lapack)}
+targets=(hone-bench hone-survey)
 build "$folder" -DHONE_BUILD_BENCHMARKS=ON -DHONE_BUILD_TESTS=OFF -DHONE_BUILD_EXAMPLES=OFF \
   -DHONE_BUILD_CUDA=OFF -DHONE_BUILD_MPI=OFF -DHONE_LAPACK_LIBRARY="$lapack"
 
-echo "Timing. The whole table takes about six minutes on two cores."
 # These two variables can pin OpenBLAS to an older processor's kernels.
-env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE "$folder/bin/hone-bench" \
-  --benchmark_repetitions=7 --benchmark_enable_random_interleaving=true "$@"
+unset OPENBLAS_CORETYPE OPENBLAS_L2_SIZE
+race=("$folder/bin/hone-bench" --benchmark_repetitions=5 --benchmark_enable_random_interleaving=true)
+if (($# > 0)); then
+  exec "${race[@]}" "$@"
+fi
+
+echo "Timing. It takes about a quarter of an hour on two cores, and 12 GB."
+"${race[@]}" --benchmark_out="$folder/table.json"
+
+if grep -qs avx512f /proc/cpuinfo; then
+  printf '\nWith AVX2 forced on both sides, where the target is 1.8:\n'
+  HONE_ISA=avx2 OPENBLAS_CORETYPE=Haswell "${race[@]}" --benchmark_filter='lu n=8192/(hone|dgesv)'
+fi
+if grep -qs avx512_bf16 /proc/cpuinfo && python=$(python_with_torch); then
+  "$python" bench/onednn.py
+else
+  printf '\nNo row for oneDNN: it needs a processor with BF16, and PyTorch.\n'
+fi
+
+printf '\nGrowth with the order:\n'
+"$folder/bin/hone-survey" growth

@@ -5,11 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source cmake/setup.sh
 
-python=${HONE_TORCH_PYTHON:-$PWD/build/pytorch/bin/python}
-if ! command -v "$python" >/dev/null && ! install_from_conda_forge build/pytorch pytorch-cpu safetensors numpy; then
-  echo "Without micromamba, mamba or conda, set HONE_TORCH_PYTHON." >&2
-  exit 2
-fi
+python=$(python_with_torch)
 install_packages "${library_packages[@]}" "${example_packages[@]}" dataset-fashion-mnist
 targets=(hone-train)
 build build/examples -DHONE_BUILD_TESTS=OFF -DHONE_BUILD_CUDA=OFF -DHONE_BUILD_MPI=OFF

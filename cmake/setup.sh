@@ -6,7 +6,7 @@
   library_packages=(g++ cmake make libeigen3-dev)
   example_packages=(libcli11-dev nlohmann-json3-dev zlib1g-dev)
   test_packages=(doctest-dev libmpfr-dev liblapacke-dev python3-numpy python3-scipy dataset-fashion-mnist)
-  benchmark_packages=(libbenchmark-dev)
+  benchmark_packages=(libbenchmark-dev zlib1g-dev dataset-fashion-mnist)
   clang_packages=(clang libclang-rt-dev libomp-dev)
   mpi_packages=(libopenmpi-dev libscalapack-openmpi-dev)
   aarch64_packages=(g++-aarch64-linux-gnu qemu-user)
@@ -57,6 +57,16 @@ fastest_lapack() {
     echo "It may be slower than the best, which would flatter hone." >&2
     install_packages libopenblas-dev >&2
   fi
+}
+
+# Prints the path of a Python that has PyTorch and safetensors: HONE_TORCH_PYTHON, or conda-forge's.
+python_with_torch() {
+  local python=${HONE_TORCH_PYTHON:-$PWD/build/pytorch/bin/python}
+  if ! command -v "$python" >/dev/null && ! install_from_conda_forge build/pytorch pytorch-cpu safetensors numpy >&2; then
+    echo "Without micromamba, mamba or conda, set HONE_TORCH_PYTHON." >&2
+    return 1
+  fi
+  echo "$python"
 }
 
 # Usage: build FOLDER [CMAKE OPTION...]. Builds what the array `targets` names, or everything.

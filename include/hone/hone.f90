@@ -55,7 +55,7 @@ module hone
     integer(c_int) function posv_in_c(uplo, n, nrhs, a, lda, b, ldb, x, ldx, options, report) &
         bind(c)
       import
-      character(kind=c_char), value :: uplo
+      integer(c_signed_char), value :: uplo
       integer(wide), value :: n, nrhs, lda, ldb, ldx
       type(*) :: a(*), b(*), x(*)
       type(hone_options), optional :: options
@@ -65,7 +65,7 @@ module hone
     integer(c_int) function gels_in_c(trans, m, n, nrhs, a, lda, b, ldb, x, ldx, options, report) &
         bind(c)
       import
-      character(kind=c_char), value :: trans
+      integer(c_signed_char), value :: trans
       integer(wide), value :: m, n, nrhs, lda, ldb, ldx
       type(*) :: a(*), b(*), x(*)
       type(hone_options), optional :: options
@@ -82,7 +82,7 @@ module hone
 
     integer(c_int) function cholesky_in_c(uplo, n, a, lda, options, made) bind(c)
       import
-      character(kind=c_char), value :: uplo
+      integer(c_signed_char), value :: uplo
       integer(wide), value :: n, lda
       type(*) :: a(*)
       type(hone_options), optional :: options
@@ -100,7 +100,7 @@ module hone
     integer(c_int) function solve_in_c(handle, trans, nrhs, b, ldb, x, ldx, report) bind(c)
       import
       type(c_ptr), value :: handle
-      character(kind=c_char), value :: trans
+      integer(c_signed_char), value :: trans
       integer(wide), value :: nrhs, ldb, ldx
       type(*) :: b(*), x(*)
       type(hone_report), optional :: report
@@ -337,10 +337,10 @@ contains
     reason = from_c(c_last_error())
   end function
 
-  ! gfortran passes a dummy character wrongly by value, but not an expression.
-  character(kind=c_char) function letter(given)
+  ! A number, since gfortran 12 passes a character to these functions wrongly.
+  integer(c_signed_char) function letter(given)
     character, intent(in) :: given
-    letter = given
+    letter = iachar(given, c_signed_char)
   end function
 
   function from_c(address) result(text)

@@ -94,7 +94,7 @@ class TrainTest(unittest.TestCase):
         result = run("--data", self.table, "--layers", 8, *overflowing, "--save", path)
         self.assertEqual(result.returncode, 1)
         self.assertIn("stuck", result.stdout)
-        diverging = ("--optimizer", "sgd", "--lr", 1e12, "--epochs", 1)
+        diverging = ("--optimizer", "sgd", "--lr", 1e30, "--epochs", 1)
         result = run(
             "--data", self.table, "--layers", "8,8", "--batch", 32, *diverging, "--save", path
         )

@@ -247,10 +247,15 @@ PackedOperand<Real> pack_right(CpuContext& cpu, const Recipe<Real>& recipe,
   const Index width = cpu.kernels->tile_cols<Real>();
   const OperandShape shape = right_shape(recipe, b, width);
   const PackedOperand<Real> packed = shape.at(cpu.packed_right.get<Real>(shape.size()));
-  cpu.team.run_pieces(shape.lines, width, b.rows() * b.cols(), [&](Range lines, Scratch& scratch) {
-    pack_lines(*cpu.kernels, recipe, b.transpose(), lines, Layout::column_major, packed,
-               scratch.get<RealOf<From>>(staging_size(recipe, width, shape.depth)));
-  });
+  constexpr Index most_lines = 512;
+  cpu.team.run_pieces(
+      shape.lines, cpu.team.share(shape.lines, width, most_lines), b.rows() * b.cols(),
+      [&](Range lines, Scratch& scratch) {
+        for (Index first = lines.first; first < lines.end(); first += width) {
+          pack_lines(*cpu.kernels, recipe, b.transpose(), {first, width}, Layout::column_major,
+                     packed, scratch.get<RealOf<From>>(staging_size(recipe, width, shape.depth)));
+        }
+      });
   return packed;
 }
 

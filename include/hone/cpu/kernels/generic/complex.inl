@@ -13,7 +13,7 @@ struct RealParts {
 template <class V, class Real>
 HONE_INLINE V alternating(Real even, Real odd) {
   const V zero{};
-  return shuffle<Interleave<false>>(even - zero, odd - zero);
+  return shuffle<Interleave>(even - zero, odd - zero);
 }
 
 template <class T, class V>
@@ -60,7 +60,7 @@ HONE_INLINE Vector<T, Lanes> times_scales(Vector<T, Lanes> values, const Scale* 
   const auto loaded = convert<RealOf<T>, Scale, real_lanes>(
       load<Scale, real_lanes>(scales + first, std::min<Index>(count, Lanes)));
   if constexpr (is_complex<T>) {
-    return values * shuffle<Interleave<false>>(loaded, loaded);
+    return values * shuffle<Interleave>(loaded, loaded);
   } else {
     return values * loaded;
   }

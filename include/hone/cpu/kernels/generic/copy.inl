@@ -13,19 +13,42 @@ HONE_INLINE Vector<To, Lanes> load_converted(const ScaledView<From>& a, Index i,
   return convert<To, From, Lanes>(times_scales<From, Lanes>(row_scaled, a.col_scales, j, count));
 }
 
-/// log₂(Lanes) perfect shuffles transpose a square of vectors.
-template <class T, int Lanes>
+/// A block that is read in pieces too short for the hardware's own prefetching.
+template <class From>
+struct Prefetched {
+  ScaledView<From> block;
+  /// From an element to the one that is worth asking for.
+  Index ahead;
+};
+
+template <class To, class From>
+HONE_INLINE auto load_converted(const Prefetched<From>& a, Index i, Index j) {
+  __builtin_prefetch(a.block.values.data() + i * a.block.values.leading_dimension() + j + a.ahead,
+                     0, 2);
+  return load_converted<To>(a.block, i, j);
+}
+
+/// Of two vectors that are cut into runs of `Run` lanes: the even runs of both, or the odd ones.
+template <bool Odd, int Run>
+struct AlternateRuns {
+  static constexpr int source(int i, int count) {
+    return i / (2 * Run) * 2 * Run + (Odd ? Run : 0) + i % Run + i / Run % 2 * count;
+  }
+};
+
+/// Exchanges the off-diagonal quarters of a square of vectors, and then those of each quarter.
+template <class T, int Lanes, int Side = Lanes / 2>
 HONE_INLINE void transpose_square(std::array<Vector<T, Lanes>, Lanes>& rows) {
-  constexpr int half = Lanes / 2;
-  HONE_UNROLL
-  for (int round = 0; round < __builtin_ctz(Lanes); ++round) {
-    std::array<Vector<T, Lanes>, Lanes> shuffled;
+  if constexpr (Side > 0) {
     HONE_UNROLL
-    for (int r = 0; r < half; ++r) {
-      shuffled[2 * r] = shuffle<Interleave<false, parts_in<T>>>(rows[r], rows[r + half]);
-      shuffled[2 * r + 1] = shuffle<Interleave<true, parts_in<T>>>(rows[r], rows[r + half]);
+    for (int r = 0; r < Lanes; ++r) {
+      if ((r & Side) == 0) {
+        const Vector<T, Lanes> top = rows[r];
+        rows[r] = shuffle<AlternateRuns<false, Side * parts_in<T>>>(top, rows[r + Side]);
+        rows[r + Side] = shuffle<AlternateRuns<true, Side * parts_in<T>>>(top, rows[r + Side]);
+      }
     }
-    rows = shuffled;
+    transpose_square<T, Lanes, Side / 2>(rows);
   }
 }
 
@@ -70,8 +93,23 @@ void copy_rows(const Source& from, MatrixView<To> to) {
   }
 }
 
+/// Narrow blocks are panels, which are copied from left to right.
+template <class From>
+HONE_INLINE Index prefetch_distance(const ScaledView<From>& rows, bool transposing) {
+  constexpr Index rows_ahead = 4;
+  constexpr Index transposed_ahead = 128 / sizeof(From);
+  if (transposing) {
+    return transposed_ahead;
+  }
+  return rows.cols() <= tile_vectors * lanes<float> ? rows.cols()
+                                                    : rows_ahead * rows.values.leading_dimension();
+}
+
 template <class From, class To>
 void copy_elements(Tag /*tag*/, const ScaledView<From>& from, MatrixView<To> to) {
   const bool by_rows = from.values.row_major();
-  copy_rows<copy_lanes<From, To>>(by_rows ? from : from.transpose(), by_rows ? to : to.transpose());
+  const ScaledView<From> rows = by_rows ? from : from.transpose();
+  copy_rows<copy_lanes<From, To>>(
+      Prefetched<From>{rows, prefetch_distance(rows, by_rows != to.row_major())},
+      by_rows ? to : to.transpose());
 }

@@ -62,13 +62,9 @@ HONE_INLINE V shuffle(V a, V b) {
   return shuffle<Pick>(a, b, std::make_integer_sequence<int, sizeof(V) / sizeof(a[0])>{});
 }
 
-/// Elements of `Parts` lanes, taken in turn from the lower or the upper halves of two vectors.
-template <bool Upper, int Parts = 1>
+/// Lanes taken in turn from the lower halves of two vectors.
 struct Interleave {
-  static constexpr int source(int i, int count) {
-    const int element = i / Parts;
-    return (Upper ? count / 2 : 0) + element / 2 * Parts + i % Parts + element % 2 * count;
-  }
+  static constexpr int source(int i, int count) { return i / 2 + i % 2 * count; }
 };
 
 template <class T>

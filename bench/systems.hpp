@@ -1,0 +1,79 @@
+// The seeded systems that are timed.
+#pragma once
+
+#include <Eigen/Core>
+#include <cmath>
+#include <complex>
+#include <cstdint>
+#include <random>
+
+template <class T>
+struct System {
+  Eigen::MatrixX<T> a;
+  Eigen::MatrixX<T> b;
+};
+
+template <class T>
+Eigen::MatrixX<T> uniform_matrix(Eigen::Index rows, Eigen::Index cols, std::uint64_t seed) {
+  std::mt19937_64 generator(seed);
+  std::uniform_real_distribution<T> uniform(-1, 1);
+  return Eigen::MatrixX<T>::NullaryExpr(rows, cols, [&] { return uniform(generator); });
+}
+
+inline System<double> uniform_system(int n, int right_hand_sides = 1) {
+  return {uniform_matrix<double>(n, n, 1), uniform_matrix<double>(n, right_hand_sides, 2)};
+}
+
+inline System<double> dominant_system(int n) {
+  System<double> system = uniform_system(n);
+  system.a.diagonal().array() += n;
+  return system;
+}
+
+inline System<std::complex<double>> complex_system(int n) {
+  const std::complex<double> i(0, 1);
+  return {uniform_matrix<double>(n, n, 1) + i * uniform_matrix<double>(n, n, 3),
+          uniform_matrix<double>(n, 1, 2) + i * uniform_matrix<double>(n, 1, 4)};
+}
+
+/// By Wigner's law the eigenvalues fill an interval, which the diagonal moves to give κ near 100.
+inline System<double> definite_system(int n) {
+  System<double> system = uniform_system(n);
+  system.a = Eigen::MatrixXd(system.a.selfadjointView<Eigen::Lower>());
+  system.a.diagonal().array() += 1.02 * 2 * std::sqrt(n / 3.0);
+  return system;
+}
+
+inline System<double> gaussian_system(int m, int n) {
+  std::mt19937_64 generator(1);
+  std::normal_distribution<double> normal;
+  const auto draw = [&] { return normal(generator); };
+  return {Eigen::MatrixXd::NullaryExpr(m, n, draw), Eigen::MatrixXd::NullaryExpr(m, 1, draw)};
+}
+
+/// Multiplies on the right by random signs and a Hadamard matrix, whose order is a power of two.
+inline void mix_columns(Eigen::MatrixXd& a, std::uint64_t seed) {
+  const Eigen::Index n = a.cols();
+  a.array().rowwise() *= uniform_matrix<double>(1, n, seed).row(0).array().sign() / std::sqrt(n);
+  for (Eigen::Index half = 1; half < n; half *= 2) {
+    for (Eigen::Index j = 0; j < n; ++j) {
+      if ((j & half) == 0) {
+        const Eigen::VectorXd first = a.col(j);
+        a.col(j) += a.col(j + half);
+        a.col(j + half) = first - a.col(j + half);
+      }
+    }
+  }
+}
+
+/// The singular values fall geometrically from 1 to 1 / κ. n is a power of two.
+inline System<double> geometric_system(int n, double condition) {
+  constexpr int mixings_on_each_side = 3;
+  const Eigen::VectorXd spectrum = Eigen::ArrayXd::LinSpaced(n, 0, -std::log(condition)).exp();
+  Eigen::MatrixXd a = spectrum.asDiagonal();
+  for (int seed = 0; seed < 2 * mixings_on_each_side; ++seed) {
+    mix_columns(a, seed);
+    a.transposeInPlace();
+  }
+  return {a, uniform_matrix<double>(n, 1, 2)};
+}
