@@ -53,6 +53,7 @@ def accuracy_of(model: torch.nn.Sequential) -> float:
 
 
 def run_pytorch(precision: str, seed: int) -> Run:
+    """Without BF16 in the processor an epoch takes minutes, so a few batches stand for it."""
     images, labels = read_samples("train")
     torch.manual_seed(seed)
     model = make_model()
@@ -60,9 +61,11 @@ def run_pytorch(precision: str, seed: int) -> Run:
     steps = EPOCHS * math.ceil(len(images) / BATCH)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, steps)
     seconds = []
-    for _ in range(EPOCHS):
+    cut_short = precision == "bf16" and not torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    for _ in range(1 if cut_short else EPOCHS):
         start = time.perf_counter()
-        for rows in torch.randperm(len(images)).split(BATCH):
+        samples = 4 * BATCH if cut_short else len(images)
+        for rows in torch.randperm(len(images))[:samples].split(BATCH):
             with torch.autocast("cpu", torch.bfloat16, enabled=precision == "bf16"):
                 outputs = model(images.index_select(0, rows))
                 loss = torch.nn.functional.cross_entropy(outputs, labels[rows])
@@ -70,8 +73,8 @@ def run_pytorch(precision: str, seed: int) -> Run:
             loss.backward()
             optimizer.step()
             schedule.step()
-        seconds.append(time.perf_counter() - start)
-    return Run(seconds, accuracy_of(model))
+        seconds.append((time.perf_counter() - start) * len(images) / samples)
+    return Run(seconds, math.nan if cut_short else accuracy_of(model))
 
 
 def run_hone(program: str, precision: str, seed: int) -> Run:
@@ -111,7 +114,7 @@ def main() -> None:
         saved = f"{own[0].saved_bytes / 1e6:9.2f}" if own[0].saved_bytes else ""
         print(
             f"{name:13} {median_epoch(own):13.2f} {ratio:17.2f}x "
-            f"{statistics.mean(accuracies):15.2%} {min(accuracies):7.2%} {saved}"
+            f"{statistics.fmean(accuracies):15.2%} {min(accuracies):7.2%} {saved}"
         )
 
 

@@ -26,6 +26,10 @@ function(hone_compile_backend name header backend extension)
     target_compile_definitions(${name}-${part} PRIVATE
       HONE_SCALAR=${scalar} HONE_BACKEND=${backend} "HONE_BACKEND_HEADER=\"${header}\"")
     target_link_libraries(${name}-${part} INTERFACE hone-cpu)
+    # clang-tidy reads each listed command, and one complex scalar reaches every line of the solvers.
+    if(NOT part MATCHES "complex-double|network")
+      set_target_properties(${name}-${part} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+    endif()
   endforeach()
 endfunction()
 

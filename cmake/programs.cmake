@@ -32,14 +32,9 @@ if(HONE_BUILD_MPI AND NOT TARGET hone::mpi)
   message(FATAL_ERROR "HONE_BUILD_MPI needs MPI and ScaLAPACK")
 endif()
 
-# For a program whose own loops take no time: unoptimised, it compiles in about half as long.
-function(hone_configure_unoptimised target)
+function(hone_configure_program target)
   target_link_libraries(${target} PRIVATE hone::hone)
   hone_set_flags(${target})
-endfunction()
-
-function(hone_configure_program target)
-  hone_configure_unoptimised(${target})
   hone_optimise(${target})
 endfunction()
 

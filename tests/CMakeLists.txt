@@ -27,6 +27,7 @@ endfunction()
 set(shared_suites methods cholesky least-squares reuse full gradients loss-scaling checkpoints)
 set(HONE_TEST_SCALARS "double;float;complex-double;complex-float" CACHE STRING
   "The scalars that the solvers are tested with, double among them")
+set(HONE_CUDA_TEST_SCALARS "${HONE_TEST_SCALARS}" CACHE STRING "The same for the CUDA back end")
 add_library(test-support STATIC support.cpp scalars/reference.cpp)
 hone_configure_program(test-support)
 target_link_libraries(test-support PUBLIC doctest::doctest)
@@ -38,13 +39,14 @@ hone_configure_program(shared-tests)
 target_link_libraries(shared-tests PUBLIC test-support)
 target_compile_definitions(shared-tests PRIVATE HONE_COMPILED)
 
-# Links that suite into the target, on the back end that the header describes.
+# Links that suite into the target, on the back end that the header describes. Further arguments are
+# its scalars.
 function(hone_add_shared_tests target header backend extension)
   target_sources(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests/scalars/driver.${extension} ${PROJECT_SOURCE_DIR}/tests/nn/driver.${extension})
   target_compile_definitions(${target} PRIVATE
     "HONE_TEST_BACKEND=\"${PROJECT_SOURCE_DIR}/tests/${header}\"")
   target_link_libraries(${target} PRIVATE shared-tests ${backend}-network)
-  foreach(scalar ${HONE_TEST_SCALARS})
+  foreach(scalar ${ARGN})
     target_link_libraries(${target} PRIVATE ${backend}-${scalar})
     string(MAKE_C_IDENTIFIER HONE_TEST_${scalar} macro)
     string(TOUPPER ${macro} macro)
@@ -62,7 +64,7 @@ add_executable(hone-tests
   view_test.cpp gemm_test.cpp lane_test.cpp precision_test.cpp status_test.cpp ladder_test.cpp
   interface_test.cpp memory_test.cpp refine_test.cpp)
 target_link_libraries(hone-tests PRIVATE test-library)
-hone_add_shared_tests(hone-tests scalars/cpu_backend.hpp hone-cpu cpp)
+hone_add_shared_tests(hone-tests scalars/cpu_backend.hpp hone-cpu cpp ${HONE_TEST_SCALARS})
 hone_configure_tests(hone-tests ""
   view gemm lane precision status ladder interface memory refine ${shared_suites})
 
@@ -71,15 +73,22 @@ add_executable(guest-tests guest_test.cpp portability_test.cpp)
 target_link_libraries(guest-tests PRIVATE test-library)
 hone_configure_tests(guest-tests "" environment threads portability)
 
-# The suites that do not run every instruction set themselves. One that is lacking gives the next.
-if(NOT HONE_SANITIZERS)
-  foreach(set portable avx2 avx_vnni avx512 avx512_vnni)
-    add_test(NAME solvers-${set} COMMAND hone-tests
+# The suites that do not run every instruction set themselves have just run the processor's best.
+# Each lower set that it has is listed here with a feature of the one above.
+set(lower_sets portable avx2 avx_vnni avx512 avx512_vnni)
+set(features_above "avx2" "avx_vnni|avx512f" "avx512f.*avx_vnni" "avx512_vnni" "avx512_bf16")
+set(features "")
+if(EXISTS /proc/cpuinfo AND NOT HONE_SANITIZERS)
+  file(STRINGS /proc/cpuinfo features REGEX "^flags" LIMIT_COUNT 1)
+endif()
+foreach(set above IN ZIP_LISTS lower_sets features_above)
+  if(features MATCHES "${above}")
+add_test(NAME solvers-${set} COMMAND hone-tests
       --test-suite=status,interface,cholesky,least-squares,reuse,refine,gradients)
     add_test(NAME guest-${set} COMMAND guest-tests)
     set_tests_properties(solvers-${set} guest-${set} PROPERTIES ENVIRONMENT HONE_ISA=${set})
-  endforeach()
-endif()
+  endif()
+endforeach()
 
 if(HONE_BUILD_CUDA)
   add_subdirectory(cuda)

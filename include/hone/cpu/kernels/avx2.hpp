@@ -25,8 +25,21 @@ HONE_INLINE Words load_words(const void* from, int count) {
   return Words(_mm256_maskload_epi32(static_cast<const int*>(from), first_words(count)));
 }
 
+/// AMD's masked stores are slower than these three plain ones.
 HONE_INLINE void store_words(void* to, Words words, int count) {
-  _mm256_maskstore_epi32(static_cast<int*>(to), first_words(count), __m256i(words));
+  auto* next = static_cast<std::int32_t*>(to);
+  __m128i rest = _mm256_castsi256_si128(__m256i(words));
+  if ((count & 4) != 0) {
+    std::memcpy(next, &rest, 4 * sizeof *next);
+    rest = _mm256_extracti128_si256(__m256i(words), 1);
+  }
+  if ((count & 2) != 0) {
+    std::memcpy(next + (count & 4), &rest, 2 * sizeof *next);
+    rest = _mm_unpackhi_epi64(rest, rest);
+  }
+  if ((count & 1) != 0) {
+    std::memcpy(next + (count & 6), &rest, sizeof *next);
+  }
 }
 
 HONE_INLINE Floats multiply_add(Floats a, Floats b, Floats c) {
@@ -54,15 +67,16 @@ HONE_INLINE Doubles square_roots(Doubles values) {
 struct Int16Product : PairProduct<std::int32_t> {
   HONE_INLINE static Words step(Words a, Words b, Words sum) {
     sum += Words(_mm256_madd_epi16(__m256i(a), __m256i(b)));
-// Otherwise the compiler regroups the sums of several steps, and runs out of registers.
-asm("" : "+x"(sum));
-return sum;
+    // Otherwise the compiler regroups the sums of several steps, and runs out of registers.
+    asm("" : "+x"(sum));
+    return sum;
   }
 };
 
+/// On Zen 3 the int16 tile has 1.6 times the rate of FP32, but packing takes half of that gain.
 inline constexpr KernelTable table =
     with_int16(make_table(Family::avx2, "avx2 fp32", "avx2 fp64", 32), "avx2",
-               {"avx2 int16", multiply_scaled_tile<Int16Product>, 52});
+               {"avx2 int16", multiply_scaled_tile<Int16Product>, 40});
 
 }  // namespace hone::detail::avx2
 HONE_END_TARGET
