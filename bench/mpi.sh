@@ -20,7 +20,7 @@ launch() {
     env LD_PRELOAD="$blas" OPENBLAS_NUM_THREADS=1 "${@:2}"
 }
 
-echo "Timing. The table takes about five minutes on two cores."
+echo "Timing. The table takes five to ten minutes on two cores."
 launch "$ranks" "$folder/bin/hone-mpi-bench" "$order"
 for count in 1 2 4; do
   launch "$count" "$folder/bin/hone-mpi-solve" --size "$order" | grep '^ranks'

@@ -20,7 +20,7 @@ if (($# > 0)); then
   exec "${race[@]}" "$@"
 fi
 
-echo "Timing. It takes about a quarter of an hour on two cores, and 12 GB."
+echo "Timing. It takes 10 to 20 minutes on two cores, and 12 GB."
 "${race[@]}" --benchmark_out="$folder/table.json"
 
 if grep -qs avx512f /proc/cpuinfo; then

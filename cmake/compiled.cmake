@@ -41,7 +41,8 @@ hone_add_part(hone-c c_interface.cpp)
 target_link_libraries(hone-c PUBLIC hone-cpu-double hone-cpu-complex-double)
 
 # Shared, so that its inline functions cannot be replaced by copies that a user's file compiled with
-# -ffast-math, and so that C and Fortran programs need not name the C++ runtime.
+# -ffast-math, and so that C and Fortran programs need not name the C++ runtime. Its name has the
+# whole version, since structures may grow from one release to the next.
 add_library(hone-compiled SHARED)
 add_library(hone::compiled ALIAS hone-compiled)
 foreach(part c cpu cpu-double cpu-float cpu-complex-double cpu-complex-float cpu-network)
@@ -49,11 +50,11 @@ foreach(part c cpu cpu-double cpu-float cpu-complex-double cpu-complex-float cpu
 endforeach()
 set_target_properties(hone-compiled PROPERTIES
   OUTPUT_NAME hone EXPORT_NAME compiled LINKER_LANGUAGE CXX VERSION ${PROJECT_VERSION}
-  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
   EXCLUDE_FROM_ALL $<NOT:$<BOOL:${HONE_BUILD_COMPILED}>>)
 target_link_libraries(hone-compiled
   PRIVATE $<BUILD_INTERFACE:hone::hone> INTERFACE $<BUILD_INTERFACE:hone::headers>)
 target_compile_definitions(hone-compiled INTERFACE $<$<COMPILE_LANGUAGE:CXX>:HONE_COMPILED>)
+# With -Ofast or its like, linking would add code that turns on flush-to-zero.
 target_link_options(hone-compiled PRIVATE
-  -fno-fast-math $<$<PLATFORM_ID:Linux>:LINKER:-Bsymbolic-functions>)
+  -O2 -fno-fast-math -fno-unsafe-math-optimizations $<$<PLATFORM_ID:Linux>:LINKER:-Bsymbolic-functions>)
 hone_set_flags(hone-compiled)

@@ -22,14 +22,14 @@ endif()
 
 configure_package_config_file(cmake/package/hone-config.cmake.in ${generated}/hone-config.cmake
   INSTALL_DESTINATION ${package_folder} PATH_VARS CMAKE_INSTALL_INCLUDEDIR)
-# A later release runs the programs of every earlier one.
+# The programs of an earlier release compile with every later one.
 write_basic_package_version_file(${generated}/hone-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${generated}/hone-config.cmake ${generated}/hone-config-version.cmake cmake/targets.cmake
   DESTINATION ${package_folder})
 
 file(RELATIVE_PATH include_from_pc ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 set(openmp_flags "")
-if(HONE_USE_OPENMP)
+if(HONE_USE_OPENMP AND OpenMP_CXX_FLAGS)
   set(openmp_flags ${OpenMP_CXX_FLAGS})
 endif()
 foreach(module ${pkg_config_modules})

@@ -1,9 +1,13 @@
 # The targets that are made of headers and of what the user's machine has. The source tree and the
 # installed package both run this file, so an installation does not depend on where it was built.
 
+# Sets `target`. In someone else's project it is imported, so that they can export what links it.
 function(hone_add_interface name)
   if(CMAKE_FIND_PACKAGE_NAME STREQUAL "hone")
     add_library(hone::${name} INTERFACE IMPORTED)
+    set(target hone::${name} PARENT_SCOPE)
+  elseif(NOT PROJECT_IS_TOP_LEVEL)
+    add_library(hone::${name} INTERFACE IMPORTED GLOBAL)
     set(target hone::${name} PARENT_SCOPE)
   else()
     add_library(hone-${name} INTERFACE)
@@ -60,7 +64,7 @@ function(hone_add_mpi)
   if(HONE_SCALAPACK_LIBRARY AND NOT CMAKE_CROSSCOMPILING)
     find_package(MPI QUIET COMPONENTS CXX)
   endif()
-  if(HONE_SCALAPACK_LIBRARY AND TARGET MPI::MPI_CXX)
+  if(HONE_SCALAPACK_LIBRARY AND MPI_CXX_FOUND)
     hone_add_interface(mpi)
     target_link_libraries(${target} INTERFACE hone::hone ${HONE_SCALAPACK_LIBRARY} MPI::MPI_CXX)
   endif()

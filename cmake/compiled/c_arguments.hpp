@@ -126,6 +126,8 @@ int guarded(hone_report* wanted, const Work& work) noexcept {
     report = failure(HONE_OUT_OF_MEMORY, "hone: out of memory");
   } catch (const std::exception& error) {
     report = failure(HONE_INTERNAL_ERROR, error.what());
+  } catch (...) {
+    report = failure(HONE_INTERNAL_ERROR, "hone: an unknown exception");
   }
   if (wanted != nullptr) {
     *wanted = report;

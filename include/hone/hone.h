@@ -51,13 +51,13 @@ enum {
 };
 
 /* Zero is the default of every field, so start from `hone_options options = {0};`. A null pointer
- * also gives the defaults. The fields mean what those of hone::Options do. */
+ * also gives the defaults. A field with no comment is that of hone::Options. */
 typedef struct hone_options {
   int precision;     /* The first rung. */
   int no_fallback;   /* Never factor again in a higher precision. */
   int full_accuracy; /* Take X to its last digit, and bound its error. */
   int max_steps;     /* On each rung. A negative number gives the unrefined solution. */
-  int threads;
+  int threads;       /* Zero is OpenMP's default. */
   int borrow; /* Kept factors refer to the caller's A, which must outlive them, instead of a copy.
                */
   double tolerance;
@@ -160,4 +160,5 @@ HONE_C_EXPORT const char* hone_last_error(void);
 #ifdef __cplusplus
 }
 #endif
+#undef HONE_C_EXPORT
 /* NOLINTEND(modernize-use-using, readability-identifier-naming) */

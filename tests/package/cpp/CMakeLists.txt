@@ -19,6 +19,11 @@ else()
   target_link_options(fast-math PRIVATE -ffast-math)
 endif()
 
+add_library(exported INTERFACE)
+target_link_libraries(exported INTERFACE hone::hone)
+install(TARGETS exported EXPORT exported)
+install(EXPORT exported DESTINATION cmake)
+
 add_executable(header-only main.cpp other.cpp)
 target_link_libraries(header-only PRIVATE hone::hone)
 target_compile_options(header-only PRIVATE -Wall -Wextra -Werror)
