@@ -76,17 +76,20 @@ class Pace {
  private:
   /// GMRES often starts slowly, so it gets this share of the affordable steps without question.
   static constexpr double grace = 0.2;
-  /// Factors that are no help at all get less: those that have not lately gained this much.
   static constexpr double short_grace = 0.05;
-  static constexpr double least_start = 0.9;
   static constexpr int least_steps_judged = 3;
+
+  /// A rung that the caller named is never judged so soon: GMRES may yet come off the plateau.
+  bool at_a_standstill() const {
+    constexpr double least_gain = 0.9;
+    return options_->precision == Precision::automatic &&
+           !(standings_.back().distance < least_gain * standings_[steps() / 2].distance);
+  }
 
   /// Extrapolates the contraction of the later half of the steps.
   bool too_slow() const {
-    const bool started =
-        standings_.back().distance < standings_[steps() / 2].distance * least_start;
-    if (steps() < least_steps_judged ||
-        steps() < (started ? grace : short_grace) * affordable_steps_) {
+    const double patience = at_a_standstill() ? short_grace : grace;
+    if (steps() < least_steps_judged || steps() < patience * affordable_steps_) {
       return false;
     }
     const int window = (steps() + 1) / 2;
