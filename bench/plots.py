@@ -60,7 +60,9 @@ def draw_map(axes: Axes, data: Path) -> None:
         axes.text(x, y, best + gain, ha="center", va="center", fontsize=8)
     axes.set_xticks(range(len(orders)), map(str, orders))
     axes.set_yticks(range(len(conditions)), [f"1e{math.log10(c):.0f}" for c in conditions])
-    axes.set(xlabel="n", ylabel="condition number", title="The fastest rung, and its gain over FP64")
+    axes.set(
+        xlabel="n", ylabel="condition number", title="The fastest rung, and its gain over FP64"
+    )
     axes.margins(0)
 
 

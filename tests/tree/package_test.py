@@ -1,6 +1,7 @@
 """Uses hone from outside its checkout, and compiles the manual's samples against the package.
 
-Usage: package_test.py BUILD, a finished build with CUDA and MPI. It also needs git, pkg-config and gfortran.
+Usage: package_test.py BUILD, a finished build with CUDA and MPI.
+It also needs git, pkg-config and gfortran.
 """
 
 import os
