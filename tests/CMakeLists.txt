@@ -27,7 +27,7 @@ endfunction()
 set(shared_suites methods cholesky least-squares reuse full gradients loss-scaling checkpoints)
 set(HONE_TEST_SCALARS "double;float;complex-double;complex-float" CACHE STRING
   "The scalars that the solvers are tested with, double among them")
-set(HONE_CUDA_TEST_SCALARS "${HONE_TEST_SCALARS}" CACHE STRING "The same for the CUDA back end")
+set(HONE_STAND_IN_SCALARS "${HONE_TEST_SCALARS}" CACHE STRING "The same for the stand-in for CUDA")
 add_library(test-support STATIC support.cpp scalars/reference.cpp)
 hone_configure_program(test-support)
 target_link_libraries(test-support PUBLIC doctest::doctest)

@@ -13,13 +13,13 @@ target_link_libraries(contract-tests PRIVATE doctest::doctest cuda-headers)
 
 hone_compile_backend(stand-in ${CMAKE_CURRENT_SOURCE_DIR}/stand_in/backend.hpp stand_in::Backend cpp
   cuda-headers)
-hone_add_shared_tests(stand-in-tests cuda/stand_in_backend.hpp stand-in cpp ${HONE_CUDA_TEST_SCALARS})
+hone_add_shared_tests(stand-in-tests cuda/stand_in_backend.hpp stand-in cpp ${HONE_STAND_IN_SCALARS})
 hone_configure_tests(stand-in-tests stand-in- contract cuda-backend stand-in ${shared_suites})
 target_link_libraries(stand-in-tests PRIVATE contract-tests)
 
 # The same tests on the real libraries. They are only built here: bench/gpu_check.sh runs them.
 add_executable(gpu-tests backend_test.cu)
-hone_add_shared_tests(gpu-tests cuda/gpu_backend.cuh gpu cu ${HONE_CUDA_TEST_SCALARS})
+hone_add_shared_tests(gpu-tests cuda/gpu_backend.cuh gpu cu ${HONE_TEST_SCALARS})
 hone_configure_tests(gpu-tests "")
 target_link_libraries(gpu-tests PRIVATE contract-tests)
 

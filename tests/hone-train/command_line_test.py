@@ -94,10 +94,9 @@ class TrainTest(unittest.TestCase):
         result = run("--data", self.table, "--layers", 8, *overflowing, "--save", path)
         self.assertEqual(result.returncode, 1)
         self.assertIn("stuck", result.stdout)
-        diverging = ("--optimizer", "sgd", "--lr", 1e30, "--epochs", 1)
-        result = run(
-            "--data", self.table, "--layers", "8,8", "--batch", 32, *diverging, "--save", path
-        )
+        # One update makes every layer's gain about 1e10, and five of those overflow.
+        diverging = ("--layers", "32,32,32,32", "--lr", 1e10, "--epochs", 1)
+        result = run("--data", self.table, "--batch", 32, *diverging, "--save", path)
         self.assertEqual(result.returncode, 1)
         self.assertEqual(path.read_bytes(), good)
 

@@ -36,9 +36,11 @@ template <class M>
 concept RealMatrix = AnyMatrix<M> &&
     (std::same_as<ScalarOf<M>, float> || std::same_as<ScalarOf<M>, double>);
 
+#ifdef HONE_COMPILED
 template <class Backend, class A, class B, class T>
 HONE_EXPORT Kernel gemm_views(Backend& backend, Precision precision, T alpha, ConstView<A> a,
                               ConstView<B> b, T beta, MatrixView<T> c);
+#endif
 
 }  // namespace detail
 

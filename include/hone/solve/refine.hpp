@@ -13,11 +13,13 @@
 namespace hone {
 namespace detail {
 
+#ifdef HONE_COMPILED
 /// Each function takes one vector, and fills in another.
 template <class T>
 HONE_EXPORT Report refine_views(TaskRef<const T*, T*> multiply, double norm,
                                 TaskRef<const T*, T*> solve, ConstView<T> b, MatrixView<T> x,
                                 const Options& options);
+#endif
 
 /// A function of two Eigen vectors, as one of their addresses.
 template <class T, class Function>

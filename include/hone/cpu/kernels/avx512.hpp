@@ -56,9 +56,9 @@ HONE_INLINE Doubles square_roots(Doubles values) {
 struct Int16Product : PairProduct<std::int32_t> {
   HONE_INLINE static Words step(Words a, Words b, Words sum) {
     sum += Words(_mm512_madd_epi16(__m512i(a), __m512i(b)));
-// Otherwise the compiler regroups the sums of several steps, and runs out of registers.
-asm("" : "+v"(sum));
-return sum;
+    // Otherwise the compiler regroups the sums of several steps, and runs out of registers.
+    asm("" : "+v"(sum));
+    return sum;
   }
 };
 

@@ -156,8 +156,8 @@ struct Bf16Pairs {
 HONE_INLINE Unsigned bf16_on_top(Vector<float> values) {
   constexpr std::uint32_t quiet_bit = 1U << 22;
   const auto bits = Unsigned(values);
-  return values == values ? bits + 0x7fff + (bits >> 16 & 1)
-                          : bits | quiet_bit;  // NOLINT(misc-redundant-expression)
+  // NOLINTNEXTLINE(misc-redundant-expression): a test for NaN.
+  return values == values ? bits + 0x7fff + (bits >> 16 & 1) : bits | quiet_bit;
 }
 
 template <class To>

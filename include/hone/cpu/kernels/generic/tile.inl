@@ -34,7 +34,8 @@ HONE_INLINE void add_outer_product(const Tile<Real>& tile, Index k,
 
 /// Steps `first` to `end` − 1 along the depth.
 template <class Product, class Real>
-HONE_INLINE void add_outer_products(const Tile<Real>& tile, Index first, Index end, TileOf<typename Product::Sum>& sums) {
+HONE_INLINE void add_outer_products(const Tile<Real>& tile, Index first, Index end,
+                                    TileOf<typename Product::Sum>& sums) {
   constexpr int run = 4;
   Index k = first;
   for (; k + run <= end; k += run) {
