@@ -100,7 +100,7 @@ inline std::string checksum(const TensorFile& file) {
     }
   };
   for (const auto& [key, value] : file.metadata) {
-    add(key == "hone.checksum" ? "" : key + '=' + value + '\n');
+    add(key == "hone.checksum" ? "" : concatenate(key, '=', value, '\n'));
   }
   for (const auto& [name, tensor] : file.tensors) {
     add(name + '=' + joined(tensor.shape) + '\n');
