@@ -107,7 +107,8 @@ ExitCode run(const Arguments& arguments) {
   Summary summary{n, n, arguments.threads, timed_solve(arguments, a, b, x, options)};
   double error = 0;
   for (const double value : x.values) {
-    error = std::isnan(value) ? hone::detail::infinity : std::max(error, std::abs(value - 1));
+    // fmin turns NaN into infinity.
+    error = std::max(error, std::fmin(std::abs(value - 1), hone::detail::infinity));
   }
   summary.error = largest_of_ranks(error);
   rusage usage{};
