@@ -38,6 +38,7 @@ concept RealMatrix = AnyMatrix<M> &&
 
 #ifdef HONE_COMPILED
 template <class Backend, class A, class B, class T>
+// NOLINTNEXTLINE(readability-redundant-declaration): CUDA brings the definition in any case.
 HONE_EXPORT Kernel gemm_views(Backend& backend, Precision precision, T alpha, ConstView<A> a,
                               ConstView<B> b, T beta, MatrixView<T> c);
 #endif
