@@ -26,6 +26,9 @@ endfunction()
 # -O2 is what most users build with, so it is what is tested and timed. Host code in .cu files only
 # queues work, and unoptimised it compiles much sooner.
 function(hone_optimise target)
-  target_compile_options(${target} PRIVATE
-    $<$<COMPILE_LANGUAGE:CXX>:$<IF:$<BOOL:${HONE_SANITIZERS}>,-O1,-O2>>)
+  set(level -O2)
+  if(HONE_SANITIZERS)
+    set(level -O1)
+  endif()
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${level}>)
 endfunction()
