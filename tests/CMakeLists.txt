@@ -63,7 +63,7 @@ target_link_libraries(test-library PUBLIC test-support hone-cpu-double)
 add_executable(hone-tests
   view_test.cpp gemm_test.cpp lane_test.cpp precision_test.cpp status_test.cpp ladder_test.cpp
   interface_test.cpp memory_test.cpp refine_test.cpp)
-target_link_libraries(hone-tests PRIVATE test-library)
+target_link_libraries(hone-tests PRIVATE test-library hone-cpu-complex-double)
 hone_add_shared_tests(hone-tests scalars/cpu_backend.hpp hone-cpu cpp ${HONE_TEST_SCALARS})
 hone_configure_tests(hone-tests ""
   view gemm lane precision status ladder interface memory refine ${shared_suites})
@@ -143,8 +143,10 @@ if(HONE_BUILD_EXAMPLES)
   endif()
 
   if(TARGET hone-accuracy)
-    # Every family, method and scalar twice, and then proof that the suite can fail.
+    # Every family, method and scalar twice, and last, proof that the suite can fail.
     add_test(NAME accuracy COMMAND hone-accuracy --systems 336 --largest 140)
+    # Its columns are 10¹²⁰ apart, which magnifies the reference's own rounding.
+    add_test(NAME accuracy-reference COMMAND hone-accuracy --first 7598 --systems 1 --largest 150)
     add_test(NAME accuracy-can-fail COMMAND hone-accuracy --systems 14 --tolerance 1e-4)
     set_tests_properties(accuracy-can-fail PROPERTIES PASS_REGULAR_EXPRESSION "backward error is.*FAILED")
   endif()

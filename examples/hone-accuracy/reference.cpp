@@ -14,6 +14,7 @@ using Scales = Reference::Scales;
 using Extended = std::complex<long double>;
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
+constexpr long double quad_roundoff = 0x1p-113L;
 
 /// The powers of two s that bring sᵖ · size into [1, 2ᵖ).
 Scales scales_for(const Scales& sizes, int power = 1) {
@@ -203,7 +204,9 @@ void Reference::solve(Method method) {
   for (Index j = 0; j < b_.cols(); ++j) {
     const Refined<T> solution = refine<T>(tall, qr, wide, as<T>(b_.col(j)));
     x_.col(j) = solution.x.template cast<Extended>();
-    doubt_.col(j) = solution.doubt;
+    // A correction cannot see what the rounding of its own residual hides.
+    const long double hidden = condition_ * quad_roundoff * infinity_norm(x_.col(j));
+    doubt_.col(j) = solution.doubt.array() + hidden;
     if (a_.rows() > a_.cols()) {
       misfit = std::max(
           misfit, ratio((b_.col(j) - a_.lazyProduct(x_.col(j))).norm(), norm * x_.col(j).norm()));

@@ -40,7 +40,7 @@ class Reference {
   Scales rows_;
   Scales cols_;
   Matrix x_;
-  /// The last correction to each element.
+  /// How far off each element may be.
   Eigen::MatrixX<long double> doubt_;
   long double callers_norm_;
   long double scaled_norm_ = 0;
