@@ -31,8 +31,9 @@ TEST_CASE("a large random system is solved from the fastest native format") {
   const MatrixXd b = uniform(5000, 1, 2);
   const Solved solved = solve(a, b);
   check_solution(a, b, solved);
-  CHECK(rungs(solved.report) ==
-        std::vector{instruction_sets().size() > 1 ? Precision::int16 : Precision::fp32});
+  const std::string_view set = hone::Cpu().instruction_set();
+  const bool int16_is_faster = set != "portable" && set != "avx512";
+  CHECK(rungs(solved.report) == std::vector{int16_is_faster ? Precision::int16 : Precision::fp32});
   CHECK(solved.report.attempts[0].kernel.native);
 }
 

@@ -44,6 +44,13 @@ Eigen::VectorXd powers_of_two(Index count, std::uint64_t seed) {
   return integers(count, 1, 3, seed).unaryExpr([](double exponent) { return std::exp2(exponent); });
 }
 
+/// Real or complex. It uses two seeds.
+template <class W>
+Eigen::MatrixX<W> integer_elements(Index rows, Index cols, std::uint64_t seed) {
+  return integers(rows, cols, 9, seed)
+      .binaryExpr(integers(rows, cols, 9, seed + 1), &hone::detail::from_parts<W>);
+}
+
 /// Integers and a diagonal of powers of two make every step of a substitution exact.
 template <class T, class Real>
 void check_triangular(CpuLane& lane, TriangularPart part, Index n, Index cols) {
@@ -142,19 +149,54 @@ TEST_CASE("matrix-vector products of integers are exact") {
   });
 }
 
+TEST_CASE_TEMPLATE("general and Hermitian products are exact across every block boundary", W,
+                   double, std::complex<double>) {
+  constexpr Index n = 1061;
+  const Eigen::MatrixX<W> drawn = integer_elements<W>(n, n, 1);
+  const Eigen::MatrixX<W> a = drawn + drawn.adjoint();
+  Eigen::MatrixX<W> lower = a;
+  lower.template triangularView<Eigen::StrictlyUpper>().setConstant(nan64);
+  const RowMajor<W> lower_by_rows = lower;
+  const Eigen::VectorXd s = powers_of_two(n, 3);
+  for (const Index cols : {2, 10, 17}) {
+    const Eigen::MatrixX<W> x = integer_elements<W>(n, cols, 4);
+    const Eigen::MatrixX<W> y = integer_elements<W>(n, cols, 6);
+    const Eigen::MatrixX<W> scaled_x = s.asDiagonal() * x;
+    const Eigen::MatrixX<W> expected = y - s.asDiagonal() * a.lazyProduct(scaled_x);
+    const auto check = [&](CpuLane& lane, hone::MatrixView<const W> stored, bool hermitian) {
+      INFO(cols, " columns, Hermitian ", hermitian, ", row-major ", stored.row_major());
+      ScaledView<W> scaled{stored, s.data(), s.data()};
+      scaled.hermitian = hermitian;
+      Eigen::MatrixX<W> plain = y;
+      lane.multiply(-1, scaled, view(x), view(plain));
+      CHECK((plain == expected));
+      Eigen::MatrixX<W> compensated = y;
+      lane.multiply_compensated(-1, scaled, view(x), view(compensated));
+      CHECK((compensated == expected));
+    };
+    for_each_lane([&](CpuLane& lane) {
+      check(lane, view(a), false);
+      check(lane, view(lower), true);
+      check(lane, view(lower_by_rows), true);
+    });
+  }
+}
+
 TEST_CASE("the compensated product keeps its error bound where a plain sum drifts") {
   constexpr Index depth = 1 << 15;
   const MatrixXd a = MatrixXd::Constant(9, depth, 0.1);
-  const Eigen::VectorXd ones = Eigen::VectorXd::Ones(depth);
   const double exact = 0.1 * depth;
-  for_each_lane([&](CpuLane& lane) {
-    for_each_layout<double>(a, [&](auto stored) {
-      Eigen::VectorXd residual = Eigen::VectorXd::Constant(9, exact);
-      lane.multiply_compensated(-1, ScaledView<double>{stored, ones.data(), ones.data()},
-                                view(ones), view(residual));
-      CHECK(residual.cwiseAbs().maxCoeff() <= hone::detail::compensated_sum_error * exact);
+  for (const Index cols : {1, 11}) {
+    const MatrixXd ones = MatrixXd::Ones(depth, cols);
+    for_each_lane([&](CpuLane& lane) {
+      for_each_layout<double>(a, [&](auto stored) {
+        MatrixXd residual = MatrixXd::Constant(9, cols, exact);
+        lane.multiply_compensated(-1, ScaledView<double>{stored, ones.data(), ones.data()},
+                                  view(ones), view(residual));
+        CHECK(residual.cwiseAbs().maxCoeff() <= hone::detail::compensated_sum_error * exact);
+      });
     });
-  });
+  }
 }
 
 TEST_CASE("triangular solves of integers are exact") {
@@ -175,12 +217,8 @@ TEST_CASE_TEMPLATE("compressed triangles solve exactly, both ways round, and exp
                    float, std::complex<float>) {
   using W = hone::detail::WideOf<T>;
   constexpr Index n = 203;
-  const auto draw = [](Index cols, std::uint64_t seed) -> Eigen::MatrixX<W> {
-    return integers(n, cols, 9, seed)
-        .binaryExpr(integers(n, cols, 9, seed + 1), &hone::detail::from_parts<W>);
-  };
-  const Eigen::MatrixX<W> whole = draw(n, 1);
-  const Eigen::MatrixX<W> x = draw(3, 3);
+  const Eigen::MatrixX<W> whole = integer_elements<W>(n, n, 1);
+  const Eigen::MatrixX<W> x = integer_elements<W>(n, 3, 3);
   for_each_lane([&](CpuLane& lane) {
     for (const bool lower : {true, false}) {
       Eigen::MatrixX<W> t = whole.template triangularView<Eigen::UnitLower>();

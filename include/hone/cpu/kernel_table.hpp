@@ -18,6 +18,12 @@ inline constexpr Index slab_depth = 256;
 /// The most columns of x that a `Gemv` may have.
 inline constexpr Index max_gemv_cols = 16;
 
+/// The block of a matrix that `multiply_staged` copies at a time, in real numbers. The stride is an
+/// odd number of cache lines.
+inline constexpr Index staged_rows = 256;
+inline constexpr Index staged_depth = 128;
+inline constexpr Index staged_stride = staged_rows + 8;
+
 template <class Real>
 struct TileOutput {
   Real alpha;

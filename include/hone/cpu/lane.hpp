@@ -119,15 +119,7 @@ class CpuLane {
   template <class T>
   void multiply(double alpha, const ScaledView<T>& a, Input<WideOf<T>> x, MatrixView<WideOf<T>> y) {
     if (y.cols() > max_gemv_cols) {
-      const Index length = a.hermitian ? hermitian_rows : a.rows();
-      T* workspace = cpu_.panel.get<T>(part_workspace(a, length));
-      for (Index i = 0; i * length < a.rows(); ++i) {
-        const Range rows = piece(i, length, a.rows());
-        for_each_part(a, rows, workspace, [&](const ScaledView<T>& part, Range cols) {
-          plain_gemm(cpu_, alpha, part, x.row_range(cols.first, cols.count), 1,
-                     y.row_range(rows.first, rows.count));
-        });
-      }
+      multiply_by_gemm(alpha, a, x, y);
     } else if (a.row_scales != nullptr || a.col_scales != nullptr) {
       multiply_compensated(alpha, a, x, y);
     } else {
@@ -138,7 +130,7 @@ class CpuLane {
   template <class T>
   void multiply_compensated(double alpha, const ScaledView<T>& a, Input<WideOf<T>> x,
                             MatrixView<WideOf<T>> y) {
-    gemv<GemvKind::compensated>(cpu_, alpha, a, x, y);
+    detail::multiply_compensated(cpu_, alpha, a, x, y);
   }
 
   template <class T>
@@ -268,6 +260,21 @@ class CpuLane {
   static double byte_rate() { return nominal_bytes_per_second; }
 
  private:
+  template <class T, class W>
+  void multiply_by_gemm(double alpha, const ScaledView<T>& a, ConstView<W> x, MatrixView<W> y) {
+    const auto add = [&](const Part<T>& part) {
+      plain_gemm(cpu_, alpha, part.a, x.row_range(part.cols.first, part.cols.count), 1,
+                 y.row_range(part.rows.first, part.rows.count));
+    };
+    const Range rows{0, a.rows()};
+    if (a.hermitian) {
+      T* workspace = cpu_.panel.get<T>(written_elements(a));
+      HermitianWalk<T, decltype(add)>{a, {a.rows(), a.rows()}, workspace, add}.on_diagonal(rows);
+    } else {
+      add({a, rows, {0, a.cols()}});
+    }
+  }
+
   template <class F>
   void map_block(const F& functor, Range rows, Range cols) const {
     for (Index j = cols.first; j < cols.end(); ++j) {

@@ -62,9 +62,11 @@ struct Int16Product : PairProduct<std::int32_t> {
   }
 };
 
+/// Without VNNI, the two instructions of a step share the ports of FP32's one, so int16 is no
+/// faster.
 inline constexpr KernelTable table =
     with_int16(make_table(Family::avx512, "avx512 fp32", "avx512 fp64", 64), "avx512",
-               {"avx512 int16", multiply_scaled_tile<Int16Product>, 80});
+               {"avx512 int16", multiply_scaled_tile<Int16Product>, 64});
 
 }  // namespace hone::detail::avx512
 HONE_END_TARGET

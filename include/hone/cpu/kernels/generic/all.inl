@@ -27,6 +27,7 @@ struct Tag {};
 #include "hone/cpu/kernels/generic/tile.inl"
 
 #include "hone/cpu/kernels/generic/extended.inl"
+#include "hone/cpu/kernels/generic/staged_product.inl"
 
 template <class Real>
 struct RealProduct {

@@ -6,9 +6,10 @@ using TileOf = std::array<std::array<Vector<T>, tile_vectors>, tile_rows>;
 /// Asks for one vector of C. All at once, the requests would hold up the operands.
 template <class Real>
 HONE_INLINE void prefetch_output(const TileOutput<Real>& out, std::size_t vector) {
-  const std::size_t last = tile_rows * tile_vectors - 1;
-  const Real* row = out.c + std::min(vector, last) / tile_vectors * out.stride;
-  __builtin_prefetch(row + vector % tile_vectors * lanes<Real>, 1);
+  if (vector < std::size_t{tile_rows} * tile_vectors) {
+    const Real* row = out.c + vector / tile_vectors * out.stride;
+    __builtin_prefetch(row + vector % tile_vectors * lanes<Real>, 1);
+  }
 }
 
 template <class Product, class Real>

@@ -1,0 +1,145 @@
+// The compensated product for many vectors. Blocks of the matrix are scaled and widened into the
+// cache once, and the sums stay in registers. The roundings are those of `add_group`.
+//
+// As in packing, a complex column becomes two real ones: itself, and i times itself.
+
+/// alpha · a, by rows.
+template <class T>
+struct Widened {
+  ScaledView<T> a;
+  double alpha;
+  /// From an element to the one that is worth asking for.
+  Index ahead;
+};
+
+template <class W, class T>
+HONE_INLINE Wide load_converted(const Widened<T>& from, Index i, Index j) {
+  const ScaledView<T>& a = from.a;
+  const Index count = a.cols() - j;
+  const T* first = a.values.data() + i * a.values.leading_dimension() + j;
+  __builtin_prefetch(first + from.ahead, 0, 2);
+  const Wide values = convert<W, T, wide_count<T>>(load<T, wide_count<T>>(first, count));
+  return times_both_scales<W>(conjugated_if<W>(a.conjugated, values) * from.alpha,
+                              scale_at(a.row_scales, i), a.col_scales, j, count);
+}
+
+inline constexpr int staged_vectors = tile_vectors / 2;
+inline constexpr int staged_cols = 3;
+inline constexpr Index staged_tile_rows = Index{staged_vectors} * wide_lanes;
+
+/// Copies alpha · a into `spare`, padded with zeros to whole tiles and groups.
+template <class T, class W = WideOf<T>>
+ConstView<double> stage_block(double alpha, const ScaledView<T>& a, double* spare) {
+  const MatrixView<double> block(spare, round_up(a.rows() * parts_in<T>, staged_tile_rows),
+                                 round_up(a.cols() * parts_in<T>, group_cols), staged_stride);
+  for (Index k = 0; k < block.cols(); ++k) {
+    const Index filled = k < a.cols() * parts_in<T> ? a.rows() * parts_in<T> : 0;
+    std::fill_n(&block(0, k) + filled, block.rows() - filled, 0);
+  }
+  const MatrixView<W> to(reinterpret_cast<W*>(spare), a.rows(), a.cols(), staged_stride);
+  const bool by_rows = a.values.row_major();
+  const ScaledView<T> lines = by_rows ? a : a.transpose();
+  copy_rows<wide_count<T>>(Widened<T>{lines, alpha, prefetch_distance(lines, by_rows)},
+                           by_rows ? to : to.transpose());
+  if constexpr (is_complex<T>) {
+    rotate_rows(Tag{}, block.transpose());
+  }
+  return block;
+}
+
+template <class V>
+using StagedTile = std::array<std::array<V, staged_vectors>, staged_cols>;
+using StagedColumns = std::array<const double*, staged_cols>;
+
+/// The sums of one chain of products, from column k of the staged rows `a` on. x ends at `last`.
+HONE_INLINE void sum_chains(const double* a, const StagedColumns& x, Index k, Index last,
+                            StagedTile<Wide>& chains) {
+  HONE_UNROLL
+  for (int step = 0; step < chain_length; ++step) {
+    HONE_UNROLL
+    for (int c = 0; c < staged_cols; ++c) {
+      const Wide factor = broadcast(x[c][std::min(k + step, last)]);
+      HONE_UNROLL
+      for (int v = 0; v < staged_vectors; ++v) {
+        const Wide column = load<double>(a + (k + step) * staged_stride + v * wide_lanes);
+        chains[c][v] = step == 0 ? column * factor : multiply_add(column, factor, chains[c][v]);
+      }
+    }
+  }
+}
+
+HONE_INLINE void add_staged_group(const double* a, const StagedColumns& x, Index k, Index last,
+                                  StagedTile<RunningSum>& sums) {
+  StagedTile<Wide> first{};
+  StagedTile<Wide> second{};
+  sum_chains(a, x, k, last, first);
+  sum_chains(a, x, k + chain_length, last, second);
+  HONE_UNROLL
+  for (int c = 0; c < staged_cols; ++c) {
+    HONE_UNROLL
+    for (int v = 0; v < staged_vectors; ++v) {
+      add_compensated(sums[c][v].sum, sums[c][v].error, first[c][v] + second[c][v]);
+    }
+  }
+}
+
+/// Adds to the tile of y and of its errors that starts at (i, j).
+HONE_INLINE void add_staged_sums(const Gemv<double>& g, Index i, Index j,
+                                 const StagedTile<RunningSum>& sums) {
+  HONE_UNROLL
+  for (int c = 0; c < staged_cols; ++c) {
+    HONE_UNROLL
+    for (int v = 0; v < staged_vectors; ++v) {
+      const Index row = i + Index{v} * wide_lanes;
+      const Index count = g.y.rows() - row;
+      if (j + c < g.y.cols() && count > 0) {
+        Wide sum = load<double>(&g.y(row, j + c), count);
+        Wide error = load<double>(&g.errors(row, j + c), count) + sums[c][v].error;
+        add_compensated(sum, error, sums[c][v].sum);
+        store(&g.y(row, j + c), sum, count);
+        store(&g.errors(row, j + c), error, count);
+      }
+    }
+  }
+}
+
+/// `g.a` is a staged block.
+inline void multiply_staged_block(const Gemv<double> g) {
+  const Index depth = g.x.rows();
+  for (Index i = 0; i < g.y.rows(); i += staged_tile_rows) {
+    for (Index j = 0; j < g.y.cols(); j += staged_cols) {
+      const double* a = g.a.values.data() + i;
+      StagedColumns x;
+      for (int c = 0; c < staged_cols; ++c) {
+        x[c] = &g.x(0, std::min(j + c, g.y.cols() - 1));
+      }
+      StagedTile<RunningSum> sums{};
+      Index k = 0;
+      for (; k + group_cols <= depth; k += group_cols) {
+        add_staged_group(a, x, k, std::numeric_limits<Index>::max(), sums);
+      }
+      if (k < depth) {
+        add_staged_group(a, x, k, depth - 1, sums);
+      }
+      add_staged_sums(g, i, j, sums);
+    }
+  }
+}
+
+/// `spare` has room for one staged block.
+template <class T>
+void multiply_staged(Tag /*tag*/, const Gemv<T>& g, double* spare) {
+  constexpr Index most_rows = staged_rows / parts_in<T>;
+  constexpr Index most_depth = staged_depth / parts_in<T>;
+  for (Index i = 0; i < g.a.rows(); i += most_rows) {
+    for (Index k = 0; k < g.a.cols(); k += most_depth) {
+      const Index rows = std::min(most_rows, g.a.rows() - i);
+      const Index depth = std::min(most_depth, g.a.cols() - k);
+      multiply_staged_block({.alpha = 1,
+                             .a = {stage_block(g.alpha, g.a.block(i, k, rows, depth), spare)},
+                             .x = as_real(g.x.row_range(k, depth)),
+                             .y = as_real(g.y.row_range(i, rows)),
+                             .errors = as_real(g.errors.row_range(i, rows))});
+    }
+  }
+}
