@@ -22,6 +22,10 @@ void copy(CpuContext& cpu, const ScaledView<From>& source, MatrixView<To> target
   constexpr Index tile_cols = 64;
   const ScaledView<From> from = target.row_major() ? source : source.transpose();
   const MatrixView<To> to = target.row_major() ? target : target.transpose();
+  if (to.rows() == 1) {
+    copy_block(*cpu.kernels, from, to);
+    return;
+  }
   const Index step = from.values.row_major() ? to.cols() : tile_cols;
   const Index length = cpu.team.share(to.rows(), row_unit, most_rows);
   cpu.team.run_pieces(to.rows(), length, to.rows() * to.cols(), [&](Range rows, Scratch&) {

@@ -81,10 +81,8 @@ class SlabStack {
     auto* bytes = scratch.get<std::byte>(
         packed_bytes + staging_size(recipe_, width(), shape.depth) * Index{sizeof(RealOf<B>)});
     const PackedOperand<Real> packed = shape.at(reinterpret_cast<Real*>(bytes));
-    for (Index first = 0; first < shape.lines; first += width()) {
-      pack_lines(*cpu_.kernels, recipe_, b.transpose(), {first, width()}, Layout::column_major,
-                 packed, reinterpret_cast<RealOf<B>*>(bytes + packed_bytes));
-    }
+    pack_panels(*cpu_.kernels, recipe_, b, {0, shape.lines}, packed,
+                reinterpret_cast<RealOf<B>*>(bytes + packed_bytes));
     return packed;
   }
 

@@ -32,7 +32,9 @@ void factor_lu_leaf(Tag tag, MatrixView<F> a, std::span<Index> pivots) {
 /// Toledo's recursion on the columns, which turns most of the work into matrix products.
 template <class F>
 void factor_lu_panel(CpuContext& cpu, MatrixView<F> a, std::span<Index> pivots) {
-  if (a.cols() <= leaf_cols) {
+  // Below this, packing for a product takes longer than the arithmetic.
+  constexpr Index most_leaf_rows = 32;
+  if (a.cols() <= leaf_cols || a.rows() <= most_leaf_rows) {
     in_family(*cpu.kernels, [&](auto tag) { factor_lu_leaf(tag, a, pivots); });
     return;
   }

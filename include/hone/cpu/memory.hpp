@@ -30,31 +30,37 @@ class HostBuffer {
     }
     const std::size_t bytes = static_cast<std::size_t>(size) * sizeof(T);
     const bool huge = bytes >= 2 * huge_page_bytes;
-    const std::align_val_t alignment{huge ? huge_page_bytes : cache_line_bytes};
-    data_ = {static_cast<T*>(::operator new(bytes, alignment)), Release{alignment}};
+    // malloc is several times as slow when it must align to a cache line, which shows in a small
+    // solve.
+    const std::align_val_t alignment{huge ? huge_page_bytes : alignof(std::max_align_t)};
+    std::size_t room = bytes + cache_line_bytes - alignof(std::max_align_t);
+    block_ = {::operator new(room, alignment), Release{alignment}};
+    void* start = block_.get();
+    data_ = static_cast<T*>(std::align(cache_line_bytes, bytes, start, room));
 #ifdef MADV_HUGEPAGE
     if (huge) {
       // Only a hint: where it is refused, the pages are merely small.
-      madvise(data_.get(), bytes, MADV_HUGEPAGE);
+      madvise(data_, bytes, MADV_HUGEPAGE);
     }
 #endif
   }
 
   T* data() const {
-    return data_.get();
+    return block_ ? data_ : nullptr;
   }
   Index size() const {
-    return data_ ? size_ : 0;
+    return block_ ? size_ : 0;
   }
 
  private:
   struct Release {
     std::align_val_t alignment;
 
-    void operator()(T* data) const { ::operator delete(data, alignment); }
+    void operator()(void* block) const { ::operator delete(block, alignment); }
   };
 
-  std::unique_ptr<T, Release> data_;
+  std::unique_ptr<void, Release> block_;
+  T* data_ = nullptr;
   Index size_ = 0;
 };
 

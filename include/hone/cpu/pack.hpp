@@ -218,6 +218,40 @@ void pack_lines(const KernelTable& kernels, const Recipe<Real>& recipe,
   }
 }
 
+/// Fills whole panels from a row-major operand that needs no rounding, a few rows at a time. Going
+/// down one panel after another would take a single cache line from each page.
+template <class From, class Real>
+void copy_panels_abreast(const KernelTable& kernels, const ScaledView<From>& b, Range lines,
+                         const PackedOperand<Real>& packed) {
+  constexpr Index rows_at_once = 16;
+  const Index width = kernels.tile_cols<Real>();
+  for (Index k = 0; k < b.rows(); k += rows_at_once) {
+    const Index rows = std::min(rows_at_once, b.rows() - k);
+    for (Index first = lines.first; first < lines.end(); first += width) {
+      copy_block(kernels, b.block(k, first, rows, width),
+                 MatrixView<Real>(packed.words + first * packed.depth + k * width, rows, width,
+                                  Layout::row_major));
+    }
+  }
+}
+
+/// Packs some panels of a right operand.
+template <class From, class Real>
+void pack_panels(const KernelTable& kernels, const Recipe<Real>& recipe, const ScaledView<From>& b,
+                 Range lines, const PackedOperand<Real>& packed, RealOf<From>* spare) {
+  const Index width = kernels.tile_cols<Real>();
+  Index first = lines.first;
+  if constexpr (!is_complex<From>) {
+    if (b.values.row_major() && !recipe.format && !recipe.quantize && !recipe.pair) {
+      first = std::min(lines.end(), b.cols() / width * width);
+      copy_panels_abreast(kernels, b, {lines.first, first - lines.first}, packed);
+    }
+  }
+  for (; first < lines.end(); first += width) {
+    pack_lines(kernels, recipe, b.transpose(), {first, width}, Layout::column_major, packed, spare);
+  }
+}
+
 /// The rows of a left operand that a thread packs at a time.
 inline constexpr Index left_piece_rows = Index{8} * tile_rows;
 
@@ -248,14 +282,12 @@ PackedOperand<Real> pack_right(CpuContext& cpu, const Recipe<Real>& recipe,
   const OperandShape shape = right_shape(recipe, b, width);
   const PackedOperand<Real> packed = shape.at(cpu.packed_right.get<Real>(shape.size()));
   constexpr Index most_lines = 512;
-  cpu.team.run_pieces(
-      shape.lines, cpu.team.share(shape.lines, width, most_lines), b.rows() * b.cols(),
-      [&](Range lines, Scratch& scratch) {
-        for (Index first = lines.first; first < lines.end(); first += width) {
-          pack_lines(*cpu.kernels, recipe, b.transpose(), {first, width}, Layout::column_major,
-                     packed, scratch.get<RealOf<From>>(staging_size(recipe, width, shape.depth)));
-        }
-      });
+  cpu.team.run_pieces(shape.lines, cpu.team.share(shape.lines, width, most_lines),
+                      b.rows() * b.cols(), [&](Range lines, Scratch& scratch) {
+                        pack_panels(
+                            *cpu.kernels, recipe, b, lines, packed,
+                            scratch.get<RealOf<From>>(staging_size(recipe, width, shape.depth)));
+                      });
   return packed;
 }
 

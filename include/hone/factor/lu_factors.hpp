@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <span>
 
 #include "hone/factor/lu.hpp"
@@ -35,6 +36,17 @@ double largest_in(L& lane, const Operator<F>& a) {
   const double largest_sum = largest_modulus(lane, rows.col(1));
   return std::isnan(largest_sum) ? largest_sum : largest_modulus(lane, rows.col(0));
 }
+
+/// The sum of the pivots' binary exponents, in each run of `length` of them.
+template <class F>
+struct PivotExponents : SumReduction<> {
+  ConstView<F> lu;
+  Index length;
+
+  HONE_HOST_DEVICE Value operator()(Index i, Index run) const {
+    return exponent_of(modulus(lu(run * length + i, run * length + i)));
+  }
+};
 
 /// M = PᵀLU ≈ A, with L and U stored as `F`.
 template <class F, Lane L>
@@ -85,6 +97,19 @@ class LuFactors {
 
   /// Of factors that are not compressed. It is infinite or NaN after an overflow.
   double largest_element(L& lane) const { return largest_in(lane, unscaled(lu_.view())); }
+
+  /// Whether the pivots, which are finite and not zero, fall threefold from each eighth of the
+  /// matrix
+  /// to the next. At that rate κ ends beyond 10⁸. Only the first three eighths are read, since
+  /// later pivots may be no more than rounding errors.
+  bool pivots_keep_falling(L& lane) const {
+    constexpr double least_binades = 1.58;
+    const Index eighth = lu_.view().rows() / 8;
+    std::array<double, 3> sums{};
+    lane.reduce(eighth, PivotExponents<F>{{}, lu_.view(), eighth}, std::span<double>(sums));
+    return std::min(sums[0] - sums[1], sums[1] - sums[2]) >
+           least_binades * static_cast<double>(eighth);
+  }
 
  private:
   Matrix<F, L> lu_;

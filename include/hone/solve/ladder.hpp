@@ -55,7 +55,7 @@ class Ladder {
       const Ending ending = try_rung(columns, options, std::span(attempts).first(count));
       attempts[count - 1].ending = ending;
       const bool done = ending == Ending::converged || ending == Ending::cancelled;
-      const std::optional<Rung> next = done ? std::nullopt : next_rung(options);
+      const std::optional<Rung> next = done ? std::nullopt : rung_after_failure(options);
       if (!next) {
         attempts.resize(count);
         break;
@@ -102,6 +102,18 @@ class Ladder {
                                     : L::precision_above(rung_->precision, own_precision<T>)};
     }
     return options.fallback ? system_.rescue() : std::nullopt;
+  }
+
+  /// `automatic` goes straight to the top if the failed factors promise little for the rung
+  /// between.
+  std::optional<Rung> rung_after_failure(const Options& options) {
+    if constexpr (requires { system_.looks_ill_conditioned(); }) {
+      if (options.precision == Precision::automatic && can_climb(options) && !stale_ &&
+          !factored_.failure && system_.looks_ill_conditioned()) {
+        return Rung{S::method, own_precision<T>};
+      }
+    }
+    return next_rung(options);
   }
 
   /// A caller who names a rung gets it for as long as it can finish within the step limit.

@@ -93,6 +93,17 @@ class SquareSystem {
     return usual ? std::nullopt : std::optional(Rung{Method::qr, Precision::fp64});
   }
 
+  /// Whether sound factors suggest that only working precision will do.
+  bool looks_ill_conditioned() {
+    bool falling = false;
+    factors_.visit([&](auto& factors) {
+      if constexpr (requires { factors.pivots_keep_falling(lane_); }) {
+        falling = factors.pivots_keep_falling(lane_);
+      }
+    });
+    return falling;
+  }
+
   double condition(const Probes<L, W>& probes) {
     const auto solve_adjoint = [&](MatrixView<W> b, MatrixView<W> x) { solve(!adjoint_, b, x); };
     inverse_norm_ = inverse_norm(lane_, probes, work_.view(), solve_adjoint);

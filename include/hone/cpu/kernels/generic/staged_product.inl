@@ -103,25 +103,34 @@ HONE_INLINE void add_staged_sums(const Gemv<double>& g, Index i, Index j,
   }
 }
 
-/// `g.a` is a staged block.
-inline void multiply_staged_block(const Gemv<double> g) {
+/// The tile of y that starts at (i, j).
+HONE_INLINE void multiply_staged_tile(const Gemv<double>& g, Index i, Index j) {
   const Index depth = g.x.rows();
-  for (Index i = 0; i < g.y.rows(); i += staged_tile_rows) {
-    for (Index j = 0; j < g.y.cols(); j += staged_cols) {
-      const double* a = g.a.values.data() + i;
-      StagedColumns x;
-      for (int c = 0; c < staged_cols; ++c) {
-        x[c] = &g.x(0, std::min(j + c, g.y.cols() - 1));
+  const double* a = g.a.values.data() + i;
+  StagedColumns x;
+  for (int c = 0; c < staged_cols; ++c) {
+    x[c] = &g.x(0, std::min(j + c, g.y.cols() - 1));
+  }
+  StagedTile<RunningSum> sums{};
+  Index k = 0;
+  for (; k + group_cols <= depth; k += group_cols) {
+    add_staged_group(a, x, k, std::numeric_limits<Index>::max(), sums);
+  }
+  if (k < depth) {
+    add_staged_group(a, x, k, depth - 1, sums);
+  }
+  add_staged_sums(g, i, j, sums);
+}
+
+/// `g.a` is a staged block. A few columns of x stay in the L1 cache while all of it passes by.
+inline void multiply_staged_block(const Gemv<double> g) {
+  constexpr Index cached_cols = Index{4} * staged_cols;
+  for (Index first = 0; first < g.y.cols(); first += cached_cols) {
+    const Index end = std::min(first + cached_cols, g.y.cols());
+    for (Index i = 0; i < g.y.rows(); i += staged_tile_rows) {
+      for (Index j = first; j < end; j += staged_cols) {
+        multiply_staged_tile(g, i, j);
       }
-      StagedTile<RunningSum> sums{};
-      Index k = 0;
-      for (; k + group_cols <= depth; k += group_cols) {
-        add_staged_group(a, x, k, std::numeric_limits<Index>::max(), sums);
-      }
-      if (k < depth) {
-        add_staged_group(a, x, k, depth - 1, sums);
-      }
-      add_staged_sums(g, i, j, sums);
     }
   }
 }
