@@ -15,6 +15,11 @@ std::vector<Precision> rungs(const hone::Report& report) {
   return tried;
 }
 
+Precision fastest_native_format() {
+  const std::string_view set = hone::Cpu().instruction_set();
+  return set == "portable" || set == "avx512" ? Precision::fp32 : Precision::int16;
+}
+
 }  // namespace
 
 TEST_SUITE_BEGIN("ladder");
@@ -31,9 +36,7 @@ TEST_CASE("a large random system is solved from the fastest native format") {
   const MatrixXd b = uniform(5000, 1, 2);
   const Solved solved = solve(a, b);
   check_solution(a, b, solved);
-  const std::string_view set = hone::Cpu().instruction_set();
-  const bool int16_is_faster = set != "portable" && set != "avx512";
-  CHECK(rungs(solved.report) == std::vector{int16_is_faster ? Precision::int16 : Precision::fp32});
+  CHECK(rungs(solved.report) == std::vector{fastest_native_format()});
   CHECK(solved.report.attempts[0].kernel.native);
 }
 
@@ -68,6 +71,19 @@ TEST_CASE("automatic leaves a hopeless rung after a few steps") {
   REQUIRE(rungs(solved.report) == std::vector{Precision::fp32, Precision::fp64});
   CHECK(solved.report.attempts[0].ending == Ending::too_slow);
   CHECK(solved.report.attempts[0].steps <= 5);
+}
+
+TEST_CASE("automatic skips FP32 only where the pivots rule it out") {
+  constexpr Index n = 4096;
+  const MatrixXd b = uniform(n, 1, 2);
+  const MatrixXd hopeless = geometric_spectrum(n, 1e12, 1);
+  const Solved skipped = solve(hopeless, b);
+  check_solution(hopeless, b, skipped);
+  CHECK(rungs(skipped.report) == std::vector{fastest_native_format(), Precision::fp64});
+
+  const hone::Report hard = solve(geometric_spectrum(n, 1e6, 1), b).report;
+  CHECK(hard.ok());
+  CHECK(hard.precision == Precision::fp32);
 }
 
 TEST_CASE("the condition estimate does not saturate at the factors' precision") {

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstring>
 #include <span>
+#include <type_traits>
 #include <utility>
 
 #include "hone/cpu/context.hpp"
@@ -14,6 +15,13 @@ namespace hone::detail {
 /// Threads get rows in multiples of this, so that they never share a cache line.
 inline constexpr Index row_unit = 16;
 
+/// Refinement copies many single vectors, which in a small solve are not worth a kernel's setup.
+template <class T>
+bool is_one_plain_row(const ScaledView<T>& a) {
+  return a.rows() == 1 && a.cols() > 0 && a.values.row_major() && !a.conjugated &&
+         a.row_scales == nullptr && a.col_scales == nullptr;
+}
+
 /// Each thread writes whole rows of its own, so new pages are touched in parallel. A transposing
 /// copy goes through them in tiles, whose shape was measured on Zen 5.
 template <class From, class To>
@@ -22,9 +30,11 @@ void copy(CpuContext& cpu, const ScaledView<From>& source, MatrixView<To> target
   constexpr Index tile_cols = 64;
   const ScaledView<From> from = target.row_major() ? source : source.transpose();
   const MatrixView<To> to = target.row_major() ? target : target.transpose();
-  if (to.rows() == 1) {
-    copy_block(*cpu.kernels, from, to);
-    return;
+  if constexpr (std::is_same_v<From, To>) {
+    if (is_one_plain_row(from)) {
+      std::memmove(static_cast<void*>(to.data()), from.values.data(), to.cols() * sizeof(To));
+      return;
+    }
   }
   const Index step = from.values.row_major() ? to.cols() : tile_cols;
   const Index length = cpu.team.share(to.rows(), row_unit, most_rows);

@@ -129,9 +129,12 @@ void multiply_packed(CpuContext& cpu, const PackedProduct<Real>& product, Index 
     return;
   }
   constexpr Index most_task_rows = Index{64} * tile_rows;
+  // On Zen 3, shorter rows of C cost more than a block that outgrows its share of the cache.
+  constexpr Index least_block_cols = 256;
 
   const Index width = cpu.kernels->tile_cols<Real>();
-  const Index col_blocks = ceil_div(c.cols(), cached_cols<Real>(*cpu.kernels, product.left.depth));
+  const Index col_blocks = ceil_div(
+      c.cols(), std::max(cached_cols<Real>(*cpu.kernels, product.left.depth), least_block_cols));
   const Index task_cols = round_up(ceil_div(c.cols(), col_blocks), width);
   const Index task_rows = cpu.team.share(c.rows(), tile_rows, most_task_rows);
   const Index row_blocks = ceil_div(c.rows(), task_rows);

@@ -43,7 +43,10 @@ void solve_diagonal_block(CpuContext& cpu, TriangularPart part, const ScaledView
     const Index width = cols.count <= lanes ? lanes : tile_cols;
     const MatrixView<X> strip(scratch.get<X>(b.rows() * width), b.rows(), width, Layout::row_major);
     const MatrixView<X> columns = b.col_range(cols.first, cols.count);
-    copy_padded(*cpu.kernels, unscaled(columns), strip);
+    if (cols.count < width) {
+      std::fill_n(strip.data(), b.rows() * width, X{0});
+    }
+    copy_block(*cpu.kernels, unscaled(columns), strip.col_range(0, cols.count));
     substitute_in_strip(*cpu.kernels, part, t, strip);
     copy_block(*cpu.kernels, unscaled(strip.col_range(0, cols.count)), columns);
   });

@@ -37,7 +37,8 @@ HONE_INLINE void add_outer_product(const Tile<Real>& tile, Index k,
 template <class Product, class Real>
 HONE_INLINE void add_outer_products(const Tile<Real>& tile, Index first, Index end,
                                     TileOf<typename Product::Sum>& sums) {
-  constexpr int run = 4;
+  // Measured: narrow tiles gain from longer runs. There must be one for each vector of C.
+  constexpr int run = 16 / tile_vectors;
   Index k = first;
   for (; k + run <= end; k += run) {
     prefetch_output(tile.output, static_cast<std::size_t>(k) / run);
