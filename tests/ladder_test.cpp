@@ -1,6 +1,7 @@
 // Which rungs are tried, what the options do to that, and what the report says about it.
 
 #include <cmath>
+#include <numbers>
 #include <sstream>
 
 #include "support.hpp"
@@ -13,6 +14,21 @@ std::vector<Precision> rungs(const hone::Report& report) {
     tried.push_back(attempt.precision);
   }
   return tried;
+}
+
+/// A circulant matrix of odd order, whose singular values are spread evenly over the decades down
+/// to 1 / κ. They are the amplitudes of its first column, so it takes only n² operations to make.
+MatrixXd graded_circulant(Index n, double condition) {
+  constexpr double pi = std::numbers::pi;
+  const MatrixXd draws = uniform(n / 2 + 1, 2, 1);
+  const Eigen::ArrayXd angles =
+      Eigen::ArrayXd::LinSpaced(n, 0, 2 * pi - 2 * pi / static_cast<double>(n));
+  Eigen::ArrayXd column = Eigen::ArrayXd::Zero(n);
+  for (Index k = 0; k < draws.rows(); ++k) {
+    column += std::pow(condition, draws(k, 0) / 2) *
+              (angles * static_cast<double>(k) + pi * draws(k, 1)).cos();
+  }
+  return MatrixXd::NullaryExpr(n, n, [&](Index i, Index j) { return column((n + i - j) % n); });
 }
 
 Precision fastest_native_format() {
@@ -74,14 +90,14 @@ TEST_CASE("automatic leaves a hopeless rung after a few steps") {
 }
 
 TEST_CASE("automatic skips FP32 only where the pivots rule it out") {
-  constexpr Index n = 4096;
+  constexpr Index n = 4095;
   const MatrixXd b = uniform(n, 1, 2);
-  const MatrixXd hopeless = geometric_spectrum(n, 1e12, 1);
+  const MatrixXd hopeless = graded_circulant(n, 1e12);
   const Solved skipped = solve(hopeless, b);
   check_solution(hopeless, b, skipped);
   CHECK(rungs(skipped.report) == std::vector{fastest_native_format(), Precision::fp64});
 
-  const hone::Report hard = solve(geometric_spectrum(n, 1e6, 1), b).report;
+  const hone::Report hard = solve(graded_circulant(n, 1e6), b).report;
   CHECK(hard.ok());
   CHECK(hard.precision == Precision::fp32);
 }
