@@ -89,7 +89,7 @@ TEST_CASE("automatic leaves a hopeless rung after a few steps") {
   CHECK(solved.report.attempts[0].steps <= 5);
 }
 
-TEST_CASE("automatic skips FP32 only where the pivots rule it out") {
+TEST_CASE("automatic skips FP32 if the pivots fall steeply, and not if they fall gently") {
   constexpr Index n = 4095;
   const MatrixXd b = uniform(n, 1, 2);
   const MatrixXd hopeless = graded_circulant(n, 1e12);

@@ -116,6 +116,24 @@ TEST_CASE_TEMPLATE("after the first solve, nothing allocates", Factorization, ho
   CHECK(passed == solves + 1);
 }
 
+TEST_CASE("a second solve with many right-hand sides allocates nothing") {
+  for (const Index n : {100, 300}) {
+    const MatrixXd a = uniform(n, n, 1) + n * MatrixXd::Identity(n, n);
+    for (const Index cols : {10, 64, 200}) {
+      const MatrixXd b = uniform(n, cols, 2);
+      MatrixXd x(n, cols);
+      hone::Cpu cpu(2);
+      hone::Cholesky<> factors(a, {}, cpu);
+      REQUIRE(factors.solve_into(b, x).ok());
+      const long before = ledger.allocations + small_allocations;
+      const bool ok = factors.solve_into(b, x).ok();
+      const long after = ledger.allocations + small_allocations;
+      INFO(n, " x ", cols);
+      CHECK((ok && after == before));
+    }
+  }
+}
+
 TEST_CASE("any one failed allocation throws, leaks nothing, and leaves Lu usable") {
   const MatrixXd a = geometric_spectrum(200, 1e6, 1);
   const MatrixXd b = uniform(200, 1, 2);

@@ -15,7 +15,7 @@ inline constexpr Index widest_tile = 64;
 /// The greatest depth of a packed operand, and so the longest sum that an int16 kernel forms.
 inline constexpr Index slab_depth = 256;
 
-/// The most columns of x that a `Gemv` may have.
+/// The most columns of x that `multiply_vectors` takes.
 inline constexpr Index max_gemv_cols = 16;
 
 /// The block of a matrix that `multiply_staged` copies at a time, in real numbers. The stride is an

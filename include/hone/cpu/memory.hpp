@@ -18,6 +18,21 @@ namespace hone::detail {
 inline constexpr std::size_t cache_line_bytes = 64;
 inline constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
 
+#ifdef __has_feature
+#if __has_feature(address_sanitizer)
+#define HONE_CHECKS_ADDRESSES
+#endif
+#endif
+
+/// malloc is several times as slow when it must align to a cache line, which shows in a small
+/// solve. So buffers are aligned by hand, unless the slack would hide an overrun from a sanitizer.
+#if defined(HONE_CHECKS_ADDRESSES) || defined(__SANITIZE_ADDRESS__)
+inline constexpr std::size_t requested_alignment = cache_line_bytes;
+#else
+inline constexpr std::size_t requested_alignment = alignof(std::max_align_t);
+#endif
+#undef HONE_CHECKS_ADDRESSES
+
 /// Uninitialised host memory, aligned to a cache line, and on huge pages when it is large.
 template <class T>
 class HostBuffer {
@@ -30,10 +45,8 @@ class HostBuffer {
     }
     const std::size_t bytes = static_cast<std::size_t>(size) * sizeof(T);
     const bool huge = bytes >= 2 * huge_page_bytes;
-    // malloc is several times as slow when it must align to a cache line, which shows in a small
-    // solve.
-    const std::align_val_t alignment{huge ? huge_page_bytes : alignof(std::max_align_t)};
-    std::size_t room = bytes + cache_line_bytes - alignof(std::max_align_t);
+    const std::align_val_t alignment{huge ? huge_page_bytes : requested_alignment};
+    std::size_t room = bytes + cache_line_bytes - requested_alignment;
     block_ = {::operator new(room, alignment), Release{alignment}};
     void* start = block_.get();
     data_ = static_cast<T*>(std::align(cache_line_bytes, bytes, start, room));

@@ -114,7 +114,8 @@ Traversal streaming(const ScaledView<T>& a, Index weight = 1) {
 template <class T, class Visit>
 void for_each_hermitian_part(Team& team, const ScaledView<T>& a, const Traversal& how,
                              const Visit& visit) {
-  constexpr Index shortest_range = 256;
+  constexpr Index shortest_light_range = 256;
+  const Index shortest_range = std::max(shortest_light_range / how.weight, written_order);
   const Index n = a.rows();
   const Index most_ranges = team.size() == 1 ? 1 : 2 * team.size();
   const Index wanted = std::clamp<Index>(n / shortest_range, 1, most_ranges);

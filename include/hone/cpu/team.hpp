@@ -71,7 +71,7 @@ class Team {
       return;
     }
     for (Index number = 0; number < count; ++number) {
-      task(number, scratch_.front());
+      task(number, serial_scratch_);
     }
   }
 
@@ -144,9 +144,12 @@ class Team {
     for (Scratch& scratch : scratch_) {
       scratch.get<std::byte>(largest);
     }
+    serial_scratch_.get<std::byte>(largest);
   }
 
   std::vector<Scratch> scratch_;
+  /// Apart from the others, or the next parallel run would have to grow them all to its size.
+  Scratch serial_scratch_;
   const TaskRef<>* side_task_ = nullptr;
 };
 

@@ -99,9 +99,9 @@ class LuFactors {
   double largest_element(L& lane) const { return largest_in(lane, unscaled(lu_.view())); }
 
   /// Whether the pivots, which are finite and not zero, fall threefold from each eighth of the
-  /// matrix
-  /// to the next. At that rate κ ends beyond 10⁸. Only the first three eighths are read, since
-  /// later pivots may be no more than rounding errors.
+  /// matrix to the next, as they do for singular values that fall geometrically to below 10⁻⁸.
+  /// Later pivots may be mere rounding errors, so only three eighths are read, and a spectrum
+  /// that levels off after those looks the same.
   bool pivots_keep_falling(L& lane) const {
     constexpr double least_binades = 1.58;
     const Index eighth = lu_.view().rows() / 8;

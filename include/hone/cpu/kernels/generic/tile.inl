@@ -37,7 +37,7 @@ HONE_INLINE void add_outer_product(const Tile<Real>& tile, Index k,
 template <class Product, class Real>
 HONE_INLINE void add_outer_products(const Tile<Real>& tile, Index first, Index end,
                                     TileOf<typename Product::Sum>& sums) {
-  // Measured: narrow tiles gain from longer runs. There must be one for each vector of C.
+  // Narrow tiles gain from longer runs. Each run asks for one vector of C, so wide ones need many.
   constexpr int run = 16 / tile_vectors;
   Index k = first;
   for (; k + run <= end; k += run) {
