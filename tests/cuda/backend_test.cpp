@@ -3,6 +3,8 @@
 
 #include HONE_TEST_BACKEND
 
+#include <hone/factor/cholesky_qr.hpp>
+
 #include "device_matrix.hpp"
 
 namespace {
@@ -89,6 +91,30 @@ TEST_CASE("the rung above FP16 is the split format") {
       hone::solve(a, b, {.precision = Precision::fp16, .max_steps = 20}, Backend{});
   check_solution(a, b, {x, report});
   CHECK((report.precision == Precision::fp16x3 && report.attempts.size() == 2));
+}
+
+// Through a solve, it would take a matrix of gigabytes.
+TEST_CASE("Cholesky QR on Tensor Cores factors AᵀA") {
+  using namespace hone::detail;
+  constexpr Index m = 331;
+  constexpr Index n = 150;
+  const Queue queue({}, false);
+  Backend gpu(queue.stream());
+  auto& lane = BackendAccess::lane(gpu);
+  // FP16 holds these, and FP32 their sums, so only the Cholesky factorization rounds.
+  const MatrixXd a = integers(m, n, 9, 1);
+  const DeviceMatrix<double> device_a(queue, a);
+  CholeskyQrFactors<float, LaneOf<Backend>> qr(lane, m, n);
+  const hone::Options options;
+  REQUIRE(!qr.factor(lane, unscaled(device_a.view()), {options, Precision::fp16}).failure);
+
+  const DeviceMatrix<double> device_r(queue, MatrixXd::Zero(n, n));
+  lane.copy(unscaled(qr.r()), device_r.view());
+  const MatrixXd r = device_r.values();
+  const ExtendedMatrix gram = exact_product(a.transpose(), a);
+  CHECK(r.isUpperTriangular(0));
+  CHECK((exact_product(r.transpose(), r) - gram).cwiseAbs().maxCoeff() <=
+        (n + 1) * u32 * gram.maxCoeff());
 }
 
 TEST_SUITE_END();

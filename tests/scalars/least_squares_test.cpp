@@ -17,6 +17,48 @@ MatrixXcd small_integers(const ScalarKind& kind, Index rows, Index cols, std::ui
                       Complex(0, 1) * integers(rows, cols, 3, seed + 1));
 }
 
+/// Integers, and large enough for `automatic` to start from int16. A = [B; B], so [e; −e] is a
+/// residual. `common` times one vector is added to every column, which makes κ about 40 times that.
+struct StackedProblem {
+  static constexpr Index rows = 1542;
+  static constexpr Index cols = 260;
+
+  StackedProblem(const ScalarKind& kind, double common)
+      : x(small_integers(kind, cols, 1, 5)), condition(4 + 40 * common) {
+    MatrixXcd half = small_integers(kind, rows / 2, cols, 1);
+    half.colwise() += common * small_integers(kind, rows / 2, 1, 3).col(0);
+    a = half.replicate(2, 1);
+    fit = product(a, x);
+    residual = small_integers(kind, rows / 2, 1, 7).replicate(2, 1);
+    residual.bottomRows(rows / 2) *= -1;
+  }
+
+  MatrixXcd x;
+  double condition;
+  MatrixXcd a;
+  MatrixXcd fit;
+  MatrixXcd residual;
+};
+
+bool starts_from_int16(const ScalarKind& kind) {
+  const MatrixXcd one = MatrixXcd::Ones(1, 1);
+  const hone::Report report = kind.solve(Method::qr, one, one, {.precision = kind.fast}, {}).report;
+  return kind.fast == Precision::int16 && report.attempts[0].kernel.native;
+}
+
+/// The bound is that of `check_outcome`, where κ‖r‖ is at most ‖A‖‖x‖.
+void check_cholesky_qr(const ScalarKind& kind, const StackedProblem& problem,
+                       const Outcome& outcome, const MatrixXcd& expected) {
+  constexpr double m = StackedProblem::rows;
+  constexpr double n = StackedProblem::cols;
+  INFO(kind.name, '\n', outcome.report);
+  REQUIRE((outcome.report.ok() && outcome.report.attempts.size() == 1));
+  CHECK(outcome.report.precision == Precision::int16);
+  CHECK(outcome.report.attempts[0].flop_share == doctest::Approx(m / (m + n / 3)));
+  CHECK((outcome.x - expected).norm() <=
+        20 * std::sqrt(n) * kind.roundoff * problem.condition * expected.norm());
+}
+
 }  // namespace
 
 TEST_SUITE_BEGIN("least-squares");
@@ -48,6 +90,42 @@ TEST_CASE("each precision copes with a condition number near its reciprocal roun
     CHECK(std::abs(std::log10(tall.report.condition / rung.second)) < 1);
     check_outcome(kind, Method::qr, a.adjoint(), b.topRows(200), rung.second,
                   kind.solve(Method::qr, a.adjoint(), b.topRows(200), options, {}));
+  }
+}
+
+TEST_CASE("automatic solves a large problem by Cholesky QR, tall or wide") {
+  for (const ScalarKind& kind : scalar_kinds()) {
+    if (!starts_from_int16(kind)) {
+      continue;
+    }
+    const StackedProblem tall(kind, kind.single() ? 0 : 10);
+    check_cholesky_qr(kind, tall, kind.solve(Method::qr, tall.a, tall.fit + tall.residual, {}, {}),
+                      tall.x);
+    // A x is in the range of A, so it is the shortest y with the same Aᴴy.
+    const StackedProblem wide(kind, 0);
+    const MatrixXcd c = product(wide.a.adjoint(), wide.fit);
+    check_cholesky_qr(kind, wide, kind.solve(Method::qr, wide.a.adjoint(), c, {}, {}), wide.fit);
+  }
+}
+
+TEST_CASE("what is beyond Cholesky QR goes to Householder QR") {
+  const ScalarKind kind = scalar_kinds().front();
+  StackedProblem problem(kind, 1e4);
+  const Outcome hard = kind.solve(Method::qr, problem.a, problem.fit, {}, {});
+  REQUIRE(hard.report.ok());
+  CHECK((hard.x - problem.x).norm() <=
+        10 * std::sqrt(StackedProblem::cols) * u64 * problem.condition * problem.x.norm());
+  if (starts_from_int16(kind)) {
+    CHECK(hard.report.attempts[0].ending == Ending::zero_pivot);
+    CHECK(hard.report.precision == Precision::fp32);
+  }
+
+  // Rounding leaves the last pivot of AᴴA with either sign.
+  for (Index twin = 0; twin < 3; ++twin) {
+    problem = StackedProblem(kind, 0);
+    problem.a.rightCols(1) = problem.a.col(twin) + problem.a.col(twin + 1);
+    const hone::Report report = kind.solve(Method::qr, problem.a, problem.fit, {}, {}).report;
+    CHECK((report.status == Status::rank_deficient && report.rank == StackedProblem::cols - 1));
   }
 }
 

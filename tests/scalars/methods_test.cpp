@@ -111,6 +111,25 @@ TEST_CASE("transposed and adjoint solves, classical steps, and many columns") {
   }
 }
 
+TEST_CASE("with a rung to spare, the CPU solves for many columns in FP32, and stays on its rung") {
+  for (const ScalarKind& kind : scalar_kinds()) {
+    for (const auto& problem : {std::pair(Method::lu, Operation::none),
+                                {Method::lu, Operation::adjoint},
+                                {Method::cholesky, Operation::none}}) {
+      const MatrixXcd a = mild(kind, problem.first, 90);
+      const MatrixXcd b = random_matrix(kind, 90, 21, 1);
+      hone::Options options{.precision = kind.fast, .operation = problem.second};
+      const Outcome narrowed = kind.solve(problem.first, a, b, options, {});
+      check_outcome(kind, problem.first, applied(problem.second, a), b, mild_condition, narrowed);
+      CHECK(narrowed.report.attempts.size() == 1);
+      options.fallback = false;
+      const hone::Report wide = kind.solve(problem.first, a, b, options, {}).report;
+      const bool differ = narrowed.report.attempts[0].history[0] != wide.attempts[0].history[0];
+      CHECK(differ == (kind.fast == Precision::int16));
+    }
+  }
+}
+
 TEST_CASE("extreme scales, for every method and scalar") {
   for (const ScalarKind& kind : scalar_kinds()) {
     for (const Method method : all_methods) {

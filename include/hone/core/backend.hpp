@@ -20,8 +20,12 @@ struct TriangularPart {
   bool unit_diagonal;
   /// The lane has rewritten it with `set_compression`.
   bool compressed = false;
+  /// A wider B may be solved for in the triangle's own precision.
+  bool approximate = false;
 
-  constexpr TriangularPart transpose() const { return {!lower, unit_diagonal, compressed}; }
+  constexpr TriangularPart transpose() const {
+    return {!lower, unit_diagonal, compressed, approximate};
+  }
 };
 
 inline constexpr TriangularPart unit_lower{.lower = true, .unit_diagonal = true};
@@ -40,6 +44,8 @@ struct Demand {
   Index columns;
   /// The most steps that an earlier solve with them took.
   int steps;
+  /// As in `TriangularPart`.
+  bool approximate;
 };
 
 /// What `row_magnitudes` adds up.

@@ -40,7 +40,7 @@ enum class Ending {
 struct Attempt {
   Precision precision = Precision::automatic;
   Kernel kernel{};
-  /// The share of the factorization's flops done in `precision`. The rest are FP32 panels.
+  /// The share of the factorization's flops done in `precision`. The rest are in FP32.
   double flop_share = 0;
   int steps = 0;
   /// The worst column's larger backward error, before the first step and after each one.

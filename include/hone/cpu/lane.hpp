@@ -205,6 +205,11 @@ class CpuLane {
 
   template <class T, class X>
   void solve_triangular(TriangularPart part, const ScaledView<T>& t, MatrixView<X> b) {
+    if constexpr (!std::is_same_v<T, X>) {
+      if (part.approximate && !part.compressed && !suits_gemv(b)) {
+        return solve_narrowed(cpu_, part, t, b);
+      }
+    }
     detail::solve_triangular(cpu_, part, t, b);
   }
 

@@ -103,6 +103,18 @@ void solve_triangular(CpuContext& cpu, TriangularPart part, const ScaledView<T>&
   }
 }
 
+/// In T's precision, which is twice as fast as B's.
+template <class T, class X>
+void solve_narrowed(CpuContext& cpu, TriangularPart part, const ScaledView<T>& t, MatrixView<X> b) {
+  const FloatScope flushing(Subnormals::flushed);
+  const Index stride = padded_length<T>(b.cols());
+  const MatrixView<T> narrowed(cpu.panel.get<T>(b.rows() * stride), b.rows(), b.cols(), stride,
+                               Layout::row_major);
+  copy(cpu, unscaled(b), narrowed);
+  solve_triangular(cpu, part, t, narrowed);
+  copy(cpu, unscaled(narrowed), b);
+}
+
 /// In a row-major FP32 triangle, the part of each row beside its diagonal block is what a narrow
 /// solve reads as one line, whether the triangle is transposed or not.
 template <class T>

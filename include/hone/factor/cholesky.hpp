@@ -72,6 +72,12 @@ bool factor_cholesky(L& lane, Precision precision, MatrixView<F> a, Blocking blo
   return true;
 }
 
+/// The factor of a definite matrix cannot overflow, so any fault is a breakdown.
+template <Lane L, class F>
+std::optional<Ending> cholesky_failure(L& lane, MatrixView<F> r) {
+  return pivot_failure(lane, r) ? std::optional(Ending::zero_pivot) : std::nullopt;
+}
+
 template <class F>
 struct ShiftDiagonal {
   MatrixView<F> a;
@@ -136,10 +142,7 @@ class CholeskyFactors {
     if (!factor_cholesky(lane, progress.precision, r_.view(), blocks, progress)) {
       return {Ending::cancelled};
     }
-    // The factor of a definite matrix cannot overflow, so any fault is a breakdown.
-    const bool broke_down = pivot_failure(lane, r_.view()).has_value();
-    return {broke_down ? std::optional(Ending::zero_pivot) : std::nullopt,
-            trailing_share(n, blocks.inner), shift};
+    return {cholesky_failure(lane, r_.view()), trailing_share(n, blocks.inner), shift};
   }
 
   Matrix<F, L> r_;

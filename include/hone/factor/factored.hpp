@@ -55,6 +55,13 @@ void solve_in_blocks(L& lane, Precision precision, TriangularPart part, const Sc
   }
 }
 
+/// x ← R⁻¹x or R⁻ᴴx
+template <Lane L, class F, class W>
+void solve_upper(L& lane, MatrixView<F> r, bool adjoint_solve, MatrixView<W> x) {
+  lane.solve_triangular(adjoint_solve ? upper.transpose() : upper,
+                        adjoint_solve ? adjoint(r) : unscaled(r), x);
+}
+
 /// The share of a square factorization's flops that is done when `rest` columns remain.
 inline double share_done(Index rest, Index n) {
   const double left = static_cast<double>(rest) / static_cast<double>(n);
@@ -105,6 +112,7 @@ std::optional<Ending> pivot_failure(L& lane, MatrixView<F> factors) {
 /// Has the lane compress a finished triangle or expand it again, whichever suits the next solves.
 template <Lane L, class F>
 void suit_storage(L& lane, const Demand& demand, MatrixView<F> factors, TriangularPart& part) {
+  part.approximate = demand.approximate;
   if (lane.wants_compression(factors, demand) != part.compressed) {
     part.compressed = !part.compressed;
     lane.set_compression(part, factors);

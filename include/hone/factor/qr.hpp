@@ -165,8 +165,7 @@ class QrFactors {
 
   /// x ← R⁻¹x or R⁻ᴴx
   void solve_r(L& lane, bool adjoint_solve, MatrixView<W> x) const {
-    lane.solve_triangular(adjoint_solve ? upper.transpose() : upper,
-                          adjoint_solve ? adjoint(r()) : unscaled(r()), x);
+    solve_upper(lane, r(), adjoint_solve, x);
   }
 
   /// x ← Q x or Qᴴx

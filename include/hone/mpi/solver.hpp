@@ -26,6 +26,8 @@ struct FactorKinds<MpiLane> {
   using Qr = DistributedQr<F>;
   template <class W>
   using Truncated = DistributedTruncatedQr<W>;
+
+  static constexpr bool has_cholesky_qr = false;
 };
 
 /// Takes the report for further columns into the report for those before them.

@@ -23,6 +23,8 @@ struct Workload {
   double narrow_steps;
   double single_steps;
   double working_steps;
+  /// How much of the factorization's work is left if the fastest precision has its own algorithm.
+  double narrow_share = 1;
 };
 
 /// Predicted times for one problem with some number of right-hand sides.
@@ -66,7 +68,8 @@ class CostModel {
   }
 
   double total(Precision precision) const {
-    return factorization(precision) + expected_steps(precision) * step(precision);
+    const double share = precision == L::fastest_precision ? work_.narrow_share : 1;
+    return share * factorization(precision) + expected_steps(precision) * step(precision);
   }
 
   double factorization(Precision precision) const {
@@ -79,8 +82,11 @@ class CostModel {
   /// One solve with the factors and one product with A.
   double step(Precision precision) const {
     // A compensated product runs at about a third of the GEMM's rate, and a solve at two thirds.
+    // Below working precision, most products are plain, and many columns are solved for in FP32.
+    const bool last = is_working_precision<T>(precision);
     const double flops_per_vector =
-        parts * parts * 2 * (3 * work_.product_elements + 1.5 * work_.solve_elements);
+        parts * parts * 2 *
+        ((last ? 3 : 2.5) * work_.product_elements + (last ? 1.5 : 0.75) * work_.solve_elements);
     // The work on vectors, as an equivalent in traffic. It is what makes small systems use FP64.
     constexpr double bytes_per_vector_element = parts * 150;
     const double bytes =

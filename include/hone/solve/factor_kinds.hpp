@@ -1,6 +1,7 @@
 #pragma once
 
 #include "hone/factor/cholesky.hpp"
+#include "hone/factor/cholesky_qr.hpp"
 #include "hone/factor/lu_factors.hpp"
 #include "hone/factor/qr.hpp"
 #include "hone/solve/truncated_qr.hpp"
@@ -18,6 +19,8 @@ struct FactorKinds {
   using Qr = QrFactors<F, L>;
   template <class W>
   using Truncated = TruncatedQr<W>;
+
+  static constexpr bool has_cholesky_qr = true;
 };
 
 template <class F, class L>

@@ -146,7 +146,9 @@ class Ladder {
     if (factored_.failure) {
       return *factored_.failure;
     }
-    system_.prepare({rung_->precision, std::ssize(columns.solutions()), most_steps_});
+    // A last rung needs its best solves, and the residuals of `full` are below FP32's range.
+    const bool approximate = can_climb(options) && options.accuracy == Accuracy::backward;
+    system_.prepare({rung_->precision, std::ssize(columns.solutions()), most_steps_, approximate});
     const Ending ending = refine_in_blocks(columns, options, attempts);
     most_steps_ = std::max(most_steps_, attempts.back().steps);
     const auto passed_here = [&](const Column<W>& column) {

@@ -4,13 +4,14 @@
 // Refining x alone would settle where the residual is orthogonal to the rounded A, not to A. So a
 // column holds [r; x], and every correction keeps the first block equation: dx = −R⁻¹v and
 // dr = −A dx. The residual that drives them is R⁻ᴴg. GMRES then sees R⁻ᴴAᴴA R⁻¹, which is positive
-// definite and near I. Q is only needed for the first iterate.
+// definite and near I. Q only gives a better first iterate, where there is one.
 #pragma once
 
 #include <algorithm>
 #include <cmath>
 #include <optional>
 #include <span>
+#include <type_traits>
 #include <vector>
 
 #include "hone/refine/column_scaling.hpp"
@@ -66,14 +67,25 @@ class LeastSquaresSystem {
   std::optional<Workload> workload() const {
     const auto m = static_cast<double>(m_);
     const auto n = static_cast<double>(n_);
-    return Workload{qr_flops(m_, n_), 2 * m * n, n * n, 2 * m * n, m + n, 9, 6, 4};
+    Workload work{qr_flops(m_, n_), 2 * m * n, n * n, 2 * m * n, m + n, 9, 6, 4};
+    if constexpr (has_cholesky_qr) {
+      // Its Cholesky factorization runs at half the rate.
+      work.narrow_share = (cholesky_qr_flops(m_, n_) + n * n * n / 3) / work.factor_flops;
+    }
+    return work;
   }
 
-  Factored factor(Rung rung, const Options& options, bool /*prefer_next_rung*/) {
+  Factored factor(Rung rung, const Options& options, bool prefer_next_rung) {
     truncated_.reset();
     const FactorProgress progress{options, rung.precision};
-    return rung.precision == Precision::fp64 ? factor_as<W>(progress)
-                                             : factor_as<SingleOf<T>>(progress);
+    if constexpr (has_cholesky_qr) {
+      // Where it breaks down, Householder QR in 16 bits would be slow to refine.
+      if (prefer_next_rung && rung.precision == L::fastest_precision) {
+        return factor_as<CholeskyQr>(progress);
+      }
+    }
+    return rung.precision == Precision::fp64 ? factor_householder<W>(progress)
+                                             : factor_householder<SingleOf<T>>(progress);
   }
 
   void prepare(const Demand& /*demand*/) {}
@@ -107,18 +119,12 @@ class LeastSquaresSystem {
     return std::min(doubtful_condition<T>, surely_full_rank());
   }
 
-  /// With h = R⁻ᴴc and Qᴴb = [d₁; d₂]:  x = R⁻¹(d₁ − h) and r = Q [h; d₂].
   void first_iterates(MatrixView<W> b, MatrixView<W> u) {
-    const MatrixView<W> h = x_of(b);
-    const MatrixView<W> d1 = u.row_range(0, n_);
-    solve_r(true, h);
-    lane_.copy(unscaled(r_of(b)), r_of(u));
-    apply_q(true, r_of(u));
-    lane_.for_each(n_, u.cols(), Scale<W>{h, -1, x_of(u)});
-    lane_.for_each(n_, u.cols(), Add<W>{d1, x_of(u)});
-    solve_r(false, x_of(u));
-    lane_.copy(unscaled(h), d1);
-    apply_q(false, r_of(u));
+    if (factors_.template holds<CholeskyQr>()) {
+      solve_seminormal(b, u);
+    } else {
+      solve_with_q(b, u);
+    }
   }
 
   void check(std::span<Iterate<W>> iterates, MatrixView<W> b, MatrixView<W> u, MatrixView<W> g) {
@@ -193,6 +199,9 @@ class LeastSquaresSystem {
   }
 
  private:
+  using CholeskyQr = CholeskyQrFactors<SingleOf<T>, L>;
+  static constexpr bool has_cholesky_qr = FactorKinds<L>::has_cholesky_qr;
+
   /// A consistent problem passes on r + f, and a recurrence cannot see f. So r may take only this
   /// much of the goal.
   static constexpr double share_of_r = 0.5;
@@ -214,19 +223,49 @@ class LeastSquaresSystem {
   /// Below this estimate of the condition number, pivoting could not find a dependent column.
   double surely_full_rank() const { return 0.1 / rank_tolerance_; }
 
-  template <class F>
+  /// With h = R⁻ᴴc and Qᴴb = [d₁; d₂]:  x = R⁻¹(d₁ − h) and r = Q [h; d₂].
+  void solve_with_q(MatrixView<W> b, MatrixView<W> u) {
+    const MatrixView<W> h = x_of(b);
+    const MatrixView<W> d1 = u.row_range(0, n_);
+    solve_r(true, h);
+    lane_.copy(unscaled(r_of(b)), r_of(u));
+    apply_q(true, r_of(u));
+    lane_.for_each(n_, u.cols(), Scale<W>{h, -1, x_of(u)});
+    lane_.for_each(n_, u.cols(), Add<W>{d1, x_of(u)});
+    solve_r(false, x_of(u));
+    lane_.copy(unscaled(h), d1);
+    apply_q(false, r_of(u));
+  }
+
+  /// x = R⁻¹R⁻ᴴ(Aᴴb − c) and r = b − A x, which is one correction to [b; 0].
+  void solve_seminormal(MatrixView<W> b, MatrixView<W> u) {
+    const MatrixView<W> g = x_of(b);
+    lane_.multiply(-1, a_.view().adjoint(), r_of(b), g);
+    solve_r(true, g);
+    precondition(g, u);
+    lane_.for_each(m_, u.cols(), Add<W>{r_of(b), r_of(u)});
+  }
+
+  template <class Kind>
   Factored factor_as(const FactorProgress& progress) {
-    auto& qr = factors_.template storage<QrOf<F, L>>(lane_, m_, n_);
-    Factored result = qr.factor(lane_, a_.view(), progress);
-    if (result.failure == Ending::cancelled) {
-      return result;
+    auto& qr = factors_.template storage<Kind>(lane_, m_, n_);
+    const Factored result = qr.factor(lane_, a_.view(), progress);
+    if (result.failure != Ending::cancelled) {
+      r_norm_ = operator_norm([&](bool adjoint_r, MatrixView<W> from, MatrixView<W> to) {
+        fill(lane_, to, 0);
+        lane_.multiply(1, adjoint_r ? adjoint(qr.r()) : unscaled(qr.r()), from, to);
+      });
     }
-    r_norm_ = operator_norm([&](bool adjoint_r, MatrixView<W> from, MatrixView<W> to) {
-      fill(lane_, to, 0);
-      lane_.multiply(1, adjoint_r ? adjoint(qr.r()) : unscaled(qr.r()), from, to);
-    });
-    if (is_working_precision<T>(progress.precision) &&
+    return result;
+  }
+
+  /// In working precision, this also decides the rank.
+  template <class F>
+  Factored factor_householder(const FactorProgress& progress) {
+    Factored result = factor_as<QrOf<F, L>>(progress);
+    if (result.failure != Ending::cancelled && is_working_precision<T>(progress.precision) &&
         (result.failure || !(r_norm_ * inverse_r_norm() <= surely_full_rank()))) {
+      const auto& qr = factors_.template storage<QrOf<F, L>>(lane_, m_, n_);
       truncated_.emplace(lane_, qr.r(), a_.view().col_scales, rank_tolerance_,
                          default_tolerance<T>(m_));
       if (truncated_->rank() < n_ || result.failure) {
@@ -264,7 +303,11 @@ class LeastSquaresSystem {
   }
 
   void apply_q(bool adjoint_q, MatrixView<W> x) {
-    factors_.visit([&](auto& qr) { qr.apply_q(lane_, adjoint_q, x); });
+    factors_.visit([&](auto& qr) {
+      if constexpr (!std::is_same_v<decltype(qr), CholeskyQr&>) {
+        qr.apply_q(lane_, adjoint_q, x);
+      }
+    });
   }
 
   void measure(const MeasureAugmented<W>& parts) {
@@ -299,7 +342,9 @@ class LeastSquaresSystem {
   Index n_;
   double rank_tolerance_;
   ColumnScaledMatrix<L, T> a_;
-  FactorStore<QrOf<SingleOf<T>, L>, QrOf<W, L>> factors_;
+  std::conditional_t<has_cholesky_qr, FactorStore<CholeskyQr, QrOf<SingleOf<T>, L>, QrOf<W, L>>,
+                     FactorStore<QrOf<SingleOf<T>, L>, QrOf<W, L>>>
+      factors_;
   std::optional<TruncatedOf<StandardOf<W>, L>> truncated_;
   /// An estimate of ‖R‖₂, and so of ‖A‖₂.
   double r_norm_ = 0;

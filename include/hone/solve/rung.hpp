@@ -56,6 +56,11 @@ class FactorStore {
     return std::get<Kind>(factors_);
   }
 
+  template <class Kind>
+  bool holds() const {
+    return ((std::is_same_v<Kind, Kinds> && std::holds_alternative<Kinds>(factors_)) || ...);
+  }
+
   /// Calls use(the factors), if there are any.
   template <class Use>
   void visit(const Use& use) {

@@ -1,0 +1,99 @@
+// Cholesky QR: R from AᴴA = RᴴR, with Q = A R⁻¹ never formed. For a tall A it takes half the flops
+// of Householder QR, has no panels and needs no copy of A.
+//
+// Both operands of AᴴA are rounded alike, so the product is that of one nearby matrix, and their
+// rounding is amplified by κ. Only the FP32 sums suffer κ², which limits κ to a few thousand.
+#pragma once
+
+#include <algorithm>
+
+#include "hone/factor/cholesky.hpp"
+
+namespace hone::detail {
+
+/// Multiplies the upper triangle by `sign`, and zeroes the rest. It runs along the memory.
+template <class F>
+struct KeepUpperTriangle {
+  MatrixView<F> a;
+  RealOf<F> sign;
+
+  HONE_HOST_DEVICE void operator()(Index along, Index line) const {
+    const Index i = a.row_major() ? line : along;
+    const Index j = a.row_major() ? along : line;
+    a(i, j) = i <= j ? sign * a(i, j) : F{0};
+  }
+};
+
+/// For real elements.
+inline double cholesky_qr_flops(Index rows, Index cols) {
+  const auto m = static_cast<double>(rows);
+  const auto n = static_cast<double>(cols);
+  return n * n * (m + n / 3);
+}
+
+/// RᴴR ≈ AᴴA, with R stored as `F`.
+template <class F, Lane L>
+class CholeskyQrFactors {
+ public:
+  using W = WideOf<F>;
+
+  CholeskyQrFactors(L& lane, Index m, Index n)
+      : r_(lane, n, n, L::factor_layout),
+        slab_(lane, std::min(lane.template blocking<F>(m).outer, m), n, L::factor_layout) {}
+
+  template <class T>
+  Factored factor(L& lane, const ScaledView<T>& a, const FactorProgress& progress) {
+    const Index n = a.cols();
+    const double gram_share =
+        static_cast<double>(a.rows()) * static_cast<double>(n * n) / cholesky_qr_flops(a.rows(), n);
+    const auto during_gram = [&](double done) { return progress(done * gram_share); };
+    const auto during_cholesky = [&](double done) {
+      return progress(1 - (1 - done) * (1 - gram_share));
+    };
+    if (!form_gram(lane, progress.precision, a, during_gram)) {
+      return {Ending::cancelled};
+    }
+    [[maybe_unused]] const auto flushing = lane.flush_subnormals();
+    if (!factor_cholesky(lane, own_precision<F>, r(), lane.template blocking<F>(n),
+                         during_cholesky)) {
+      return {Ending::cancelled};
+    }
+    lane.for_each(n, n, KeepUpperTriangle<F>{r(), 1});
+    return {cholesky_failure(lane, r()), gram_share};
+  }
+
+  /// With its zeros.
+  MatrixView<F> r() const { return r_.view(); }
+
+  /// x ← R⁻¹x or R⁻ᴴx
+  void solve_r(L& lane, bool adjoint_solve, MatrixView<W> x) const {
+    solve_upper(lane, r(), adjoint_solve, x);
+  }
+
+ private:
+  /// The upper triangle of AᴴA, summed over slabs of rows.
+  template <class T, class KeepGoing>
+  bool form_gram(L& lane, Precision precision, const ScaledView<T>& a,
+                 const KeepGoing& keep_going) {
+    const Index m = a.rows();
+    const Index n = a.cols();
+    const Index depth = slab_.view().rows();
+    fill(lane, r().row_major() ? r().transpose() : r(), 0);
+    for (Index i = 0; i < m; i += depth) {
+      const MatrixView<F> slab = slab_.view().row_range(0, std::min(depth, m - i));
+      lane.copy(a.block(i, 0, slab.rows(), n), slab);
+      [[maybe_unused]] const auto flushing = lane.flush_subnormals();
+      lane.subtract_upper_product(lane.pack(precision, adjoint(slab), unscaled(slab)), 0, r());
+      if (!keep_going(static_cast<double>(i + slab.rows()) / static_cast<double>(m))) {
+        return false;
+      }
+    }
+    lane.for_each(n, n, KeepUpperTriangle<F>{r(), -1});
+    return true;
+  }
+
+  Matrix<F, L> r_;
+  Matrix<F, L> slab_;
+};
+
+}  // namespace hone::detail
