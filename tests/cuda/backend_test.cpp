@@ -95,16 +95,16 @@ TEST_CASE("the rung above FP16 is the split format") {
 
 // Through a solve, it would take a matrix of gigabytes.
 TEST_CASE("Cholesky QR on Tensor Cores factors AᵀA") {
-  using namespace hone::detail;
+  using hone::detail::unscaled;
   constexpr Index m = 331;
   constexpr Index n = 150;
   const Queue queue({}, false);
   Backend gpu(queue.stream());
-  auto& lane = BackendAccess::lane(gpu);
+  auto& lane = hone::detail::BackendAccess::lane(gpu);
   // FP16 holds these, and FP32 their sums, so only the Cholesky factorization rounds.
   const MatrixXd a = integers(m, n, 9, 1);
   const DeviceMatrix<double> device_a(queue, a);
-  CholeskyQrFactors<float, LaneOf<Backend>> qr(lane, m, n);
+  hone::detail::CholeskyQrFactors<float, hone::detail::LaneOf<Backend>> qr(lane, m, n);
   const hone::Options options;
   REQUIRE(!qr.factor(lane, unscaled(device_a.view()), {options, Precision::fp16}).failure);
 

@@ -129,6 +129,33 @@ TEST_CASE("what is beyond Cholesky QR goes to Householder QR") {
   }
 }
 
+TEST_CASE("kept Cholesky QR factors serve a changed matrix, several columns and full accuracy") {
+  const ScalarKind kind = scalar_kinds().front();
+  StackedProblem problem(kind, 0);
+  const auto factors = kind.factor(Method::qr, problem.a, {});
+  problem.a(0, 0) = problem.a(StackedProblem::rows / 2, 0) += 1;
+  factors->update(problem.a);
+  MatrixXcd b = product(problem.a, problem.x).replicate(1, 2);
+  b.col(1) += problem.residual;
+  const Outcome outcome = factors->solve(b, {.accuracy = hone::Accuracy::full}, {});
+  REQUIRE((outcome.report.ok() && outcome.report.attempts.size() == 1));
+  CHECK(outcome.report.attempts[0].stale);
+  CHECK((outcome.x - problem.x.replicate(1, 2)).cwiseAbs().maxCoeff() <=
+        10 * u64 * problem.x.cwiseAbs().maxCoeff());
+}
+
+TEST_CASE("after Cholesky QR has broken down, a solve without fallback gets Householder QR") {
+  const ScalarKind kind = scalar_kinds().front();
+  const StackedProblem problem(kind, 500);
+  if (starts_from_int16(kind)) {
+    const hone::Report usual = kind.solve(Method::qr, problem.a, problem.fit, {}, {}).report;
+    REQUIRE(usual.attempts[0].ending == Ending::zero_pivot);
+    const hone::Report report =
+        kind.factor(Method::qr, problem.a, {})->solve(problem.fit, {.fallback = false}, {}).report;
+    CHECK((report.ok() && report.precision == Precision::int16));
+  }
+}
+
 TEST_CASE("a large residual on an ill-conditioned matrix promises no digit") {
   const ScalarKind kind = scalar_kinds().front();
   MatrixXcd a = MatrixXcd::Zero(3, 2);

@@ -130,6 +130,18 @@ TEST_CASE("with a rung to spare, the CPU solves for many columns in FP32, and st
   }
 }
 
+TEST_CASE("many columns keep the elements that scaling puts below FP32's range") {
+  const ScalarKind kind = scalar_kinds().front();
+  const MatrixXcd block = mild(kind, Method::cholesky, 40);
+  MatrixXcd a = MatrixXcd::Zero(80, 80);
+  a.topLeftCorner(40, 40) = block;
+  a.bottomRightCorner(40, 40) = 0x1p-400 * block;
+  const MatrixXcd x = random_matrix(kind, 40, 21, 1).replicate(2, 1);
+  const Outcome outcome =
+      kind.solve(Method::cholesky, a, product(a, x), {.precision = Precision::fp32}, {});
+  CHECK((outcome.x - x).norm() <= 10 * tolerance(80) * mild_condition * x.norm());
+}
+
 TEST_CASE("extreme scales, for every method and scalar") {
   for (const ScalarKind& kind : scalar_kinds()) {
     for (const Method method : all_methods) {

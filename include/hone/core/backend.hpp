@@ -163,6 +163,8 @@ concept Lane = FactorsIn<L, float> && FactorsIn<L, double> && RefinesIn<L, doubl
   // Nominal flops and bytes per second. They come from a table, never from a clock.
   { lane.flop_rate(precision) } -> std::same_as<double>;
   { lane.byte_rate() } -> std::same_as<double>;
+  // The time of a solve with many columns when it is `approximate`, over that when it is not.
+  { L::approximate_solve_share } -> std::convertible_to<double>;
 };
 
 /// How a lane's `RefinesIn` operations take the caller's matrix.

@@ -206,7 +206,7 @@ class CpuLane {
   template <class T, class X>
   void solve_triangular(TriangularPart part, const ScaledView<T>& t, MatrixView<X> b) {
     if constexpr (!std::is_same_v<T, X>) {
-      if (part.approximate && !part.compressed && !suits_gemv(b)) {
+      if (part.approximate && !part.compressed && !suits_gemv(b) && suits_fp32(b)) {
         return solve_narrowed(cpu_, part, t, b);
       }
     }
@@ -263,6 +263,7 @@ class CpuLane {
   }
 
   static double byte_rate() { return nominal_bytes_per_second; }
+  static constexpr double approximate_solve_share = 0.5;
 
  private:
   template <class T, class W>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <type_traits>
 
 #include "hone/core/backend.hpp"
@@ -101,6 +102,21 @@ void solve_triangular(CpuContext& cpu, TriangularPart part, const ScaledView<T>&
       eliminate(cpu, part, t, current, part.lower ? below : above, b);
     }
   }
+}
+
+/// Whether no element is near underflow there. Scaling may have made one that matters tiny.
+template <class X>
+bool suits_fp32(MatrixView<X> b) {
+  constexpr double smallest_safe = 0x1p-100;
+  const auto parts = as_real(b.row_major() ? b.transpose() : b);
+  for (Index j = 0; j < parts.cols(); ++j) {
+    for (Index i = 0; i < parts.rows(); ++i) {
+      if (std::abs(parts(i, j)) < smallest_safe && parts(i, j) != 0) {
+        return false;
+      }
+    }
+  }
+  return true;
 }
 
 /// In T's precision, which is twice as fast as B's.

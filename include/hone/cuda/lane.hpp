@@ -287,6 +287,7 @@ class CudaLane {
 
   /// A third of an H100's bandwidth, since the triangular solves are a chain of short launches.
   static double byte_rate() { return 1e12; }
+  static constexpr double approximate_solve_share = 1;
 
  private:
   Card card_;

@@ -17,6 +17,9 @@ namespace hone::detail {
 /// others, each gets the same bits, and so takes the same decisions.
 class MpiLane : public CpuLane {
  public:
+  /// The distributed factors always solve in FP64.
+  static constexpr double approximate_solve_share = 1;
+
   /// Without `narrow_products`, the cost model is told that there are none.
   MpiLane(const Grid& grid, int threads, bool narrow_products)
       : CpuLane(common_kernels(grid), threads), grid_(grid), narrow_products_(narrow_products) {}

@@ -23,19 +23,22 @@ struct Workload {
   double narrow_steps;
   double single_steps;
   double working_steps;
-  /// How much of the factorization's work is left if the fastest precision has its own algorithm.
+  /// What shortcuts leave of the work, while there is a rung to fall back on: of factoring in the
+  /// fastest precision, and of a solve's arithmetic.
   double narrow_share = 1;
+  double solve_share = 1;
 };
 
 /// Predicted times for one problem with some number of right-hand sides.
 template <Lane L, class T>
 class CostModel {
  public:
-  CostModel(const L& lane, const Workload& work, Index columns, Accuracy accuracy)
+  CostModel(const L& lane, const Workload& work, Index columns, const Options& options)
       : lane_(lane),
         work_(work),
         columns_(columns),
-        solves_(accuracy == Accuracy::full ? full_accuracy_solves : 1) {}
+        solves_(options.accuracy == Accuracy::full ? full_accuracy_solves : 1),
+        fallback_(options.fallback) {}
 
   /// The precision from which the whole solve should be quickest.
   Precision first_precision() const {
@@ -68,7 +71,7 @@ class CostModel {
   }
 
   double total(Precision precision) const {
-    const double share = precision == L::fastest_precision ? work_.narrow_share : 1;
+    const double share = fallback_ && precision == L::fastest_precision ? work_.narrow_share : 1;
     return share * factorization(precision) + expected_steps(precision) * step(precision);
   }
 
@@ -82,11 +85,13 @@ class CostModel {
   /// One solve with the factors and one product with A.
   double step(Precision precision) const {
     // A compensated product runs at about a third of the GEMM's rate, and a solve at two thirds.
-    // Below working precision, most products are plain, and many columns are solved for in FP32.
-    const bool last = is_working_precision<T>(precision);
+    // Below working precision, the products inside a GMRES cycle are plain.
+    const bool working = is_working_precision<T>(precision);
+    const double product_cost = working ? 3 : 2.5;
+    const double solve_cost = 1.5 * (fallback_ && !working ? work_.solve_share : 1);
     const double flops_per_vector =
         parts * parts * 2 *
-        ((last ? 3 : 2.5) * work_.product_elements + (last ? 1.5 : 0.75) * work_.solve_elements);
+        (product_cost * work_.product_elements + solve_cost * work_.solve_elements);
     // The work on vectors, as an equivalent in traffic. It is what makes small systems use FP64.
     constexpr double bytes_per_vector_element = parts * 150;
     const double bytes =
@@ -108,6 +113,7 @@ class CostModel {
   Workload work_;
   Index columns_;
   double solves_;
+  bool fallback_;
 };
 
 }  // namespace hone::detail

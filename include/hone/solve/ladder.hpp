@@ -43,6 +43,8 @@ class Ladder {
     if (!rung_ || (costs && options.fallback && first > rung_->precision &&
                    costs->worth_refactoring(rung_->precision, first))) {
       factor({S::method, first}, options);
+    } else if (factored_.failure && counted_on_next_rung_ && !options.fallback) {
+      factor(*rung_, options);
     }
   }
 
@@ -80,15 +82,16 @@ class Ladder {
     if (!work || options.precision != Precision::automatic) {
       return std::nullopt;
     }
-    return CostModel<L, T>(lane_, *work, columns, options.accuracy);
+    return CostModel<L, T>(lane_, *work, columns, options);
   }
 
   void factor(Rung rung, const Options& options) {
     [[maybe_unused]] const auto phase = lane_.phase("hone: factor");
     rung_.reset();
     condition_.reset();
-    factored_ = system_.factor(rung, options,
-                               options.fallback && options.precision == Precision::automatic);
+    counted_on_next_rung_ = options.fallback && options.precision == Precision::automatic &&
+                            !is_working_precision<T>(rung.precision);
+    factored_ = system_.factor(rung, options, counted_on_next_rung_);
     rung_ = rung;
     most_steps_ = 0;
     stale_ = false;
@@ -146,8 +149,8 @@ class Ladder {
     if (factored_.failure) {
       return *factored_.failure;
     }
-    // A last rung needs its best solves, and the residuals of `full` are below FP32's range.
-    const bool approximate = can_climb(options) && options.accuracy == Accuracy::backward;
+    // The last rung needs the best solves that its factors can give.
+    const bool approximate = can_climb(options);
     system_.prepare({rung_->precision, std::ssize(columns.solutions()), most_steps_, approximate});
     const Ending ending = refine_in_blocks(columns, options, attempts);
     most_steps_ = std::max(most_steps_, attempts.back().steps);
@@ -250,6 +253,8 @@ class Ladder {
   /// Empty if there are no factors.
   std::optional<Rung> rung_;
   Factored factored_;
+  /// If so, the factorization did not do all it could to avoid a breakdown.
+  bool counted_on_next_rung_ = false;
   bool stale_ = false;
   int most_steps_ = 0;
   std::optional<double> condition_;

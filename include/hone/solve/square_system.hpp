@@ -56,13 +56,22 @@ class SquareSystem {
   std::optional<Workload> workload() const {
     const auto n = static_cast<double>(n_);
     if (hermitian) {
-      return Workload{n * n * n / 3, n * n / 2, n * n, n * n, n, 5, 3, 1};
+      return Workload{
+          n * n * n / 3, n * n / 2, n * n, n * n, n, 5, 3, 1, 1, L::approximate_solve_share};
     }
     // In FP32, the condition number of a large general matrix is more than 16-bit factors may
     // confirm.
     const double narrow_steps = std::is_same_v<T, W> ? 4 + std::sqrt(n) / 9 : n;
-    return Workload{2 * n * n * n / 3,     n * n, n * n, n * n, n, narrow_steps,
-                    3 + std::sqrt(n) / 64, 1};
+    return Workload{2 * n * n * n / 3,
+                    n * n,
+                    n * n,
+                    n * n,
+                    n,
+                    narrow_steps,
+                    3 + std::sqrt(n) / 64,
+                    1,
+                    1,
+                    L::approximate_solve_share};
   }
 
   Factored factor(Rung rung, const Options& options, bool prefer_next_rung) {
