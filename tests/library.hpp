@@ -5,10 +5,11 @@
 #include <hone/hone.hpp>
 #include <string>
 
-/// An empty name means the default set.
+/// An empty name means the default set, which HONE_ISA may lower.
 inline hone::Cpu cpu_with(const std::string& instruction_set, int threads = 2) {
+  const auto& kernels = instruction_set.empty() ? hone::detail::default_kernels()
+                                                : hone::detail::select_kernels(instruction_set);
   hone::Cpu cpu;
-  hone::detail::BackendAccess::lane(cpu) =
-      hone::detail::CpuLane(hone::detail::select_kernels(instruction_set), threads);
+  hone::detail::BackendAccess::lane(cpu) = hone::detail::CpuLane(kernels, threads);
   return cpu;
 }
