@@ -137,7 +137,8 @@ TEST_CASE("kept Cholesky QR factors serve a changed matrix, several columns and 
   factors->update(problem.a);
   MatrixXcd b = product(problem.a, problem.x).replicate(1, 2);
   b.col(1) += problem.residual;
-  const Outcome outcome = factors->solve(b, {.accuracy = hone::Accuracy::full}, {});
+  const Outcome outcome =
+      factors->solve(b, {.fallback = false, .accuracy = hone::Accuracy::full}, {});
   REQUIRE((outcome.report.ok() && outcome.report.attempts.size() == 1));
   CHECK(outcome.report.attempts[0].stale);
   CHECK((outcome.x - problem.x.replicate(1, 2)).cwiseAbs().maxCoeff() <=
@@ -152,6 +153,7 @@ TEST_CASE("after Cholesky QR has broken down, a solve without fallback gets Hous
     REQUIRE(usual.attempts[0].ending == Ending::zero_pivot);
     const hone::Report report =
         kind.factor(Method::qr, problem.a, {})->solve(problem.fit, {.fallback = false}, {}).report;
+    INFO(report);
     CHECK((report.ok() && report.precision == Precision::int16));
   }
 }

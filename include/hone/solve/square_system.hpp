@@ -55,23 +55,19 @@ class SquareSystem {
   /// The steps were measured on uniform random matrices, and for Cholesky at κ = 10³.
   std::optional<Workload> workload() const {
     const auto n = static_cast<double>(n_);
-    if (hermitian) {
-      return Workload{
-          n * n * n / 3, n * n / 2, n * n, n * n, n, 5, 3, 1, 1, L::approximate_solve_share};
-    }
+    const double stored_share = hermitian ? 0.5 : 1;
     // In FP32, the condition number of a large general matrix is more than 16-bit factors may
     // confirm.
-    const double narrow_steps = std::is_same_v<T, W> ? 4 + std::sqrt(n) / 9 : n;
-    return Workload{2 * n * n * n / 3,
-                    n * n,
-                    n * n,
-                    n * n,
-                    n,
-                    narrow_steps,
-                    3 + std::sqrt(n) / 64,
-                    1,
-                    1,
-                    L::approximate_solve_share};
+    const double narrow_lu_steps = std::is_same_v<T, W> ? 4 + std::sqrt(n) / 9 : n;
+    return Workload{.factor_flops = stored_share * 2 * n * n * n / 3,
+                    .stored_elements = stored_share * n * n,
+                    .solve_elements = n * n,
+                    .product_elements = n * n,
+                    .vector_elements = n,
+                    .narrow_steps = hermitian ? 5 : narrow_lu_steps,
+                    .single_steps = hermitian ? 3 : 3 + std::sqrt(n) / 64,
+                    .working_steps = 1,
+                    .solve_share = L::approximate_solve_share};
   }
 
   Factored factor(Rung rung, const Options& options, bool prefer_next_rung) {
