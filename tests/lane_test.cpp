@@ -182,6 +182,37 @@ TEST_CASE_TEMPLATE("general and Hermitian products are exact across every block 
   }
 }
 
+TEST_CASE("a scaled product is exact where the unscaled one would overflow or underflow") {
+  constexpr Index n = 37;
+  const MatrixXd scaled = integers(n, n, 1000, 1);
+  const MatrixXd whole_x = integers(n, 3, 1000, 2);
+  const MatrixXd whole_product = exact_product(scaled, whole_x).cast<double>();
+  // The exponents of the row scales, of the column scales, and of x.
+  constexpr std::array<std::array<int, 3>, 6> cases{{{128, -128, -500},
+                                                     {-128, 128, 500},
+                                                     {-900, 0, 200},
+                                                     {0, -900, -200},
+                                                     {-100, 0, 950},
+                                                     {100, 0, -1000}}};
+  for (const std::array<int, 3>& exponents : cases) {
+    INFO(exponents[0], " ", exponents[1], " ", exponents[2]);
+    const Eigen::VectorXd r = Eigen::VectorXd::Constant(n, std::exp2(exponents[0]));
+    const Eigen::VectorXd c = Eigen::VectorXd::Constant(n, std::exp2(exponents[1]));
+    const MatrixXd x = whole_x * std::exp2(exponents[2]);
+    const MatrixXd expected = whole_product * std::exp2(exponents[2]);
+    for_each_lane([&](CpuLane& lane) {
+      for_each_layout<double>(scaled / r[0] / c[0], [&](auto stored) {
+        const ScaledView<double> a{stored, r.data(), c.data()};
+        MatrixXd y = MatrixXd::Zero(n, 3);
+        lane.multiply(1, a, view(x), view(y));
+        CHECK((y == expected));
+        lane.multiply_compensated(1, a, view(x), view(y));
+        CHECK((y == 2 * expected));
+      });
+    });
+  }
+}
+
 TEST_CASE("the compensated product keeps its error bound where a plain sum drifts") {
   constexpr Index depth = 1 << 15;
   const MatrixXd a = MatrixXd::Constant(9, depth, 0.1);

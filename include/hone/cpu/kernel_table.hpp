@@ -75,9 +75,10 @@ struct Substitution {
   Index x_step;
 };
 
+/// Every kind ignores the matrix's scales.
 enum class GemvKind {
-  plain,        ///< Ignores the matrix's scales.
-  compensated,  ///< Applies them, and adds its rounding errors to `errors` instead of to y.
+  plain,
+  compensated,  ///< Adds its rounding errors to `errors` instead of to y.
   fp21,         ///< Like plain, on rows or columns that `compress_line` has rewritten.
 };
 

@@ -9,6 +9,7 @@
 #include "hone/cpu/cholesky_block.hpp"
 #include "hone/cpu/lu_panel.hpp"
 #include "hone/cpu/qr_panel.hpp"
+#include "hone/cpu/scaled_product.hpp"
 #include "hone/formats/convert.hpp"
 
 namespace hone::detail {
@@ -121,7 +122,7 @@ class CpuLane {
     if (y.cols() > max_gemv_cols) {
       multiply_by_gemm(alpha, a, x, y);
     } else if (a.row_scales != nullptr || a.col_scales != nullptr) {
-      multiply_compensated(alpha, a, x, y);
+      multiply_scaled<GemvKind::plain>(cpu_, alpha, a, x, y);
     } else {
       gemv<GemvKind::plain>(cpu_, alpha, a, x, y);
     }
@@ -130,7 +131,7 @@ class CpuLane {
   template <class T>
   void multiply_compensated(double alpha, const ScaledView<T>& a, Input<WideOf<T>> x,
                             MatrixView<WideOf<T>> y) {
-    detail::multiply_compensated(cpu_, alpha, a, x, y);
+    multiply_scaled<GemvKind::compensated>(cpu_, alpha, a, x, y);
   }
 
   template <class T>

@@ -69,42 +69,4 @@ void gemv(CpuContext& cpu, double alpha, const ScaledView<T>& a, Input<W> x, Mat
   }
 }
 
-/// For a product that waits for arithmetic.
-template <class T>
-void staged_compensated_product(CpuContext& cpu, const Gemv<T>& whole) {
-  const Traversal how{.rows = staged_rows,
-                      .hermitian = {staged_rows, staged_rows},
-                      .weight = ceil_div(whole.y.cols(), 4),
-                      .spare = staged_stride * staged_depth};
-  for_each_part(cpu.team, whole.a, how, [&](const Part<T>& part, double* spare) {
-    const Gemv<T> share = share_of(whole, part);
-    in_family(*cpu.kernels, [&](auto tag) { multiply_staged(tag, share, spare); });
-  });
-}
-
-/// y ← y + alpha · a · x for alpha = ±1, with the rounding errors of the long sums added back.
-template <class T, class W = WideOf<T>>
-void multiply_compensated(CpuContext& cpu, double alpha, const ScaledView<T>& a, Input<W> x,
-                          MatrixView<W> y) {
-  constexpr Index least_staged_cols = 9;
-  if (y.empty()) {
-    return;
-  }
-  const Index stride = padded_length<W>(y.rows());
-  const MatrixView<W> errors(cpu.panel.get<W>(stride * y.cols()), y.rows(), y.cols(), stride);
-  const Index elements = y.rows() * y.cols();
-  cpu.team.run(y.cols(), elements,
-               [&](Index j, Scratch&) { std::fill_n(&errors(0, j), y.rows(), 0); });
-  if (y.cols() < least_staged_cols) {
-    stream_product<GemvKind::compensated>(cpu, Gemv<T>{alpha, a, x, y, errors});
-  } else {
-    staged_compensated_product(cpu, Gemv<T>{alpha, a, x, y, errors});
-  }
-  cpu.team.run(y.cols(), elements, [&](Index j, Scratch&) {
-    for (Index i = 0; i < y.rows(); ++i) {
-      y(i, j) += errors(i, j);
-    }
-  });
-}
-
 }  // namespace hone::detail

@@ -82,10 +82,6 @@ HONE_INLINE void load_dot_chains(const Gemv<T>& g, Index i, Index j, Index count
       } else {
         a[r][k] = load_wide<Kind>(g, line, j + offset, count - offset);
       }
-      if constexpr (Kind == GemvKind::compensated) {
-        a[r][k] = times_both_scales<WideOf<T>>(a[r][k], scale_at(g.a.row_scales, row),
-                                               g.a.col_scales, j + offset, count - offset);
-      }
     }
   }
 }
@@ -173,7 +169,6 @@ inline constexpr int group_cols = 2 * chain_length;
 template <class T>
 struct ColumnGroup {
   std::array<const T*, group_cols> columns;
-  std::array<double, group_cols> scales;
   std::array<std::array<double, group_cols>, max_gemv_cols> real;
   std::array<std::array<double, group_cols>, is_complex<T> ? max_gemv_cols : 0> imaginary;
 };
@@ -183,7 +178,6 @@ HONE_INLINE void load_group(const Gemv<T>& g, Index j, ColumnGroup<T>& group) {
   for (int k = 0; k < group_cols; ++k) {
     const Index col = std::min(j + k, g.a.cols() - 1);
     group.columns[k] = &g.a.values(0, col);
-    group.scales[k] = scale_at(g.a.col_scales, col);
     for (Index c = 0; c < g.x.cols(); ++c) {
       const WideOf<T> x = col == j + k ? g.alpha * conjugate_if(g.a.conjugated, g.x(col, c)) : 0;
       group.real[c][k] = real_part(x);
@@ -206,9 +200,6 @@ HONE_INLINE void add_group(const Gemv<T>& g, const ColumnGroup<T>& group, Index 
   HONE_UNROLL
   for (int k = 0; k < group_cols; ++k) {
     a[k] = load_wide<Kind>(g, group.columns[k], i, count);
-    if constexpr (Kind == GemvKind::compensated) {
-      a[k] = times_both_scales<W>(a[k], group.scales[k], g.a.row_scales, i, count);
-    }
   }
   for (Index c = 0; c < g.x.cols(); ++c) {
     Wide term = combine_group(a.data(), group.real[c].data());

@@ -1,0 +1,106 @@
+// y ← y + alpha · R A C x in FP64, for alpha = ±1 and diagonal R and C of powers of two.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "hone/cpu/streaming.hpp"
+
+namespace hone::detail {
+
+/// Whether each value is zero, or within this factor of one. Null stands for ones.
+template <class Real>
+bool are_moderate(const Real* values, Index count, double limit) {
+  const double least = 1 / limit;
+  return values == nullptr || std::all_of(values, values + count, [&](double value) {
+           return std::abs(value) <= limit && (std::abs(value) >= least || value == 0);
+         });
+}
+
+/// Whether R (A (C x)) is as far from overflow and underflow as matters, so that it has the digits
+/// of (R A C) x.
+template <class T, class W = WideOf<T>>
+bool can_scale_vectors(const ScaledView<T>& a, Input<W> x) {
+  constexpr double scale_limit = 0x1p128;
+  constexpr double element_limit = 0x1p512;
+  const ConstView<double> parts = as_real(x);
+  for (Index j = 0; j < parts.cols(); ++j) {
+    if (!are_moderate(&parts(0, j), parts.rows(), element_limit)) {
+      return false;
+    }
+  }
+  return are_moderate(a.row_scales, a.rows(), scale_limit) &&
+         are_moderate(a.col_scales, a.cols(), scale_limit);
+}
+
+/// to ← to + diag(scales) · from, where null stands for ones.
+template <class Real, class W>
+void add_scaled_rows(const Real* scales, Input<W> from, MatrixView<W> to) {
+  for (Index j = 0; j < to.cols(); ++j) {
+    for (Index i = 0; i < to.rows(); ++i) {
+      to(i, j) += from(i, j) * (scales == nullptr ? 1.0 : double{scales[i]});
+    }
+  }
+}
+
+/// As R (A (C x)), which spares the kernel two multiplications for each element of A.
+template <GemvKind Kind, class T, class W = WideOf<T>>
+void multiply_scaling_vectors(CpuContext& cpu, double alpha, const ScaledView<T>& a, Input<W> x,
+                              MatrixView<W> y) {
+  const Index cols = y.cols();
+  const Index x_stride = padded_length<W>(x.rows());
+  const Index y_stride = padded_length<W>(y.rows());
+  const Index size = (x_stride + 2 * y_stride) * cols;
+  W* workspace = cpu.panel.get<W>(size);
+  std::fill_n(workspace, size, 0);
+  const MatrixView<W> scaled_x(workspace, x.rows(), cols, x_stride);
+  const MatrixView<W> results(workspace + x_stride * cols, y.rows(), 2 * cols, y_stride);
+  const MatrixView<W> sums = results.col_range(0, cols);
+  const MatrixView<W> errors = results.col_range(cols, cols);
+
+  add_scaled_rows(a.col_scales, x, scaled_x);
+  stream_product<Kind>(cpu, Gemv<T>{alpha, a, scaled_x, sums, errors});
+  add_scaled_rows(a.row_scales, sums, y);
+  if constexpr (Kind == GemvKind::compensated) {
+    add_scaled_rows(a.row_scales, errors, y);
+  }
+}
+
+/// As (R A C) x, compensated. Each block of A is scaled into the cache, which many columns repay.
+template <class T, class W = WideOf<T>>
+void multiply_scaling_matrix(CpuContext& cpu, double alpha, const ScaledView<T>& a, Input<W> x,
+                             MatrixView<W> y) {
+  const Index stride = padded_length<W>(y.rows());
+  const MatrixView<W> errors(cpu.panel.get<W>(stride * y.cols()), y.rows(), y.cols(), stride);
+  const Index elements = y.rows() * y.cols();
+  cpu.team.run(y.cols(), elements,
+               [&](Index j, Scratch&) { std::fill_n(&errors(0, j), y.rows(), 0); });
+  const Traversal how{.rows = staged_rows,
+                      .hermitian = {staged_rows, staged_rows},
+                      .weight = ceil_div(y.cols(), 4),
+                      .spare = staged_stride * staged_depth};
+  for_each_part(cpu.team, a, how, [&](const Part<T>& part, double* spare) {
+    const Gemv<T> share = share_of(Gemv<T>{alpha, a, x, y, errors}, part);
+    in_family(*cpu.kernels, [&](auto tag) { multiply_staged(tag, share, spare); });
+  });
+  cpu.team.run(y.cols(), elements, [&](Index j, Scratch&) {
+    add_scaled_rows<double>(nullptr, errors.col(j), y.col(j));
+  });
+}
+
+/// x and y are column-major.
+template <GemvKind Kind, class T, class W = WideOf<T>>
+void multiply_scaled(CpuContext& cpu, double alpha, const ScaledView<T>& a, Input<W> x,
+                     MatrixView<W> y) {
+  constexpr Index most_streamed_cols = Kind == GemvKind::compensated ? 8 : max_gemv_cols;
+  if (x.empty() || y.empty()) {
+    return;
+  }
+  if (y.cols() <= most_streamed_cols && can_scale_vectors(a, x)) {
+    multiply_scaling_vectors<Kind>(cpu, alpha, a, x, y);
+  } else {
+    multiply_scaling_matrix(cpu, alpha, a, x, y);
+  }
+}
+
+}  // namespace hone::detail
