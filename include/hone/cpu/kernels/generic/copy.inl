@@ -3,29 +3,57 @@
 template <class From, class To>
 inline constexpr int copy_lanes = std::min(lanes<From>, lanes<To>);
 
-/// Elements (i, j), (i, j + 1), ... of a row-major matrix, scaled and converted.
-template <class To, class From, int Lanes = copy_lanes<From, To>>
-HONE_INLINE Vector<To, Lanes> load_converted(const ScaledView<From>& a, Index i, Index j) {
-  const Index count = a.cols() - j;
-  const From* first = a.values.data() + i * a.values.leading_dimension() + j;
-  const auto row_scaled = conjugated_if<From>(a.conjugated, load<From, Lanes>(first, count)) *
-                          scale_at(a.row_scales, i);
-  return convert<To, From, Lanes>(times_scales<From, Lanes>(row_scaled, a.col_scales, j, count));
+/// A row of a row-major matrix.
+template <class T>
+struct ScaledRow {
+  const T* values;
+  RealOf<T> scale;
+  const RealOf<T>* col_scales;
+  bool conjugated;
+};
+
+template <class T>
+HONE_INLINE ScaledRow<T> row_of(const ScaledView<T>& a, Index i) {
+  return {a.values.data() + i * a.values.leading_dimension(), scale_at(a.row_scales, i),
+          a.col_scales, a.conjugated};
 }
 
-/// A block that is read in pieces too short for the hardware's own prefetching.
-template <class From>
+/// Elements j, j + 1, ... of a row, scaled and converted.
+template <class To, class From, int Lanes = copy_lanes<From, To>>
+HONE_INLINE Vector<To, Lanes> load_converted(const ScaledRow<From>& row, Index j, Index count) {
+  const auto row_scaled =
+      conjugated_if<From>(row.conjugated, load<From, Lanes>(row.values + j, count)) * row.scale;
+  return convert<To, From, Lanes>(times_scales<From, Lanes>(row_scaled, row.col_scales, j, count));
+}
+
+/// A block or a row that is read in pieces too short for the hardware's own prefetching.
+template <class Source>
 struct Prefetched {
-  ScaledView<From> block;
+  Source source;
   /// From an element to the one that is worth asking for.
   Index ahead;
 };
 
+template <class T>
+HONE_INLINE Prefetched<ScaledRow<T>> row_of(const Prefetched<ScaledView<T>>& a, Index i) {
+  return {row_of(a.source, i), a.ahead};
+}
+
 template <class To, class From>
-HONE_INLINE auto load_converted(const Prefetched<From>& a, Index i, Index j) {
-  __builtin_prefetch(a.block.values.data() + i * a.block.values.leading_dimension() + j + a.ahead,
-                     0, 2);
-  return load_converted<To>(a.block, i, j);
+HONE_INLINE auto load_converted(const Prefetched<ScaledRow<From>>& row, Index j, Index count) {
+  __builtin_prefetch(row.source.values + j + row.ahead, 0, 2);
+  return load_converted<To>(row.source, j, count);
+}
+
+/// Rows i, i + 1, ... of a matrix with this many, whose last row stands in for any beyond it.
+template <std::size_t Count, class Source>
+HONE_INLINE auto rows_from(const Source& from, Index i, Index height) {
+  std::array<decltype(row_of(from, i)), Count> rows;
+  HONE_UNROLL
+  for (Index r = 0; r < Index{Count}; ++r) {
+    rows[r] = row_of(from, std::min(i + r, height - 1));
+  }
+  return rows;
 }
 
 /// Of two vectors that are cut into runs of `Run` lanes: the even runs of both, or the odd ones.
@@ -55,35 +83,58 @@ HONE_INLINE void transpose_square(std::array<Vector<T, Lanes>, Lanes>& rows) {
 template <int Lanes, class Source, class To>
 void copy_rows_to_rows(const Source from, const MatrixView<To> to) {
   for (Index i = 0; i < to.rows(); ++i) {
-    To* row = to.data() + i * to.leading_dimension();
-    for (Index j = 0; j < to.cols(); j += Lanes) {
-      store(row + j, load_converted<To>(from, i, j), to.cols() - j);
+    const auto row = row_of(from, i);
+    To* out = to.data() + i * to.leading_dimension();
+    Index j = 0;
+    for (; j + Lanes <= to.cols(); j += Lanes) {
+      store(out + j, load_converted<To>(row, j, Lanes));
+    }
+    if (j < to.cols()) {
+      store(out + j, load_converted<To>(row, j, to.cols() - j), to.cols() - j);
     }
   }
 }
 
-template <int Lanes, class Source, class To>
+/// From element j of the rows on, into at most a square of a column-major matrix.
+template <class Row, std::size_t Side, class To>
+HONE_INLINE void copy_square(const std::array<Row, Side>& rows, Index j, Index height, Index width,
+                             To* out, Index stride) {
+  std::array<Vector<To, Side>, Side> square;
+  HONE_UNROLL
+  for (std::size_t r = 0; r < Side; ++r) {
+    square[r] = load_converted<To>(rows[r], j, width);
+  }
+  transpose_square<To, Side>(square);
+  HONE_UNROLL
+  for (Index c = 0; c < Index{Side}; ++c) {
+    if (c < width) {
+      store(out + c * stride, square[c], height);
+    }
+  }
+}
+
+/// In strips, so that each cache line is read in one go and stays in L1 while it is written.
+template <int Side, class Source, class To>
 void copy_rows_to_columns(const Source from, const MatrixView<To> to) {
-  constexpr int side = Lanes;
-  for (Index j = 0; j < to.cols(); j += side) {
-    for (Index i = 0; i < to.rows(); i += side) {
-      std::array<Vector<To, side>, side> square;
-      HONE_UNROLL
-      for (int r = 0; r < side; ++r) {
-        square[r] = load_converted<To>(from, std::min(i + r, to.rows() - 1), j);
+  constexpr Index strip_cols = 32;
+  const Index stride = to.leading_dimension();
+  for (Index first = 0; first < to.cols(); first += strip_cols) {
+    const Index end = std::min(first + strip_cols, to.cols());
+    for (Index i = 0; i < to.rows(); i += Side) {
+      const auto rows = rows_from<Side>(from, i, to.rows());
+      const Index height = to.rows() - i;
+      Index j = first;
+      for (; height >= Side && j + Side <= end; j += Side) {
+        copy_square(rows, j, Side, Side, to.data() + j * stride + i, stride);
       }
-      transpose_square<To, side>(square);
-      HONE_UNROLL
-      for (int c = 0; c < side; ++c) {
-        if (j + c < to.cols()) {
-          store(to.data() + (j + c) * to.leading_dimension() + i, square[c], to.rows() - i);
-        }
+      for (; j < end; j += Side) {
+        copy_square(rows, j, height, end - j, to.data() + j * stride + i, stride);
       }
     }
   }
 }
 
-/// From whatever `load_converted` can read along its rows.
+/// From whatever has a `row_of` that `load_converted` can read.
 template <int Lanes, class Source, class To>
 void copy_rows(const Source& from, MatrixView<To> to) {
   if (to.row_major()) {
@@ -97,7 +148,7 @@ void copy_rows(const Source& from, MatrixView<To> to) {
 template <class From>
 HONE_INLINE Index prefetch_distance(const ScaledView<From>& rows, bool transposing) {
   constexpr Index rows_ahead = 4;
-  constexpr Index transposed_ahead = 128 / sizeof(From);
+  constexpr Index transposed_ahead = 256 / sizeof(From);
   if (transposing) {
     return transposed_ahead;
   }
@@ -110,6 +161,6 @@ void copy_elements(Tag /*tag*/, const ScaledView<From>& from, MatrixView<To> to)
   const bool by_rows = from.values.row_major();
   const ScaledView<From> rows = by_rows ? from : from.transpose();
   copy_rows<copy_lanes<From, To>>(
-      Prefetched<From>{rows, prefetch_distance(rows, by_rows != to.row_major())},
+      Prefetched<ScaledView<From>>{rows, prefetch_distance(rows, by_rows != to.row_major())},
       by_rows ? to : to.transpose());
 }

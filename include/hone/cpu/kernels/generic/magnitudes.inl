@@ -3,52 +3,80 @@
 /// Rows or columns read at once. Several streams draw more from memory than one does.
 inline constexpr int magnitude_streams = 4;
 
-/// Takes the elements from (i, j) on into a running maximum and a running sum.
 template <class T>
-HONE_INLINE void add_magnitudes(const ScaledView<T>& a, Summed summed, Index i, Index j,
-                                Vector<T>& peak, Vector<T>& total) {
-  prefetch_ahead(a.values.data() + i * a.values.leading_dimension() + j);
-  const Vector<T> size = moduli<T>(load_converted<T>(a, i, j));
-  peak = larger(peak, size);
-  total += summed == Summed::squares ? size * size : size;
+struct Magnitudes {
+  Vector<T> peak;
+  Vector<T> total;
+};
+
+/// Takes up to one vector of a row, from element j on, into a running maximum and a running sum.
+template <class T>
+HONE_INLINE void add_magnitudes(const ScaledRow<T>& row, Summed summed, Index j, Index count,
+                                Magnitudes<T>& running) {
+  prefetch_ahead(row.values + j);
+  const Vector<T> size = moduli<T>(load_converted<T>(row, j, count));
+  running.peak = larger(running.peak, size);
+  running.total += summed == Summed::squares ? size * size : size;
+}
+
+template <class T, std::size_t Streams>
+HONE_INLINE void add_along_rows(const std::array<ScaledRow<T>, Streams>& rows, Summed summed,
+                                Index j, Index count, std::array<Magnitudes<T>, Streams>& running) {
+  HONE_UNROLL
+  for (std::size_t s = 0; s < Streams; ++s) {
+    add_magnitudes(rows[s], summed, j, count, running[s]);
+  }
 }
 
 template <class T, class Real>
 void magnitudes_along_rows(const ScaledView<T> a, Summed summed, Real* largest, Real* sums) {
   for (Index i = 0; i < a.rows(); i += magnitude_streams) {
-    std::array<Vector<T>, magnitude_streams> peaks{};
-    std::array<Vector<T>, magnitude_streams> totals{};
-    for (Index j = 0; j < a.cols(); j += lanes<T>) {
-      HONE_UNROLL
-      for (int s = 0; s < magnitude_streams; ++s) {
-        add_magnitudes(a, summed, std::min(i + s, a.rows() - 1), j, peaks[s], totals[s]);
-      }
+    const auto rows = rows_from<magnitude_streams>(a, i, a.rows());
+    std::array<Magnitudes<T>, magnitude_streams> running{};
+    Index j = 0;
+    for (; j + lanes<T> <= a.cols(); j += lanes<T>) {
+      add_along_rows(rows, summed, j, lanes<T>, running);
+    }
+    if (j < a.cols()) {
+      add_along_rows(rows, summed, j, a.cols() - j, running);
     }
     HONE_UNROLL
     for (int s = 0; s < magnitude_streams; ++s) {
       if (i + s < a.rows()) {
-        largest[i + s] = larger(largest[i + s], largest_lane<Real>(peaks[s]));
-        sums[i + s] += sum_of_lanes<Real>(totals[s]);
+        largest[i + s] = larger(largest[i + s], largest_lane<Real>(running[s].peak));
+        sums[i + s] += sum_of_lanes<Real>(running[s].total);
       }
     }
   }
 }
 
+/// Takes the first `height` of the rows into the results for `count` columns, from column j on.
+template <class T, std::size_t Streams, class Real>
+HONE_INLINE void add_down_columns(const std::array<ScaledRow<T>, Streams>& rows, Index height,
+                                  Summed summed, Index j, Index count, Real* largest, Real* sums) {
+  Magnitudes<T> running{load<Real>(largest + j, count), load<Real>(sums + j, count)};
+  HONE_UNROLL
+  for (Index s = 0; s < Index{Streams}; ++s) {
+    if (s < height) {
+      add_magnitudes(rows[s], summed, j, count, running);
+    }
+  }
+  store(largest + j, running.peak, count);
+  store(sums + j, running.total, count);
+}
+
 template <class T, class Real>
 void magnitudes_down_columns(const ScaledView<T> a, Summed summed, Real* largest, Real* sums) {
   for (Index i = 0; i < a.rows(); i += magnitude_streams) {
-    for (Index j = 0; j < a.cols(); j += lanes<T>) {
+    const auto rows = rows_from<magnitude_streams>(a, i, a.rows());
+    const Index height = a.rows() - i;
+    Index j = 0;
+    for (; height >= magnitude_streams && j + lanes<T> <= a.cols(); j += lanes<T>) {
+      add_down_columns(rows, magnitude_streams, summed, j, lanes<T>, largest, sums);
+    }
+    for (; j < a.cols(); j += lanes<T>) {
       const Index count = std::min<Index>(a.cols() - j, lanes<T>);
-      Vector<T> peak = load<Real>(largest + j, count);
-      Vector<T> total = load<Real>(sums + j, count);
-      HONE_UNROLL
-      for (int s = 0; s < magnitude_streams; ++s) {
-        if (i + s < a.rows()) {
-          add_magnitudes(a, summed, i + s, j, peak, total);
-        }
-      }
-      store(largest + j, peak, count);
-      store(sums + j, total, count);
+      add_down_columns(rows, height, summed, j, count, largest, sums);
     }
   }
 }

@@ -146,7 +146,6 @@ struct Bf16Pairs {
   const float* low;
   Index to_high;
   Index stride;
-  Index cols;
   /// From an element to the one that is worth asking for. The rows are too short for the hardware's
   /// own prefetching.
   Index ahead;
@@ -160,13 +159,18 @@ HONE_INLINE Unsigned bf16_on_top(Vector<float> values) {
   return values == values ? bits + 0x7fff + (bits >> 16 & 1) : bits | quiet_bit;
 }
 
+/// The matrix from row i down.
+HONE_INLINE Bf16Pairs row_of(const Bf16Pairs& a, Index i) {
+  return {a.low + i * a.stride, a.to_high, a.stride, a.ahead};
+}
+
 template <class To>
-HONE_INLINE Vector<float> load_converted(const Bf16Pairs& a, Index i, Index j) {
-  const float* low = a.low + i * a.stride + j;
+HONE_INLINE Vector<float> load_converted(const Bf16Pairs& a, Index j, Index count) {
+  const float* low = a.low + j;
   __builtin_prefetch(low + a.ahead);
   __builtin_prefetch(low + a.to_high + a.ahead);
-  return Vector<float>(bf16_on_top(load<float>(low, a.cols - j)) >> 16 |
-                       (bf16_on_top(load<float>(low + a.to_high, a.cols - j)) & 0xffff0000));
+  return Vector<float>(bf16_on_top(load<float>(low, count)) >> 16 |
+                       (bf16_on_top(load<float>(low + a.to_high, count)) & 0xffff0000));
 }
 
 /// Rounds to BF16 and does what `pair_up` does, in one pass and between any two layouts.
@@ -175,7 +179,7 @@ inline void pair_up_bf16(Tag /*tag*/, ConstView<float> block, MatrixView<float> 
   constexpr Index elements_ahead = 48;
   const Index stride = block.leading_dimension();
   const MatrixView<float> to = block.row_major() ? words : words.transpose();
-  const Bf16Pairs pairs{block.data(), &block(0, words.cols()) - block.data(), stride, to.cols(),
+  const Bf16Pairs pairs{block.data(), &block(0, words.cols()) - block.data(), stride,
                         to.row_major() ? rows_ahead * stride : elements_ahead};
   copy_rows<lanes<float>>(pairs, to);
 }

@@ -3,24 +3,27 @@
 //
 // As in packing, a complex column becomes two real ones: itself, and i times itself.
 
-/// alpha · a, by rows.
-template <class T>
+/// alpha times a block, or times one of its rows.
+template <class Source>
 struct Widened {
-  ScaledView<T> a;
+  Source source;
   double alpha;
   /// From an element to the one that is worth asking for.
   Index ahead;
 };
 
+template <class T>
+HONE_INLINE Widened<ScaledRow<T>> row_of(const Widened<ScaledView<T>>& a, Index i) {
+  return {row_of(a.source, i), a.alpha, a.ahead};
+}
+
 template <class W, class T>
-HONE_INLINE Wide load_converted(const Widened<T>& from, Index i, Index j) {
-  const ScaledView<T>& a = from.a;
-  const Index count = a.cols() - j;
-  const T* first = a.values.data() + i * a.values.leading_dimension() + j;
-  __builtin_prefetch(first + from.ahead, 0, 2);
-  const Wide values = convert<W, T, wide_count<T>>(load<T, wide_count<T>>(first, count));
-  return times_both_scales<W>(conjugated_if<W>(a.conjugated, values) * from.alpha,
-                              scale_at(a.row_scales, i), a.col_scales, j, count);
+HONE_INLINE Wide load_converted(const Widened<ScaledRow<T>>& from, Index j, Index count) {
+  const ScaledRow<T>& row = from.source;
+  __builtin_prefetch(row.values + j + from.ahead, 0, 2);
+  const Wide values = convert<W, T, wide_count<T>>(load<T, wide_count<T>>(row.values + j, count));
+  return times_both_scales<W>(conjugated_if<W>(row.conjugated, values) * from.alpha, row.scale,
+                              row.col_scales, j, count);
 }
 
 inline constexpr int staged_vectors = tile_vectors / 2;
@@ -39,7 +42,7 @@ ConstView<double> stage_block(double alpha, const ScaledView<T>& a, double* spar
   const MatrixView<W> to(reinterpret_cast<W*>(spare), a.rows(), a.cols(), staged_stride);
   const bool by_rows = a.values.row_major();
   const ScaledView<T> lines = by_rows ? a : a.transpose();
-  copy_rows<wide_count<T>>(Widened<T>{lines, alpha, prefetch_distance(lines, by_rows)},
+  copy_rows<wide_count<T>>(Widened<ScaledView<T>>{lines, alpha, prefetch_distance(lines, by_rows)},
                            by_rows ? to : to.transpose());
   if constexpr (is_complex<T>) {
     rotate_rows(Tag{}, block.transpose());
