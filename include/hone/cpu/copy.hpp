@@ -47,12 +47,14 @@ void copy(CpuContext& cpu, const ScaledView<From>& source, MatrixView<To> target
   });
 }
 
+/// Meanwhile it asks for the run at `upcoming`, whose place the hardware cannot guess.
 template <class T>
-void swap_runs(T* first, T* second, Index count) {
+void swap_runs(T* first, T* second, const T* upcoming, Index count) {
   constexpr Index chunk = cache_line_bytes / sizeof(T);
   Index j = 0;
   // A copy of fixed size is vectorised at -O2, where std::swap_ranges is not.
   for (; j + chunk <= count; j += chunk) {
+    __builtin_prefetch(upcoming + j, 1);
     std::array<std::byte, cache_line_bytes> held;
     std::memcpy(held.data(), first + j, sizeof held);
     std::memcpy(static_cast<void*>(first + j), second + j, sizeof held);
@@ -67,7 +69,7 @@ void swap_rows_serially(MatrixView<T> a, std::span<const Index> pivots) {
   if (a.row_major()) {
     for (Index i = 0; i < count; ++i) {
       if (pivots[i] != i) {
-        swap_runs(&a(i, 0), &a(pivots[i], 0), a.cols());
+        swap_runs(&a(i, 0), &a(pivots[i], 0), &a(pivots[std::min(i + 1, count - 1)], 0), a.cols());
       }
     }
     return;

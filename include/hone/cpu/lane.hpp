@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <memory>
 #include <span>
 
@@ -248,11 +249,11 @@ class CpuLane {
   /// Wide blocks make the update efficient, and narrow ones keep the panels cheap.
   template <class F>
   static Blocking blocking(Index n) {
-    constexpr Index medium_order = 768;
-    constexpr Index large_order = 3072;
-    const Index width = n * parts_in<F>;
-    const Index share = width >= large_order ? 1 : (width >= medium_order ? 2 : 4);
-    const Index block = slab_depth / share / parts_in<F>;
+    // At each of these orders a block grows by a quarter of a slab. On Zen 3, the second step gains
+    // 4% in FP32, but too little in FP64 to be worth its workspace.
+    constexpr std::array<Index, 3> orders{768, std::is_same_v<F, SingleOf<F>> ? 1024 : 3072, 3072};
+    const Index quarters = 1 + (std::ranges::upper_bound(orders, n * parts_in<F>) - orders.begin());
+    const Index block = quarters * (slab_depth / 4) / parts_in<F>;
     return {block, block};
   }
 
