@@ -27,10 +27,11 @@ if grep -qs avx512f /proc/cpuinfo; then
   printf '\nWith AVX2 forced on both sides, where the target is 1.8:\n'
   HONE_ISA=avx2 OPENBLAS_CORETYPE=Haswell "${race[@]}" --benchmark_filter='lu n=8192/(hone|dgesv)'
 fi
-if grep -qs avx512_bf16 /proc/cpuinfo && python=$(python_with_torch); then
+echo
+if python=$(python_with_torch); then
   "$python" bench/onednn.py
 else
-  printf '\nNo row for oneDNN: it needs a processor with BF16, and PyTorch.\n'
+  echo "No row for oneDNN: it needs PyTorch."
 fi
 
 printf '\nGrowth with the order:\n'
