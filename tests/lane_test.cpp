@@ -188,10 +188,12 @@ TEST_CASE("a scaled product is exact where the unscaled one would overflow or un
   const MatrixXd whole_x = integers(n, 3, 1000, 2);
   const MatrixXd whole_product = exact_product(scaled, whole_x).cast<double>();
   // The exponents of the row scales, of the column scales, and of x.
-  constexpr std::array<std::array<int, 3>, 6> cases{{{128, -128, -500},
+  constexpr std::array<std::array<int, 3>, 8> cases{{{128, -128, -500},
                                                      {-128, 128, 500},
                                                      {-900, 0, 200},
                                                      {0, -900, -200},
+                                                     {900, 0, -200},
+                                                     {0, 900, 200},
                                                      {-100, 0, 950},
                                                      {100, 0, -1000}}};
   for (const std::array<int, 3>& exponents : cases) {

@@ -75,8 +75,8 @@ TEST_CASE("every precision reaches FP64 accuracy around every block boundary") {
   }
 }
 
-TEST_CASE("and where the blocks widen, to 128 and to 256") {
-  for (const Index n : {767, 768, 769, 3071, 3072, 3073}) {
+TEST_CASE("and where the blocks widen, to 128, 192 and 256") {
+  for (const Index n : {767, 768, 769, 1023, 1024, 1025, 3071, 3072, 3073}) {
     const MatrixXd a = well_conditioned(n, n);
     for (const Precision precision : reduced_precisions) {
       // These take three times as long, so they get one size of each block.

@@ -100,7 +100,8 @@ concept RefinesIn = requires(L& lane, ScaledView<T> a, MatrixView<W> x, RealOf<T
   lane.row_magnitudes(a, Summed::moduli, reals, reals);
   // y ← y + alpha · A x for alpha = ±1, in FP64. Many columns go through GEMM.
   lane.multiply(1.0, a, x, x);
-  // The same, with an error below `compensated_sum_error` · |A||x|.
+  // The same, with an error below `compensated_sum_error` · |A||x|, beside that of rounding the
+  // result. If A has scales, they must equilibrate it.
   lane.multiply_compensated(1.0, a, x, x);
   // A vector of `ExtendedSum`s ← itself − A x, for a single column x.
   lane.subtract_exactly(a, x, x);

@@ -8,29 +8,38 @@
 
 namespace hone::detail {
 
-/// Whether each value is zero, or within this factor of one. Null stands for ones.
+/// Whether each scale is within a factor of 2¹²⁸ of one. Null stands for ones.
 template <class Real>
-bool are_moderate(const Real* values, Index count, double limit) {
-  const double least = 1 / limit;
-  return values == nullptr || std::all_of(values, values + count, [&](double value) {
-           return std::abs(value) <= limit && (std::abs(value) >= least || value == 0);
+bool are_moderate_scales(const Real* scales, Index count) {
+  constexpr double limit = 0x1p128;
+  return scales == nullptr || std::all_of(scales, scales + count, [](double scale) {
+           return scale >= 1 / limit && scale <= limit;
          });
 }
 
-/// Whether R (A (C x)) is as far from overflow and underflow as matters, so that it has the digits
-/// of (R A C) x.
-template <class T, class W = WideOf<T>>
-bool can_scale_vectors(const ScaledView<T>& a, Input<W> x) {
-  constexpr double scale_limit = 0x1p128;
-  constexpr double element_limit = 0x1p512;
+/// Whether the largest part in each column is zero, or within a factor of 2⁵¹² of one.
+template <class W>
+bool are_moderate_columns(ConstView<W> x) {
+  constexpr double limit = 0x1p512;
   const ConstView<double> parts = as_real(x);
   for (Index j = 0; j < parts.cols(); ++j) {
-    if (!are_moderate(&parts(0, j), parts.rows(), element_limit)) {
+    double largest = 0;
+    for (Index i = 0; i < parts.rows(); ++i) {
+      largest = std::max(largest, std::abs(parts(i, j)));
+    }
+    if (largest > limit || (largest > 0 && largest < 1 / limit)) {
       return false;
     }
   }
-  return are_moderate(a.row_scales, a.rows(), scale_limit) &&
-         are_moderate(a.col_scales, a.cols(), scale_limit);
+  return true;
+}
+
+/// If so, and R A C is equilibrated, then R (A (C x)) cannot overflow, and what it loses to
+/// underflow is below 2⁻⁴⁰⁰ ‖x‖∞ in each term.
+template <class T, class W = WideOf<T>>
+bool can_scale_vectors(const ScaledView<T>& a, Input<W> x) {
+  return are_moderate_scales(a.row_scales, a.rows()) &&
+         are_moderate_scales(a.col_scales, a.cols()) && are_moderate_columns<W>(x);
 }
 
 /// to ← to + diag(scales) · from, where null stands for ones.

@@ -1,5 +1,6 @@
-// The compensated product for many vectors. Blocks of the matrix are scaled and widened into the
-// cache once, and the sums stay in registers. The roundings are those of `add_group`.
+// The compensated product for many vectors, or for extreme scales. Blocks of the matrix are scaled
+// and widened into the cache once, and the sums stay in registers. The roundings are those of
+// `add_group`.
 //
 // As in packing, a complex column becomes two real ones: itself, and i times itself.
 
