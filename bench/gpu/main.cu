@@ -174,7 +174,7 @@ bool sweep_choices(const Case& kind) {
   }
   if (kind.method == Method::lu) {
     race.add_hone("cuSOLVER's panel", Precision::automatic, {.tournament = false});
-    for (const int players : {256, 1024}) {
+    for (const int players : {256, 512}) {
       race.add_hone(concatenate("players ", players), Precision::automatic, {.players = players});
     }
   }

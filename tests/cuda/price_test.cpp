@@ -188,11 +188,9 @@ double estimated_gain(const Job& job, Precision precision, bool normwise) {
   return gain;
 }
 
-void check_gain(const Job& job, Precision precision, double least_normwise_gain) {
-  // LAPACK's accuracy takes a few more steps.
-  constexpr double default_share = 0.92;
-  CHECK(estimated_gain(job, precision, true) >= least_normwise_gain);
-  CHECK(estimated_gain(job, precision, false) >= default_share * least_normwise_gain);
+void check_gain(const Job& job, Precision precision, double least_gain) {
+  CHECK(estimated_gain(job, precision, true) >= least_gain);
+  CHECK(estimated_gain(job, precision, false) >= least_gain);
 }
 
 TEST_SUITE_BEGIN("prices");

@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include "hone/core/backend.hpp"
+#include "hone/cuda/balance.hpp"
 #include "hone/cuda/kernels/swap_rows.hpp"
 #include "hone/cuda/panels.hpp"
 #include "hone/cuda/profile.hpp"
@@ -168,12 +169,12 @@ class CudaLane {
     for_each(c.rows(), c.cols(), functor);
   }
 
-  /// Equal operands need no balancing. Balanced ones are below 1024 until LU's pivots grow by 10⁶.
+  /// Balanced operands are below 1024 until LU's pivots grow by 10⁶.
   template <class F>
   BlasProduct pack(Precision precision, ScaledView<F> a, ScaledView<F> b) {
     const auto range = phase("hone: pack");
     if constexpr (std::is_same_v<F, SingleOf<F>>) {
-      if (has_fp16_range(precision) && !are_adjoints(a, b)) {
+      if (has_fp16_range(precision) && !are_adjoints(a, b) && !are_from_same_rows(a, b)) {
         balance_for_fp16(*queue_, a, b);
       }
     }

@@ -195,36 +195,4 @@ BlasOperand pack_operand(Q& queue, Precision precision, const ScaledView<T>& ope
   return packed;
 }
 
-/// Turns the largest moduli of column k of A and row k of B into reciprocal powers of two that make
-/// them equal. The product then needs no correction, which only the device would know.
-struct BalanceScales {
-  float* left;
-  float* right;
-
-  HONE_HOST_DEVICE void operator()(Index k, Index /*j*/) const {
-    constexpr int widest = 60;
-    const bool usable = left[k] > 0 && right[k] > 0 && is_finite(left[k] + right[k]);
-    const int half_gap = usable ? (exponent_of(right[k]) - exponent_of(left[k])) / 2 : 0;
-    const int exponent = half_gap < -widest ? -widest : (half_gap > widest ? widest : half_gap);
-    // A term with a factor of zero must not overflow in its other factor.
-    const double keep = left[k] == 0 || right[k] == 0 ? 0 : 1;
-    left[k] = static_cast<float>(times_power_of_two(keep, exponent));
-    right[k] = static_cast<float>(times_power_of_two(keep, -exponent));
-  }
-};
-
-/// Scales both operands towards FP16's range.
-template <class Q, class F>
-void balance_for_fp16(Q& queue, ScaledView<F>& a, ScaledView<F>& b) {
-  const Index depth = a.cols();
-  auto* left = queue.balance.template get<float>(3 * depth);
-  float* right = left + depth;
-  float* unused_sums = right + depth;
-  row_magnitudes(queue, a.transpose(), Summed::moduli, left, unused_sums);
-  row_magnitudes(queue, b, Summed::moduli, right, unused_sums);
-  queue.for_each(depth, 1, BalanceScales{left, right});
-  a = a.scaled_by(nullptr, left);
-  b = b.scaled_by(right, nullptr);
-}
-
 }  // namespace hone::detail

@@ -76,7 +76,9 @@ void potrf_block(Q& queue, MatrixView<F> a) {
   constexpr cudaDataType type = cuda_type<F>;
   const cublasFillMode_t triangle = a.row_major() ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
   int* info = queue.staging.template get<int>(1);
-  queue.for_each(a.rows(), 1, SettleDiagonal<F>{a, nullptr});
+  if constexpr (is_complex<F>) {
+    queue.for_each(a.rows(), 1, SettleDiagonal<F>{a, nullptr});
+  }
   with_solver_workspace(
       queue, "cusolverDnXpotrf",
       [&](auto... sizes) {

@@ -16,7 +16,7 @@ struct Tuning {
   /// Whether LU with rounded products pivots by tournament. Otherwise cuSOLVER has the panels.
   bool tournament = true;
   /// The rows in each block of a tournament: a multiple of 64, up to 1024.
-  int players = 512;
+  int players = 1024;
   /// Whether the next block column is factored on a second stream, during the update.
   bool look_ahead = true;
   /// What that update leaves free for it.
@@ -24,11 +24,12 @@ struct Tuning {
   /// Whether U12 and R12 come from `SolvePanelKernel`. Otherwise cuBLAS solves for them.
   bool own_panel_solve = true;
 
-  /// An update does width / 4 flops for each byte of C, so an H100 needs a width above 1000 to be
-  /// limited by its Tensor Cores.
+  /// An update does width / 4 flops for each byte of C, so an H100 needs a width of about 1000 to
+  /// be limited by its Tensor Cores. Any wider only moves work into the narrow updates inside a
+  /// block.
   template <class F>
   Blocking blocking(Index n) const {
-    constexpr Index widest = 2048;
+    constexpr Index widest = 1024;
     const auto whole = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(n)));
     const Index outer = outer_block > 0 ? outer_block : std::clamp<Index>(whole / 8, 64, widest);
     const Index inner = inner_block > 0 ? inner_block : std::max<Index>(whole / 16, 32);
