@@ -2,7 +2,7 @@
 # that they build only the scalars that they use.
 
 function(hone_add_part target source)
-  add_library(${target} STATIC EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/cmake/compiled/${source})
+  add_library(${target} STATIC EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/src/${source})
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF
     CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
   target_link_libraries(${target} PUBLIC hone::hone ${ARGN})
@@ -38,7 +38,7 @@ hone_compile_backend(hone-cpu hone/cpu/cpu.hpp hone::Cpu cpp)
 target_compile_definitions(hone-cpu-double PRIVATE HONE_WITH_REFINE)
 target_compile_definitions(hone-cpu-complex-double PRIVATE HONE_WITH_REFINE)
 hone_add_part(hone-c c_interface.cpp)
-target_sources(hone-c PRIVATE ${PROJECT_SOURCE_DIR}/cmake/compiled/c_short_report.cpp)
+target_sources(hone-c PRIVATE ${PROJECT_SOURCE_DIR}/src/c_short_report.cpp)
 target_link_libraries(hone-c PUBLIC hone-cpu-double hone-cpu-complex-double)
 
 # Shared, so that its inline functions cannot be replaced by copies that a user's file compiled with
