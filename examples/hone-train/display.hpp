@@ -1,7 +1,7 @@
 // What hone-train prints: a table as it goes, or one JSON object at the end.
 #pragma once
 
-#include <hone/train/mlp.hpp>
+#include <hone/nn/mlp.hpp>
 #include <optional>
 #include <vector>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <hone/train/mlp.hpp>
+#include <hone/nn/mlp.hpp>
 
 /// Throws, saying why, if there is no GPU or the program was built without CUDA.
 hone::nn::Mlp model_on_gpu(const hone::nn::Architecture& architecture,

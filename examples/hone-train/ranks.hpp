@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
-#include <hone/train/mlp.hpp>
+#include <hone/nn/mlp.hpp>
 #include <optional>
 
 #ifdef HONE_TRAIN_WITH_MPI

@@ -3,4 +3,4 @@
 
 #include "hone/cpu/cpu.hpp"
 #include "hone/formats.hpp"
-#include "hone/train/mlp.hpp"
+#include "hone/nn/mlp.hpp"

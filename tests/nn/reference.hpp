@@ -1,7 +1,7 @@
 // Small networks, and their arithmetic in FP64 straight from the definitions.
 #pragma once
 
-#include <hone/train/mlp.hpp>
+#include <hone/nn/mlp.hpp>
 #include <vector>
 
 #include "../support.hpp"

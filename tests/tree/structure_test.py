@@ -6,14 +6,14 @@ import unittest
 from tree import BLOCK, PAGES, ROOT
 
 HEADERS = ROOT / "include" / "hone"
-MIDDLE = {"factor", "refine", "nn", "cpu", "cuda", "io"}
+MIDDLE = {"factor", "refine", "cpu", "cuda", "io"}
 MAY_INCLUDE = {
     "formats": set(),
     "core": {"formats"},
     **{layer: {"formats", "core"} for layer in MIDDLE},
     "solve": {"formats", "core", "Eigen"} | MIDDLE,
-    "train": {"formats", "core", "Eigen", "solve"} | MIDDLE,
-    "mpi": {"formats", "core", "Eigen", "solve", "train"} | MIDDLE,
+    "nn": {"formats", "core", "Eigen", "solve", "io"},
+    "mpi": {"formats", "core", "Eigen", "solve", "nn"} | MIDDLE,
 }
 
 

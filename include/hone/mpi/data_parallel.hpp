@@ -9,7 +9,7 @@
 
 #include "hone/formats/convert.hpp"
 #include "hone/mpi/communicator.hpp"
-#include "hone/train/mlp.hpp"
+#include "hone/nn/mlp.hpp"
 
 namespace hone::detail {
 

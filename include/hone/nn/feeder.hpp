@@ -12,8 +12,8 @@
 #include "hone/formats/range_report.hpp"
 #include "hone/nn/formats.hpp"
 #include "hone/nn/losses.hpp"
+#include "hone/nn/samples.hpp"
 #include "hone/nn/trainer.hpp"
-#include "hone/train/samples.hpp"
 
 namespace hone::detail {
 

@@ -5,9 +5,9 @@
 #include <string>
 
 #include "hone/io/atomic_file.hpp"
+#include "hone/nn/checkpoint.hpp"
+#include "hone/nn/feeder.hpp"
 #include "hone/nn/validate.hpp"
-#include "hone/train/checkpoint.hpp"
-#include "hone/train/feeder.hpp"
 
 #ifndef HONE_COMPILED
 #include "hone/nn/dense_network.hpp"
