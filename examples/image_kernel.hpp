@@ -2,10 +2,10 @@
 #pragma once
 
 #include <hone/hone.hpp>
-#include <hone/io/idx.hpp>
 #include <string>
+#include "files/idx.hpp"
 
-#include "input_file.hpp"
+#include "files/input_file.hpp"
 
 /// Where Debian's dataset-fashion-mnist puts its files.
 inline constexpr const char* fashion_mnist_folder = "/usr/share/datasets/fashion-mnist";

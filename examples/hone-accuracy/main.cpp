@@ -9,7 +9,7 @@
 #include <iostream>
 #include <optional>
 
-#include "../input_file.hpp"
+#include "../files/input_file.hpp"
 #include "../program.hpp"
 #include "families.hpp"
 #include "tally.hpp"

@@ -1,8 +1,8 @@
 #include "files.hpp"
 
-#include <hone/io/atomic_file.hpp>
-#include <hone/io/matrix_market.hpp>
-#include <hone/io/npy.hpp>
+#include <hone/nn/atomic_file.hpp>
+#include "../files/matrix_market.hpp"
+#include "../files/npy.hpp"
 
 void check_output_path(const std::string& path, const std::vector<std::string>& inputs) {
   if (!path.ends_with(".mtx") && !path.ends_with(".npy")) {

@@ -1,9 +1,9 @@
 // Writing a matrix to a file. Every failure is a FileError that names the file.
 #pragma once
 
-#include <hone/io/file_matrix.hpp>
 #include <string>
 #include <vector>
+#include "../files/file_matrix.hpp"
 
 using hone::detail::FileError;
 using hone::detail::FileMatrix;

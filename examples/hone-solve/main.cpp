@@ -10,9 +10,9 @@
 #include <utility>
 #include <vector>
 
-#include "../input_file.hpp"
+#include "../files/input_file.hpp"
+#include "../files/table_flags.hpp"
 #include "../program.hpp"
-#include "../table_flags.hpp"
 #include "files.hpp"
 #include "methods.hpp"
 #include "problem.hpp"

@@ -4,8 +4,8 @@
 #include <hone/core/options.hpp>
 #include <hone/core/report.hpp>
 #include <hone/formats/tensor_core.hpp>
-#include <hone/io/file_matrix.hpp>
 #include <optional>
+#include "../files/file_matrix.hpp"
 
 struct Machine {
   int threads = 0;

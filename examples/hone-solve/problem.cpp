@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "../input_file.hpp"
+#include "../files/input_file.hpp"
 
 namespace {
 

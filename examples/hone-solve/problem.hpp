@@ -1,9 +1,9 @@
 // The system that hone-solve is asked to solve, and what can be seen of it before solving.
 #pragma once
 
-#include <hone/io/table.hpp>
 #include <optional>
 #include <string>
+#include "../files/table.hpp"
 
 #include "files.hpp"
 

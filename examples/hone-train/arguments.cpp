@@ -1,7 +1,7 @@
 #include "arguments.hpp"
 
-#include <hone/io/numbers.hpp>
 #include <map>
+#include "../files/numbers.hpp"
 
 namespace {
 

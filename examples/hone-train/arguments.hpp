@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "../table_flags.hpp"
+#include "../files/table_flags.hpp"
 
 struct Arguments {
   std::string data = "/usr/share/datasets/fashion-mnist";

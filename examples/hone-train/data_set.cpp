@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
-#include <hone/io/idx.hpp>
 #include <hone/nn/shuffle.hpp>
 #include <numeric>
 #include <set>
 #include <utility>
+#include "../files/idx.hpp"
 
-#include "../input_file.hpp"
+#include "../files/input_file.hpp"
 
 namespace {
 

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <Eigen/Core>
-#include <hone/io/table.hpp>
 #include <optional>
 #include <string>
 #include <vector>
+#include "../files/table.hpp"
 
 struct Samples {
   Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> inputs;

@@ -3,10 +3,10 @@
 
 #include <cstdint>
 #include <cstdlib>
-#include <hone/io/idx.hpp>
-#include <hone/io/read.hpp>
-#include <hone/io/safetensors.hpp>
+#include <hone/nn/safetensors.hpp>
 #include <sstream>
+#include "../../examples/files/idx.hpp"
+#include "../../examples/files/read.hpp"
 
 namespace {
 

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 #include <fstream>
-#include <hone/io/safetensors.hpp>
+#include <hone/nn/safetensors.hpp>
 
 #include "reference.hpp"
 

@@ -6,13 +6,13 @@ import unittest
 from tree import BLOCK, PAGES, ROOT
 
 HEADERS = ROOT / "include" / "hone"
-MIDDLE = {"factor", "refine", "cpu", "cuda", "io"}
+MIDDLE = {"factor", "refine", "cpu", "cuda"}
 MAY_INCLUDE = {
     "formats": set(),
     "core": {"formats"},
     **{layer: {"formats", "core"} for layer in MIDDLE},
     "solve": {"formats", "core", "Eigen"} | MIDDLE,
-    "nn": {"formats", "core", "Eigen", "solve", "io"},
+    "nn": {"formats", "core", "Eigen", "solve"},
     "mpi": {"formats", "core", "Eigen", "solve", "nn"} | MIDDLE,
 }
 

@@ -11,8 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "hone/io/numbers.hpp"
-#include "hone/io/safetensors.hpp"
+#include "hone/nn/safetensors.hpp"
 #include "hone/nn/trainer.hpp"
 
 namespace hone::detail {
@@ -232,8 +231,10 @@ class CheckpointReader {
 
   TrainingState read_state(TrainingState state) const {
     for_each_number(state, [&](const std::string& key, auto& value) {
-      if (parse_plain(text(key), value) != std::errc{} || text(key).starts_with('-')) {
-        throw FileError(path_, "hone.", key, " cannot be ", excerpt(text(key)));
+      const std::string& word = text(key);
+      const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
+      if (error != std::errc{} || *end != 0 || word.starts_with('-')) {
+        throw FileError(path_, "hone.", key, " cannot be ", excerpt(word));
       }
     });
     const bool scale_fits =

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "hone/io/atomic_file.hpp"
+#include "hone/nn/atomic_file.hpp"
 #include "hone/nn/checkpoint.hpp"
 #include "hone/nn/feeder.hpp"
 #include "hone/nn/validate.hpp"

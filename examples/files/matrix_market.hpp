@@ -10,8 +10,8 @@
 #include <string>
 #include <vector>
 
-#include "hone/io/fields.hpp"
-#include "hone/io/numbers.hpp"
+#include "fields.hpp"
+#include "numbers.hpp"
 
 namespace hone::detail {
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
-#include <hone/io/table.hpp>
 #include <optional>
 #include <string>
+#include "table.hpp"
 
 class TableFlags {
  public:

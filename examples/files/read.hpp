@@ -4,9 +4,9 @@
 #include <istream>
 #include <string>
 
-#include "hone/io/matrix_market.hpp"
-#include "hone/io/npy.hpp"
-#include "hone/io/table.hpp"
+#include "matrix_market.hpp"
+#include "npy.hpp"
+#include "table.hpp"
 
 namespace hone::detail {
 

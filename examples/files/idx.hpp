@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "hone/io/file_matrix.hpp"
+#include "file_matrix.hpp"
 
 namespace hone::detail {
 

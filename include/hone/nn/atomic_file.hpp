@@ -11,7 +11,7 @@
 #include <string>
 #include <system_error>
 
-#include "hone/io/file_matrix.hpp"
+#include "hone/core/file_error.hpp"
 
 namespace hone::detail {
 

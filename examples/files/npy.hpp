@@ -14,8 +14,8 @@
 #include <utility>
 #include <vector>
 
-#include "hone/formats/float.hpp"
-#include "hone/io/file_matrix.hpp"
+#include <hone/formats/float.hpp>
+#include "file_matrix.hpp"
 
 namespace hone::detail {
 

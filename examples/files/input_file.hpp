@@ -9,11 +9,11 @@
 #include <cerrno>
 #include <cstring>
 #include <fstream>
-#include <hone/io/read.hpp>
 #include <iostream>
 #include <memory>
 #include <string>
 #include <vector>
+#include "read.hpp"
 
 using hone::detail::FileError;
 using hone::detail::FileMatrix;

@@ -8,8 +8,8 @@
 #include <string>
 #include <string_view>
 
-#include "hone/io/numbers.hpp"
-#include "hone/io/text_lines.hpp"
+#include "numbers.hpp"
+#include "text_lines.hpp"
 
 namespace hone::detail {
 

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "hone/io/file_matrix.hpp"
+#include "hone/core/file_error.hpp"
 
 namespace hone::detail {
 

@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "hone/io/json_text.hpp"
+#include "hone/nn/json_text.hpp"
 
 namespace hone::detail {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "hone/io/text_lines.hpp"
+#include "text_lines.hpp"
 
 namespace hone::detail {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "hone/io/table_layout.hpp"
+#include "table_layout.hpp"
 
 namespace hone::detail {
 

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "hone/io/decimal_mark.hpp"
-#include "hone/io/fields.hpp"
+#include "decimal_mark.hpp"
+#include "fields.hpp"
 
 namespace hone::detail {
 

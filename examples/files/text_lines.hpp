@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "hone/io/file_matrix.hpp"
-#include "hone/io/numbers.hpp"
+#include "file_matrix.hpp"
+#include "numbers.hpp"
 
 namespace hone::detail {
 

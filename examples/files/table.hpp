@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "hone/io/complex_cells.hpp"
-#include "hone/io/table_doubts.hpp"
+#include "complex_cells.hpp"
+#include "table_doubts.hpp"
 
 namespace hone::detail {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "hone/io/numbers.hpp"
-#include "hone/io/text_lines.hpp"
+#include "numbers.hpp"
+#include "text_lines.hpp"
 
 namespace hone::detail {
 
