@@ -46,21 +46,3 @@ if(NOT HONE_SANITIZERS)
   target_link_libraries(helmholtz PRIVATE hone-cpu-complex-double)
   target_link_libraries(kernel_ridge PRIVATE ZLIB::ZLIB)
 endif()
-
-find_path(HONE_LAPACKE_INCLUDE lapacke.h PATH_SUFFIXES lapacke openblas)
-find_library(HONE_LAPACKE_LIBRARY NAMES lapacke openblas)
-find_path(HONE_GMP_INCLUDE gmpxx.h)
-find_library(HONE_GMP_LIBRARY gmp)
-if(NOT HONE_LAPACKE_INCLUDE OR NOT HONE_LAPACKE_LIBRARY OR NOT HONE_GMP_INCLUDE OR NOT HONE_GMP_LIBRARY)
-  message(STATUS "hone: no LAPACKE or no GMP, so hone-accuracy is not built")
-elseif(NOT HONE_SANITIZERS)
-  add_executable(hone-accuracy
-    hone-accuracy/main.cpp hone-accuracy/families.cpp hone-accuracy/reference.cpp
-    hone-accuracy/applications.cpp hone-accuracy/scaling.cpp hone-accuracy/exact_fit.cpp
-    hone-accuracy/solvers.cpp hone-accuracy/judge.cpp hone-accuracy/tally.cpp)
-  hone_configure_program(hone-accuracy)
-  target_include_directories(hone-accuracy SYSTEM PRIVATE ${HONE_LAPACKE_INCLUDE} ${HONE_GMP_INCLUDE})
-  target_link_libraries(hone-accuracy PRIVATE
-    hone-cpu-double hone-cpu-complex-double hone-cpu-float hone-cpu-complex-float
-    CLI11::CLI11 nlohmann_json::nlohmann_json ZLIB::ZLIB ${HONE_LAPACKE_LIBRARY} ${HONE_GMP_LIBRARY})
-endif()

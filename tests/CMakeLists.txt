@@ -148,16 +148,6 @@ if(HONE_BUILD_EXAMPLES)
     message(WARNING "No Python with NumPy and SciPy, so the programs will not be tested")
   endif()
 
-  if(TARGET hone-accuracy)
-    # Every family, method and scalar, and last, proof that the suite can fail.
-    add_test(NAME accuracy COMMAND hone-accuracy --systems 276 --largest 140)
-    add_test(NAME accuracy-can-fail COMMAND hone-accuracy --systems 14 --tolerance 1e-4)
-    set_tests_properties(accuracy-can-fail PROPERTIES PASS_REGULAR_EXPRESSION "backward error is.*FAILED")
-    # This tolerance is the normwise test alone, which breaks no promise but the one about LAPACK.
-    add_test(NAME accuracy-needs-lapacks COMMAND hone-accuracy --systems 69 --largest 100 --tolerance 1.1e-15)
-    set_tests_properties(accuracy-needs-lapacks PROPERTIES PASS_REGULAR_EXPRESSION "Far behind LAPACK.*FAILED")
-  endif()
-
   if(NOT HONE_SANITIZERS)
     foreach(example capacitance helmholtz kernel_ridge poisson spirals surrogate)
       add_test(NAME ${example} COMMAND ${example})

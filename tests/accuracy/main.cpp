@@ -9,8 +9,8 @@
 #include <iostream>
 #include <optional>
 
-#include "../files/input_file.hpp"
-#include "../program.hpp"
+#include "../../examples/files/input_file.hpp"
+#include "../../examples/program.hpp"
 #include "families.hpp"
 #include "tally.hpp"
 

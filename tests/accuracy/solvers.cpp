@@ -12,7 +12,7 @@
 // NOLINTEND(readability-identifier-naming)
 #include <lapacke.h>
 
-#include "../dispatch.hpp"
+#include "../../examples/dispatch.hpp"
 
 namespace {
 
