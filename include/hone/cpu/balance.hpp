@@ -76,17 +76,17 @@ Balance balance(CpuContext& cpu, Precision precision, const ScaledView<F>& a,
 template <class F, class Real = RealOf<F>>
 PackedProduct<Real> pack_balanced(CpuContext& cpu, Precision precision, const ScaledView<F>& a,
                                   const ScaledView<F>& b) {
-  Recipe<Real> recipe = recipe_for<Real>(cpu, precision);
-  recipe.segment_depth = precision == Precision::int16 ? factor_segment_depth : slab_depth;
+  Packing<Real> packing = packing_for<Real>(cpu, precision);
+  packing.segment_depth = precision == Precision::int16 ? factor_segment_depth : slab_depth;
   if constexpr (std::is_same_v<Real, float>) {
     if (precision == Precision::int16 || has_fp16_range(precision)) {
       const Balance scales = balance(cpu, precision, a, b);
-      return {recipe, pack_left(cpu, recipe, a.scaled_by(nullptr, scales.left.data())),
-              pack_right(cpu, recipe, b.scaled_by(scales.right.data(), nullptr)),
+      return {packing, pack_left(cpu, packing, a.scaled_by(nullptr, scales.left.data())),
+              pack_right(cpu, packing, b.scaled_by(scales.right.data(), nullptr)),
               scales.product_scale};
     }
   }
-  return {recipe, pack_left(cpu, recipe, a), pack_right(cpu, recipe, b)};
+  return {packing, pack_left(cpu, packing, a), pack_right(cpu, packing, b)};
 }
 
 }  // namespace hone::detail

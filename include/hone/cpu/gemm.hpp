@@ -14,18 +14,18 @@ namespace hone::detail {
 template <class Real, class A, class B, class T>
 class SlabStack {
  public:
-  SlabStack(CpuContext& cpu, const Recipe<Real>& recipe, Index slab, const ScaledView<A>& a,
+  SlabStack(CpuContext& cpu, const Packing<Real>& packing, Index slab, const ScaledView<A>& a,
             const ScaledView<B>& b)
       : cpu_(cpu),
-        recipe_(recipe),
+        packing_(packing),
         slab_(slab),
         a_(a),
         b_(b),
-        shape_(left_shape(recipe, a_slab(0))),
+        shape_(left_shape(packing, a_slab(0))),
         left_words_(cpu.packed_left.get<Real>(slabs() * shape_.size())) {
     const Index pieces = ceil_div(shape_.lines, left_piece_rows);
     cpu.team.run(slabs() * pieces, a.rows() * a.cols(), [&](Index task, Scratch& scratch) {
-      pack_left_rows(*cpu.kernels, recipe, a_slab(task / pieces),
+      pack_left_rows(*cpu.kernels, packing, a_slab(task / pieces),
                      piece(task % pieces, left_piece_rows, shape_.lines), left(task / pieces),
                      scratch);
     });
@@ -52,7 +52,7 @@ class SlabStack {
       const Range cols = piece(task / row_blocks, task_cols, c.cols());
       const auto block = as_real(c.block(rows.first, cols.first, rows.count, cols.count));
       for (Index s = 0; s < slabs(); ++s) {
-        const PackedProduct<Real> product{.recipe = recipe_,
+        const PackedProduct<Real> product{.packing = packing_,
                                           .left = left(s),
                                           .right = pack_own_right(s, cols, scratch),
                                           .epilogue = s + 1 == slabs() ? epilogue : nullptr};
@@ -71,23 +71,23 @@ class SlabStack {
   }
 
   PackedOperand<Real> left(Index s) const {
-    return left_shape(recipe_, a_slab(s)).at(left_words_ + s * shape_.size());
+    return left_shape(packing_, a_slab(s)).at(left_words_ + s * shape_.size());
   }
 
   PackedOperand<Real> pack_own_right(Index s, Range cols, Scratch& scratch) const {
     const ScaledView<B> b = b_.block(depth(s).first, cols.first, depth(s).count, cols.count);
-    const OperandShape shape = right_shape(recipe_, b, width());
+    const OperandShape shape = right_shape(packing_, b, width());
     const Index packed_bytes = shape.size() * Index{sizeof(Real)};
     auto* bytes = scratch.get<std::byte>(
-        packed_bytes + staging_size(recipe_, width(), shape.depth) * Index{sizeof(RealOf<B>)});
+        packed_bytes + staging_size(packing_, width(), shape.depth) * Index{sizeof(RealOf<B>)});
     const PackedOperand<Real> packed = shape.at(reinterpret_cast<Real*>(bytes));
-    pack_panels(*cpu_.kernels, recipe_, b, {0, shape.lines}, packed,
+    pack_panels(*cpu_.kernels, packing_, b, {0, shape.lines}, packed,
                 reinterpret_cast<RealOf<B>*>(bytes + packed_bytes));
     return packed;
   }
 
   CpuContext& cpu_;
-  const Recipe<Real>& recipe_;
+  const Packing<Real>& packing_;
   Index slab_;
   ScaledView<A> a_;
   ScaledView<B> b_;
@@ -98,24 +98,24 @@ class SlabStack {
 
 /// C ← alpha · A B + beta · C, where A has at least one column.
 template <class Real, class A, class B, class T>
-void gemm(CpuContext& cpu, const Recipe<Real>& recipe, RealOf<T> alpha, const ScaledView<A>& a,
+void gemm(CpuContext& cpu, const Packing<Real>& packing, RealOf<T> alpha, const ScaledView<A>& a,
           const ScaledView<B>& b, RealOf<T> beta, MatrixView<T> c,
           const Epilogue* epilogue = nullptr) {
   if (!c.row_major()) {
-    gemm(cpu, recipe, alpha, b.transpose(), a.transpose(), beta, c.transpose(), epilogue);
+    gemm(cpu, packing, alpha, b.transpose(), a.transpose(), beta, c.transpose(), epilogue);
     return;
   }
   constexpr Index most_packed_rows = Index{1024} * tile_rows;
   // A tile reads and writes C once for each slab, so 16-bit slabs have as many words as others.
-  const Index per_word = recipe.pair && recipe.products() == 1 ? 2 : 1;
+  const Index per_word = packing.pair && packing.products() == 1 ? 2 : 1;
   // A model takes all of k at once, since adding up slabs is no part of it.
-  const Index slab = recipe.model ? a.cols() : per_word * slab_depth / parts_in<T>;
+  const Index slab = packing.model ? a.cols() : per_word * slab_depth / parts_in<T>;
   for (Index i = 0; i < c.rows() && !c.empty(); i += most_packed_rows) {
     const Index rows = std::min(most_packed_rows, c.rows() - i);
     const Index stack = most_packed_rows / round_up(rows, left_piece_rows) * slab;
     for (Index k = 0; k < a.cols(); k += stack) {
       const Index depth = std::min(stack, a.cols() - k);
-      SlabStack<Real, A, B, T>(cpu, recipe, slab, a.block(i, k, rows, depth),
+      SlabStack<Real, A, B, T>(cpu, packing, slab, a.block(i, k, rows, depth),
                                b.block(k, 0, depth, b.cols()))
           .multiply(alpha, k == 0 ? beta : 1, c.row_range(i, rows),
                     k + depth == a.cols() ? epilogue : nullptr);
@@ -127,7 +127,7 @@ void gemm(CpuContext& cpu, const Recipe<Real>& recipe, RealOf<T> alpha, const Sc
 template <class A, class T>
 void plain_gemm(CpuContext& cpu, RealOf<T> alpha, const ScaledView<A>& a, Input<T> b,
                 RealOf<T> beta, MatrixView<T> c) {
-  const Recipe<RealOf<T>> plain{.tile = cpu.kernels->tile<RealOf<T>>()};
+  const Packing<RealOf<T>> plain{.tile = cpu.kernels->tile<RealOf<T>>()};
   gemm(cpu, plain, alpha, a, unscaled(b), beta, c);
 }
 

@@ -150,8 +150,8 @@ class CpuLane {
   template <class A, class B, class T>
   void gemm(Precision precision, RealOf<T> alpha, const ScaledView<A>& a, const ScaledView<B>& b,
             RealOf<T> beta, MatrixView<T> c) {
-    with_recipe(cpu_, precision,
-                [&](const auto& recipe) { detail::gemm(cpu_, recipe, alpha, a, b, beta, c); });
+    with_packing(cpu_, precision,
+                 [&](const auto& packing) { detail::gemm(cpu_, packing, alpha, a, b, beta, c); });
   }
 
   template <class F>
@@ -163,7 +163,7 @@ class CpuLane {
                 {offset / c.leading_dimension(), cols});
     };
     const Epilogue epilogue(finish);
-    detail::gemm(cpu_, recipe_for<float>(cpu_, precision), 1.0F, a, b, 0.0F, c, &epilogue);
+    detail::gemm(cpu_, packing_for<float>(cpu_, precision), 1.0F, a, b, 0.0F, c, &epilogue);
   }
 
   template <class F>
@@ -250,7 +250,7 @@ class CpuLane {
   }
 
   Kernel kernel(Precision precision) const {
-    return with_recipe(cpu_, precision, [](const auto& recipe) { return recipe.kernel(); });
+    return with_packing(cpu_, precision, [](const auto& packing) { return packing.kernel(); });
   }
 
   /// Wide blocks make the update efficient, and narrow ones keep the panels cheap.
@@ -265,8 +265,8 @@ class CpuLane {
   }
 
   double flop_rate(Precision precision) const {
-    const double per_cycle = with_recipe(cpu_, precision, [](const auto& recipe) {
-      return recipe.tile.nominal_rate / static_cast<double>(recipe.products());
+    const double per_cycle = with_packing(cpu_, precision, [](const auto& packing) {
+      return packing.tile.nominal_rate / static_cast<double>(packing.products());
     });
     return per_cycle * nominal_cycles_per_second;
   }
@@ -278,7 +278,7 @@ class CpuLane {
  private:
   template <class T, class W>
   void multiply_by_gemm(double alpha, const ScaledView<T>& a, ConstView<W> x, MatrixView<W> y) {
-    const auto add = [&](const Part<T>& part) {
+    const auto add = [&](const Submatrix<T>& part) {
       plain_gemm(cpu_, alpha, part.a, x.row_range(part.cols.first, part.cols.count), 1,
                  y.row_range(part.rows.first, part.rows.count));
     };

@@ -13,7 +13,7 @@
 #include <type_traits>
 
 #include "hone/cpu/context.hpp"
-#include "hone/cpu/recipe.hpp"
+#include "hone/cpu/packing.hpp"
 
 namespace hone::detail {
 
@@ -64,7 +64,7 @@ void copy_lines(const KernelTable& kernels, const ScaledView<From>& from, Matrix
 
 /// The same for a split precision: [low high high] on the left, and [high low high] on the right.
 template <class From>
-void stage_slices(const KernelTable& kernels, const Recipe<float>& recipe,
+void stage_slices(const KernelTable& kernels, const Packing<float>& packing,
                   const ScaledView<From>& from, MatrixView<float> block, RealOf<From>* spare) {
   const Index depth = from.cols() * parts_in<From>;
   const Index size = block.rows() * depth;
@@ -72,26 +72,27 @@ void stage_slices(const KernelTable& kernels, const Recipe<float>& recipe,
   const MatrixView<RealOf<From>> low(spare + size, block.rows(), depth, block.layout());
   copy_lines(kernels, from, high);
   in_family(kernels, [&](auto tag) {
-    split_into_slices<RealOf<From>>(tag, high.data(), low.data(), size, *recipe.format,
-                                    recipe.slice_lift);
+    split_into_slices<RealOf<From>>(tag, high.data(), low.data(), size, *packing.format,
+                                    packing.slice_lift);
   });
   const Index low_product = block.row_major() ? 0 : 1;
-  for (Index product = 0; product < recipe.products(); ++product) {
+  for (Index product = 0; product < packing.products(); ++product) {
     copy_block(kernels, unscaled(product == low_product ? low : high),
                block.col_range(product * depth, depth));
   }
-  set_to_zero(block.col_range(recipe.products() * depth, block.cols() - recipe.products() * depth));
+  set_to_zero(
+      block.col_range(packing.products() * depth, block.cols() - packing.products() * depth));
 }
 
-/// The same, rounded to the recipe's format if it has one.
+/// The same, rounded to the packing's format if it has one.
 template <class From, class Real>
-void stage(const KernelTable& kernels, const Recipe<Real>& recipe, const ScaledView<From>& from,
+void stage(const KernelTable& kernels, const Packing<Real>& packing, const ScaledView<From>& from,
            MatrixView<Real> block, RealOf<From>* spare) {
   if constexpr (std::is_same_v<Real, float>) {
-    if (recipe.products() > 1) {
-      return stage_slices(kernels, recipe, from, block, spare);
+    if (packing.products() > 1) {
+      return stage_slices(kernels, packing, from, block, spare);
     }
-    if (recipe.format) {
+    if (packing.format) {
       // Narrowing a double to float first would round it twice.
       constexpr bool narrows = !std::is_same_v<RealOf<From>, Real>;
       const MatrixView<RealOf<From>> exact(
@@ -99,7 +100,7 @@ void stage(const KernelTable& kernels, const Recipe<Real>& recipe, const ScaledV
           block.cols(), block.layout());
       copy_lines(kernels, from, exact);
       in_family(kernels, [&](auto tag) {
-        round_to_format(tag, exact.data(), block.rows() * block.cols(), *recipe.format);
+        round_to_format(tag, exact.data(), block.rows() * block.cols(), *packing.format);
       });
       if constexpr (narrows) {
         copy_block(kernels, unscaled(exact), block);
@@ -113,10 +114,10 @@ void stage(const KernelTable& kernels, const Recipe<Real>& recipe, const ScaledV
 /// The sizes of a packed operand with this many lines, of this many elements.
 struct OperandShape {
   template <class Real>
-  OperandShape(const Recipe<Real>& recipe, Index line_count, Index elements)
+  OperandShape(const Packing<Real>& packing, Index line_count, Index elements)
       : lines(line_count),
-        depth(recipe.pair ? ceil_div(elements, 2) : elements),
-        segments(ceil_div(elements, recipe.segment_depth)) {}
+        depth(packing.pair ? ceil_div(elements, 2) : elements),
+        segments(ceil_div(elements, packing.segment_depth)) {}
 
   /// In words, scales included.
   Index size() const { return round_up(lines * (depth + segments), cache_line_bytes); }
@@ -134,30 +135,30 @@ struct OperandShape {
 };
 
 template <class From, class Real>
-OperandShape left_shape(const Recipe<Real>& recipe, const ScaledView<From>& a) {
-  return {recipe, round_up(a.rows(), tile_rows), a.cols() * parts_in<From> * recipe.products()};
+OperandShape left_shape(const Packing<Real>& packing, const ScaledView<From>& a) {
+  return {packing, round_up(a.rows(), tile_rows), a.cols() * parts_in<From> * packing.products()};
 }
 
 template <class From, class Real>
-OperandShape right_shape(const Recipe<Real>& recipe, const ScaledView<From>& b, Index width) {
-  return {recipe, round_up(b.cols() * parts_in<From>, width),
-          b.rows() * parts_in<From> * recipe.products()};
+OperandShape right_shape(const Packing<Real>& packing, const ScaledView<From>& b, Index width) {
+  return {packing, round_up(b.cols() * parts_in<From>, width),
+          b.rows() * parts_in<From> * packing.products()};
 }
 
 /// Turns a staged block into words. Its rows are lines: it is row-major for a left operand, and
 /// column-major for a right one, and `words` has the same layout.
-inline void to_words(const KernelTable& kernels, const Recipe<float>& recipe,
+inline void to_words(const KernelTable& kernels, const Packing<float>& packing,
                      MatrixView<float> block, MatrixView<float> words, MatrixView<float> scales) {
   for (Index s = 0; s < scales.rows(); ++s) {
-    const Range depth = piece(s, recipe.segment_depth, block.cols());
+    const Range depth = piece(s, packing.segment_depth, block.cols());
     const MatrixView<float> segment = block.col_range(depth.first, depth.count);
     in_family(kernels, [&](auto tag) {
-      if (recipe.quantize) {
+      if (packing.quantize) {
         quantize(tag, segment, &scales(s, 0));
       }
-      if (recipe.pair) {
-        pair_up(tag, *recipe.pair, segment, words.col_range(depth.first / 2, depth.count / 2));
-      } else if (recipe.quantize) {
+      if (packing.pair) {
+        pair_up(tag, *packing.pair, segment, words.col_range(depth.first / 2, depth.count / 2));
+      } else if (packing.quantize) {
         // With no integer kernel, the FP32 one gets the numbers that the integers stand for.
         copy_elements(tag, ScaledView<float>{segment, &scales(s, 0)}, segment);
       }
@@ -166,8 +167,8 @@ inline void to_words(const KernelTable& kernels, const Recipe<float>& recipe,
 }
 
 /// Whether floats can become BF16 words in one pass.
-inline bool pairs_directly(const Recipe<float>& recipe, const ScaledView<float>& source) {
-  return recipe.pair == Half::top_bits && recipe.products() == 1 && source.cols() % 2 == 0 &&
+inline bool pairs_directly(const Packing<float>& packing, const ScaledView<float>& source) {
+  return packing.pair == Half::top_bits && packing.products() == 1 && source.cols() % 2 == 0 &&
          source.row_scales == nullptr && source.col_scales == nullptr;
 }
 
@@ -185,13 +186,13 @@ inline void pair_directly(const KernelTable& kernels, Index segment_depth, Const
 
 /// The real numbers of workspace that `pack_lines` needs.
 template <class Real>
-Index staging_size(const Recipe<Real>& recipe, Index lines, Index packed_depth) {
-  return recipe.pair ? 4 * lines * packed_depth : (recipe.format ? 2 * lines * packed_depth : 0);
+Index staging_size(const Packing<Real>& packing, Index lines, Index packed_depth) {
+  return packing.pair ? 4 * lines * packed_depth : (packing.format ? 2 * lines * packed_depth : 0);
 }
 
 /// Packs the lines that come from some rows of `source`. Those past its end are zero.
 template <class From, class Real>
-void pack_lines(const KernelTable& kernels, const Recipe<Real>& recipe,
+void pack_lines(const KernelTable& kernels, const Packing<Real>& packing,
                 const ScaledView<From>& source, Range lines, Layout layout,
                 const PackedOperand<Real>& packed, RealOf<From>* spare) {
   const MatrixView<Real> words(packed.words + lines.first * packed.depth, lines.count, packed.depth,
@@ -201,20 +202,20 @@ void pack_lines(const KernelTable& kernels, const Recipe<Real>& recipe,
   const Index present = std::min(lines.count / lines_per_row, source.rows() - first);
   const ScaledView<From> from = source.block(first, 0, present, source.cols());
   if constexpr (std::is_same_v<From, float> && std::is_same_v<Real, float>) {
-    if (pairs_directly(recipe, from)) {
-      return pair_directly(kernels, recipe.segment_depth, from.values, words);
+    if (pairs_directly(packing, from)) {
+      return pair_directly(kernels, packing.segment_depth, from.values, words);
     }
   }
 
   // Elements are staged in place, unless they have yet to be paired.
   const Index depth = 2 * packed.depth;
   const MatrixView<Real> block =
-      recipe.pair ? MatrixView<Real>(reinterpret_cast<Real*>(spare + lines.count * depth),
-                                     lines.count, depth, layout)
-                  : words;
-  stage(kernels, recipe, from, block, spare);
+      packing.pair ? MatrixView<Real>(reinterpret_cast<Real*>(spare + lines.count * depth),
+                                      lines.count, depth, layout)
+                   : words;
+  stage(kernels, packing, from, block, spare);
   if constexpr (std::is_same_v<Real, float>) {
-    to_words(kernels, recipe, block, words, packed.scales.col_range(lines.first, lines.count));
+    to_words(kernels, packing, block, words, packed.scales.col_range(lines.first, lines.count));
   }
 }
 
@@ -237,18 +238,20 @@ void copy_panels_abreast(const KernelTable& kernels, const ScaledView<From>& b, 
 
 /// Packs some panels of a right operand.
 template <class From, class Real>
-void pack_panels(const KernelTable& kernels, const Recipe<Real>& recipe, const ScaledView<From>& b,
-                 Range lines, const PackedOperand<Real>& packed, RealOf<From>* spare) {
+void pack_panels(const KernelTable& kernels, const Packing<Real>& packing,
+                 const ScaledView<From>& b, Range lines, const PackedOperand<Real>& packed,
+                 RealOf<From>* spare) {
   const Index width = kernels.tile_cols<Real>();
   Index first = lines.first;
   if constexpr (!is_complex<From>) {
-    if (b.values.row_major() && !recipe.format && !recipe.quantize && !recipe.pair) {
+    if (b.values.row_major() && !packing.format && !packing.quantize && !packing.pair) {
       first = std::min(lines.end(), b.cols() / width * width);
       copy_panels_abreast(kernels, b, {lines.first, first - lines.first}, packed);
     }
   }
   for (; first < lines.end(); first += width) {
-    pack_lines(kernels, recipe, b.transpose(), {first, width}, Layout::column_major, packed, spare);
+    pack_lines(kernels, packing, b.transpose(), {first, width}, Layout::column_major, packed,
+               spare);
   }
 }
 
@@ -256,37 +259,37 @@ void pack_panels(const KernelTable& kernels, const Recipe<Real>& recipe, const S
 inline constexpr Index left_piece_rows = Index{8} * tile_rows;
 
 template <class From, class Real>
-void pack_left_rows(const KernelTable& kernels, const Recipe<Real>& recipe,
+void pack_left_rows(const KernelTable& kernels, const Packing<Real>& packing,
                     const ScaledView<From>& a, Range lines, const PackedOperand<Real>& packed,
                     Scratch& scratch) {
-  pack_lines(kernels, recipe, a, lines, Layout::row_major, packed,
-             scratch.get<RealOf<From>>(staging_size(recipe, lines.count, packed.depth)));
+  pack_lines(kernels, packing, a, lines, Layout::row_major, packed,
+             scratch.get<RealOf<From>>(staging_size(packing, lines.count, packed.depth)));
 }
 
 template <class From, class Real>
-PackedOperand<Real> pack_left(CpuContext& cpu, const Recipe<Real>& recipe,
+PackedOperand<Real> pack_left(CpuContext& cpu, const Packing<Real>& packing,
                               const ScaledView<From>& a) {
-  const OperandShape shape = left_shape(recipe, a);
+  const OperandShape shape = left_shape(packing, a);
   const PackedOperand<Real> packed = shape.at(cpu.packed_left.get<Real>(shape.size()));
   cpu.team.run_pieces(shape.lines, left_piece_rows, a.rows() * a.cols(),
                       [&](Range lines, Scratch& scratch) {
-                        pack_left_rows(*cpu.kernels, recipe, a, lines, packed, scratch);
+                        pack_left_rows(*cpu.kernels, packing, a, lines, packed, scratch);
                       });
   return packed;
 }
 
 template <class From, class Real>
-PackedOperand<Real> pack_right(CpuContext& cpu, const Recipe<Real>& recipe,
+PackedOperand<Real> pack_right(CpuContext& cpu, const Packing<Real>& packing,
                                const ScaledView<From>& b) {
   const Index width = cpu.kernels->tile_cols<Real>();
-  const OperandShape shape = right_shape(recipe, b, width);
+  const OperandShape shape = right_shape(packing, b, width);
   const PackedOperand<Real> packed = shape.at(cpu.packed_right.get<Real>(shape.size()));
   constexpr Index most_lines = 512;
   cpu.team.run_pieces(shape.lines, cpu.team.share(shape.lines, width, most_lines),
                       b.rows() * b.cols(), [&](Range lines, Scratch& scratch) {
                         pack_panels(
-                            *cpu.kernels, recipe, b, lines, packed,
-                            scratch.get<RealOf<From>>(staging_size(recipe, width, shape.depth)));
+                            *cpu.kernels, packing, b, lines, packed,
+                            scratch.get<RealOf<From>>(staging_size(packing, width, shape.depth)));
                       });
   return packed;
 }

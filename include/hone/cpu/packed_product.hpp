@@ -20,7 +20,7 @@ using Epilogue = TaskRef<const void*, Index, Index>;
 
 template <class Real>
 struct PackedProduct {
-  Recipe<Real> recipe;
+  Packing<Real> packing;
   PackedOperand<Real> left;
   PackedOperand<Real> right;
   /// Undoes any scaling that was applied to the operands as a whole.
@@ -93,14 +93,14 @@ void prefetch_next_rows(const Tile<Real>& tile, Index number, Index piece_words)
 template <class Real, class T>
 void multiply_block(const PackedProduct<Real>& product, Index width, Range rows, Range cols,
                     T alpha, T beta, MatrixView<T> c) {
-  const auto& [recipe, left, right, scale, diagonal_slope, epilogue] = product;
+  const auto& [packing, left, right, scale, diagonal_slope, epilogue] = product;
   const Range panels{cols.first / width, ceil_div(cols.end(), width) - cols.first / width};
   const Index prefetched_words = ceil_div(tile_rows * left.depth, panels.count);
   Tile<Real> tile{};
   tile.depth = left.depth;
-  tile.segment_depth = recipe.segment_depth / 2;
+  tile.segment_depth = packing.segment_depth / 2;
   tile.width = width;
-  tile.gpu = recipe.model.value_or(Gpu{});
+  tile.gpu = packing.model.value_or(Gpu{});
   for (Index i = rows.first; i < rows.end(); i += tile_rows) {
     const Index height = std::min<Index>(tile_rows, rows.end() - i);
     tile.left = left.words + i * left.depth;
@@ -112,7 +112,7 @@ void multiply_block(const PackedProduct<Real>& product, Index width, Range rows,
       tile.right = right.words + panel * width * right.depth;
       tile.col_scales = right.scales.col_range(panel * width, width);
       prefetch_next_rows(tile, panel - panels.first, prefetched_words);
-      multiply_into(recipe.tile, tile, width, j - panel * width, static_cast<T>(alpha * scale),
+      multiply_into(packing.tile, tile, width, j - panel * width, static_cast<T>(alpha * scale),
                     beta, c.block(i - rows.first, j - cols.first, height, count));
     }
     if (epilogue != nullptr) {

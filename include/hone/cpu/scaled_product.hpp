@@ -89,7 +89,7 @@ void multiply_scaling_matrix(CpuContext& cpu, double alpha, const ScaledView<T>&
                       .hermitian = {staged_rows, staged_rows},
                       .weight = ceil_div(y.cols(), 4),
                       .spare = staged_stride * staged_depth};
-  for_each_part(cpu.team, a, how, [&](const Part<T>& part, double* spare) {
+  for_each_submatrix(cpu.team, a, how, [&](const Submatrix<T>& part, double* spare) {
     const Gemv<T> share = share_of(Gemv<T>{alpha, a, x, y, errors}, part);
     in_family(*cpu.kernels, [&](auto tag) { multiply_staged(tag, share, squared, spare); });
   });

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "hone/core/matrix.hpp"
-#include "hone/cpu/parts.hpp"
+#include "hone/cpu/submatrices.hpp"
 
 namespace hone::detail {
 
@@ -13,7 +13,7 @@ void row_magnitudes(CpuContext& cpu, const ScaledView<T>& a, Summed summed, Real
                     Real* sums) {
   std::fill_n(largest, a.rows(), 0);
   std::fill_n(sums, a.rows(), 0);
-  for_each_part(cpu.team, a, streaming(a), [&](const Part<T>& part, double*) {
+  for_each_submatrix(cpu.team, a, streaming(a), [&](const Submatrix<T>& part, double*) {
     in_family(*cpu.kernels, [&](auto tag) {
       add_row_magnitudes(tag, part.a, summed, largest + part.rows.first, sums + part.rows.first);
     });
@@ -26,7 +26,7 @@ void subtract_exactly(CpuContext& cpu, const ScaledView<T>& a, const W* x, Matri
   constexpr Index side = 512;
   Traversal how = streaming(a);
   how.hermitian = {side, side};
-  for_each_part(cpu.team, a, how, [&](const Part<T>& part, double*) {
+  for_each_submatrix(cpu.team, a, how, [&](const Submatrix<T>& part, double*) {
     in_family(*cpu.kernels, [&](auto tag) {
       subtract_extended(tag, part.a, x + part.cols.first,
                         sums.row_range(part.rows.first, part.rows.count));
@@ -36,7 +36,7 @@ void subtract_exactly(CpuContext& cpu, const ScaledView<T>& a, const W* x, Matri
 
 /// The share of a product that one part of the matrix makes.
 template <class T>
-Gemv<T> share_of(const Gemv<T>& whole, const Part<T>& part) {
+Gemv<T> share_of(const Gemv<T>& whole, const Submatrix<T>& part) {
   const auto rows_of = [&](auto matrix, Range rows) {
     return matrix.empty() ? matrix : matrix.row_range(rows.first, rows.count);
   };
@@ -54,7 +54,7 @@ Gemv<T> share_of(const Gemv<T>& whole, const Part<T>& part) {
 template <GemvKind Kind, class T>
 void stream_product(CpuContext& cpu, const Gemv<T>& whole) {
   const Traversal how = streaming(whole.a, ceil_div(whole.y.cols(), 4));
-  for_each_part(cpu.team, whole.a, how, [&](const Part<T>& part, double*) {
+  for_each_submatrix(cpu.team, whole.a, how, [&](const Submatrix<T>& part, double*) {
     Gemv<T> share = share_of(whole, part);
     share.a.conjugated = share.a.conjugated && Kind != GemvKind::squares;
     in_family(*cpu.kernels, [&](auto tag) { multiply_vectors<Kind>(tag, share); });

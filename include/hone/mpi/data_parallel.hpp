@@ -13,10 +13,10 @@
 
 namespace hone::detail {
 
-/// `Peers` describes the operations.
-class MpiPeers final : public Peers {
+/// `ProcessGroup` describes the operations.
+class MpiProcessGroup final : public ProcessGroup {
  public:
-  MpiPeers(Communicator all, Precision wire) : all_(all), wire_(wire) {}
+  MpiProcessGroup(Communicator all, Precision wire) : all_(all), wire_(wire) {}
 
   int rank() const override { return all_.rank(); }
   int size() const override { return all_.size(); }
@@ -130,9 +130,9 @@ inline void train_together(nn::Mlp& model, MPI_Comm comm, Precision wire = Preci
     all.broadcast(std::span(weights));
     all.broadcast(std::span(&trainer.state.seed, 1));
     trainer.network->upload(detail::ParameterArray::weights, weights);
-    auto peers = std::make_unique<detail::MpiPeers>(all, wire);
+    auto group = std::make_unique<detail::MpiProcessGroup>(all, wire);
     all.agree();
-    trainer.peers = std::move(peers);
+    trainer.group = std::move(group);
   });
 }
 

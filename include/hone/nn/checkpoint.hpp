@@ -180,7 +180,7 @@ class CheckpointReader {
       throw FileError(path_, "it has more layers than the model's ", trainer.layout.layers());
     }
     const std::vector<float> weights = array(trainer.layout, ParameterArray::weights);
-    require_same_file(*trainer.peers);
+    require_same_file(*trainer.group);
     trainer.network->upload(ParameterArray::weights, weights);
   }
 
@@ -196,7 +196,7 @@ class CheckpointReader {
     for (const ParameterArray which : stored_arrays(trainer.training, state)) {
       arrays[which] = array(trainer.layout, which);
     }
-    require_same_file(*trainer.peers);
+    require_same_file(*trainer.group);
     for (const auto& [which, values] : arrays) {
       trainer.network->upload(which, values);
     }
@@ -214,10 +214,10 @@ class CheckpointReader {
   }
 
  private:
-  void require_same_file(const Peers& peers) const {
-    if (peers.size() > 1) {
-      peers.require_same("checkpoints", std::stod(checksum(file_)));
-      peers.agree();
+  void require_same_file(const ProcessGroup& group) const {
+    if (group.size() > 1) {
+      group.require_same("checkpoints", std::stod(checksum(file_)));
+      group.agree();
     }
   }
 

@@ -36,8 +36,8 @@ class Feeder {
   template <class X, class Y>
   nn::Step train_next(X x, Y y, Index batch_size) {
     TrainingState& state = trainer.state;
-    trainer.peers->require_same("numbers of samples", static_cast<double>(x.rows()));
-    trainer.peers->require_same("batch sizes", static_cast<double>(batch_size));
+    trainer.group->require_same("numbers of samples", static_cast<double>(x.rows()));
+    trainer.group->require_same("batch sizes", static_cast<double>(batch_size));
     if (batch_size < 1) {
       throw_misuse("the batch size is ", batch_size, ", but must be at least 1");
     }
@@ -49,11 +49,11 @@ class Feeder {
       order_ = shuffled(x.rows(), state.seed, state.epoch);
       order_key_ = {state.seed, state.epoch};
     }
-    const Index shards = trainer.peers->size();
+    const Index shards = trainer.group->size();
     const Index count =
         std::min(std::min(batch_size, x.rows()) * shards, x.rows() - state.position);
-    const Index first = count * trainer.peers->rank() / shards;
-    const Index end = count * (trainer.peers->rank() + 1) / shards;
+    const Index first = count * trainer.group->rank() / shards;
+    const Index end = count * (trainer.group->rank() + 1) / shards;
     const nn::Step step =
         trainer.step(batch(x, y, std::span(order_).subspan(state.position + first, end - first)));
     state.epoch_samples = x.rows();

@@ -63,7 +63,7 @@ class Mlp {
   template <detail::Samples X, detail::Samples Y>
   Step train(const X& inputs, const Y& targets) {
     Step step;
-    trainer().peers->together([&] {
+    trainer().group->together([&] {
       detail::with_views(inputs, targets, [&](auto x, auto y) {
         step = trainer().step(feeder().batch(x, y, detail::consecutive(0, x.rows())));
       });
@@ -76,7 +76,7 @@ class Mlp {
   template <detail::Samples X, detail::Samples Y>
   Step train_next(const X& inputs, const Y& targets, Index batch_size) {
     Step step;
-    trainer().peers->together([&] {
+    trainer().group->together([&] {
       detail::with_views(inputs, targets,
                          [&](auto x, auto y) { step = feeder().train_next(x, y, batch_size); });
     });
@@ -141,12 +141,12 @@ class Mlp {
   /// Writes a safetensors file, which is either complete or as it was before. `notes` become its
   /// metadata, beside hone's own. Throws std::runtime_error if it cannot be written.
   void save(const std::string& path, const std::map<std::string, std::string>& notes = {}) {
-    trainer().peers->together([&] {
+    trainer().group->together([&] {
       if (trainer().state.pending_batches > 0) {
         trainer().pool_gradients();
         trainer().leave_pending_to_first();
       }
-      if (trainer().peers->rank() == 0) {
+      if (trainer().group->rank() == 0) {
         const detail::TensorFile file = detail::to_checkpoint(trainer(), notes);
         detail::write_atomically(path,
                                  [&](std::ostream& out) { detail::write_safetensors(out, file); });
@@ -159,7 +159,7 @@ class Mlp {
   /// scaling, throws std::runtime_error with the reason and changes nothing. Returns the notes.
   std::map<std::string, std::string> load(const std::string& path) {
     std::map<std::string, std::string> notes;
-    trainer().peers->together([&] {
+    trainer().group->together([&] {
       const detail::CheckpointReader reader(path);
       notes = reader.notes();
       reader.restore(trainer());
@@ -169,7 +169,7 @@ class Mlp {
 
   /// The same for the weights alone, which only need the same widths. They may be PyTorch's.
   void load_weights(const std::string& path) {
-    trainer().peers->together([&] { detail::CheckpointReader(path).restore_weights(trainer()); });
+    trainer().group->together([&] { detail::CheckpointReader(path).restore_weights(trainer()); });
   }
 
   const Architecture& architecture() const { return trainer().architecture; }

@@ -10,7 +10,7 @@
 
 #include "hone/nn/loss_scaler.hpp"
 #include "hone/nn/network.hpp"
-#include "hone/nn/peers.hpp"
+#include "hone/nn/process_group.hpp"
 #include "hone/nn/shuffle.hpp"
 
 namespace hone::detail {
@@ -42,14 +42,14 @@ struct Trainer {
     network->upload(ParameterArray::weights, first_weights());
   }
 
-  /// Among peers, the batch may be empty.
+  /// Among group, the batch may be empty.
   nn::Step step(const Batch& batch) {
-    peers->agree();
+    group->agree();
     nn::Step step{.learning_rate = scheduled_rate(training, state.updates),
                   .loss_scale = state.scaler.scale};
     const auto samples = static_cast<double>(batch.inputs.cols());
     std::array totals{samples > 0 ? samples * add_gradients(batch) : 0, samples};
-    peers->sum(totals);
+    group->sum(totals);
     step.loss = totals[0] / totals[1];
     step.samples = std::lround(totals[1]);
     if (++state.pending_batches >= training.accumulate) {
@@ -60,19 +60,19 @@ struct Trainer {
 
   /// Gives every process the sum of all their pending gradients.
   void pool_gradients() {
-    if (peers->size() == 1) {
+    if (group->size() == 1) {
       return;
     }
     std::array counts{
         static_cast<double>(state.pending_samples),
         state.pending_samples > 0 ? static_cast<double>(state.first_batch_samples) : 0};
-    peers->sum(counts);
+    group->sum(counts);
     std::vector<float> gradients = state.pending_samples > 0
                                        ? network->download(ParameterArray::gradients)
                                        : std::vector<float>(layout.length());
     scale(gradients,
           static_cast<float>(static_cast<double>(state.first_batch_samples) / counts[1]));
-    peers->sum_gradients(gradients);
+    group->sum_gradients(gradients);
     network->upload(ParameterArray::gradients, gradients);
     state.pending_samples = std::lround(counts[0]);
     state.first_batch_samples = std::lround(counts[1]);
@@ -81,14 +81,14 @@ struct Trainer {
 
   /// When every process has the same pending gradients, only one may count them.
   void leave_pending_to_first() {
-    state.pending_samples = peers->rank() == 0 ? state.pending_samples : 0;
+    state.pending_samples = group->rank() == 0 ? state.pending_samples : 0;
   }
 
   nn::Architecture architecture;
   nn::Training training;
   ParameterLayout layout{architecture.widths};
   std::unique_ptr<Network> network;
-  std::unique_ptr<Peers> peers = std::make_unique<Peers>();
+  std::unique_ptr<ProcessGroup> group = std::make_unique<ProcessGroup>();
   TrainingState state{LossScaler(training), training.seed};
 
  private:

@@ -9,7 +9,7 @@
 
 #include "hone/refine/arnoldi.hpp"
 #include "hone/refine/column.hpp"
-#include "hone/refine/pace.hpp"
+#include "hone/refine/monitor.hpp"
 
 namespace hone::detail {
 
@@ -44,7 +44,7 @@ class Refiner {
   /// its best iterate. The work is recorded in the last attempt.
   Ending refine(std::span<Column<W>> columns, const Options& options, std::span<Attempt> attempts,
                 double affordable_steps) {
-    pace_.start(options, attempts.back(), affordable_steps);
+    monitor_.start(options, attempts.back(), affordable_steps);
     attempt_ = attempts.size();
     start(columns, options.use_initial_guess);
     check_residuals();
@@ -56,7 +56,7 @@ class Refiner {
       }
       check_residuals();
     }
-    pace_.finish();
+    monitor_.finish();
     return *ending();
   }
 
@@ -115,7 +115,7 @@ class Refiner {
         standing.error = std::max(standing.error, iterate.errors.worse());
       }
     }
-    pace_.record(standing);
+    monitor_.record(standing);
   }
 
   /// Only a fresh residual can pass a column, or change its best iterate.
@@ -152,7 +152,7 @@ class Refiner {
       copy(x, column.x);
       column.errors = iterate.errors;
       column.attempt = attempt_;
-      column.steps = pace_.steps();
+      column.steps = monitor_.steps();
     }
   }
 
@@ -200,8 +200,8 @@ class Refiner {
     if (active_.empty()) {
       return failure_.value_or(Ending::converged);
     }
-    const std::optional<Ending> stop = pace_.reason_to_stop();
-    return stop || pace_.on_last_rung() ? stop : failure_;
+    const std::optional<Ending> stop = monitor_.reason_to_stop();
+    return stop || monitor_.on_last_rung() ? stop : failure_;
   }
 
   bool use_gmres(Refinement refinement) const {
@@ -215,7 +215,7 @@ class Refiner {
 
   /// x ← x + M⁻¹r
   void classical_step() {
-    pace_.begin_step();
+    monitor_.begin_step();
     system_.precondition(r_.first_cols(count()), z_.first_cols(count()));
     lane_.for_each(x_.view().rows(), count(), Add<W>{z_.view(), x_.view()});
   }
@@ -239,14 +239,14 @@ class Refiner {
         return;
       }
       record_standing();
-      if (pace_.reason_to_stop()) {
+      if (monitor_.reason_to_stop()) {
         return;
       }
     }
   }
 
   void gmres_step() {
-    pace_.begin_step();
+    monitor_.begin_step();
     const Index width = std::ssize(open_);
     const MatrixView<W> w = w_.first_cols(width);
     const MatrixView<W> z = z_.first_cols(width);
@@ -265,7 +265,7 @@ class Refiner {
 
   L& lane_;
   System& system_;
-  Pace pace_;
+  ConvergenceMonitor monitor_;
   std::size_t attempt_ = 0;
 
   /// Each has its iterate and residual at the same position in x_ and r_.

@@ -22,7 +22,7 @@ struct Standing {
   int weighings = 0;
 };
 
-class Pace {
+class ConvergenceMonitor {
  public:
   /// Starts on a block of columns. `affordable_steps` cost as much as moving to the next rung,
   /// and are infinite if there is none.

@@ -10,14 +10,14 @@ namespace hone::detail {
 
 /// A general block of a matrix, and where it lies.
 template <class T>
-struct Part {
+struct Submatrix {
   ScaledView<T> a;
   Range rows;
   Range cols;
 };
 
 /// The size of a block: this many of the stored rows or columns, and this far along them.
-struct PartShape {
+struct SubmatrixShape {
   Index lines;
   Index length;
 };
@@ -25,19 +25,19 @@ struct PartShape {
 /// The diagonal blocks of a Hermitian matrix are written out in full, up to this order.
 inline constexpr Index written_order = 64;
 
-/// Presents a Hermitian matrix as general parts. Each stored block is followed by its mirror image,
-/// which then comes from the cache.
+/// Presents a Hermitian matrix as general blocks. Each stored block is followed by its mirror
+/// image, which then comes from the cache.
 template <class T, class Visit>
 struct HermitianWalk {
   const ScaledView<T>& a;
-  PartShape shape;
+  SubmatrixShape shape;
   /// Room for one diagonal block.
   T* workspace;
   const Visit& visit;
 
   void on_diagonal(Range range) const {
     if (range.count <= written_order) {
-      visit(Part<T>{written_out(range), range, range});
+      visit(Submatrix<T>{written_out(range), range, range});
       return;
     }
     const Range top{range.first, round_up(range.count / 2, written_order)};
@@ -62,9 +62,9 @@ struct HermitianWalk {
 
   void block_and_mirror(Range down, Range across) const {
     const ScaledView<T> mirrored = a.adjoint().scaled_by(a.row_scales, a.col_scales);
-    visit(Part<T>{a.block(down.first, across.first, down.count, across.count), down, across});
-    visit(
-        Part<T>{mirrored.block(across.first, down.first, across.count, down.count), across, down});
+    visit(Submatrix<T>{a.block(down.first, across.first, down.count, across.count), down, across});
+    visit(Submatrix<T>{mirrored.block(across.first, down.first, across.count, down.count), across,
+                       down});
   }
 
   ScaledView<T> written_out(Range range) const {
@@ -92,7 +92,7 @@ Index written_elements(const ScaledView<T>& a) {
 struct Traversal {
   /// The most rows of a general matrix that a thread takes at once.
   Index rows;
-  PartShape hermitian;
+  SubmatrixShape hermitian;
   /// As in `Team::run`, for each element of the matrix.
   Index weight = 1;
   /// The doubles of workspace that a visit needs.
@@ -105,15 +105,15 @@ template <class T>
 Traversal streaming(const ScaledView<T>& a, Index weight = 1) {
   constexpr Index row_major_rows = 256;
   constexpr Index column_major_rows = 4096;
-  constexpr PartShape quarter_megabyte{16, 16384 / sizeof(T)};
+  constexpr SubmatrixShape quarter_megabyte{16, 16384 / sizeof(T)};
   return {a.values.row_major() ? row_major_rows : column_major_rows, quarter_megabyte, weight};
 }
 
 /// The rows are cut into ranges, which meet in pairs as in a round-robin tournament. So no two
 /// threads have the same rows at once, and each row gets its parts in a fixed order.
 template <class T, class Visit>
-void for_each_hermitian_part(Team& team, const ScaledView<T>& a, const Traversal& how,
-                             const Visit& visit) {
+void for_each_hermitian_submatrix(Team& team, const ScaledView<T>& a, const Traversal& how,
+                                  const Visit& visit) {
   constexpr Index shortest_light_range = 256;
   const Index shortest_range = std::max(shortest_light_range / how.weight, written_order);
   const Index n = a.rows();
@@ -126,7 +126,7 @@ void for_each_hermitian_part(Team& team, const ScaledView<T>& a, const Traversal
     team.run(ranges, n * length * how.weight, [&](Index i, Scratch& scratch) {
       const Index partner = (ranges + round - i) % ranges;
       auto* spare = scratch.get<double>(how.spare + written_doubles);
-      const auto visit_with_spare = [&](const Part<T>& part) { visit(part, spare); };
+      const auto visit_with_spare = [&](const Submatrix<T>& part) { visit(part, spare); };
       const HermitianWalk<T, decltype(visit_with_spare)> walk{
           a, how.hermitian, reinterpret_cast<T*>(spare + how.spare), visit_with_spare};
       if (partner == i) {
@@ -141,20 +141,21 @@ void for_each_hermitian_part(Team& team, const ScaledView<T>& a, const Traversal
 /// Calls visit(part, workspace) for parts that together are `a`. A visit may add to the results for
 /// the part's rows.
 template <class T, class Visit>
-void for_each_part(Team& team, const ScaledView<T>& a, const Traversal& how, const Visit& visit) {
+void for_each_submatrix(Team& team, const ScaledView<T>& a, const Traversal& how,
+                        const Visit& visit) {
   if (a.values.empty()) {
     return;
   }
   if (a.hermitian) {
-    for_each_hermitian_part(team, a, how, visit);
+    for_each_hermitian_submatrix(team, a, how, visit);
     return;
   }
-  team.run_pieces(a.rows(), team.share(a.rows(), row_unit, how.rows),
-                  a.rows() * a.cols() * how.weight, [&](Range rows, Scratch& scratch) {
-                    visit(
-                        Part<T>{a.block(rows.first, 0, rows.count, a.cols()), rows, {0, a.cols()}},
-                        scratch.get<double>(how.spare));
-                  });
+  team.run_pieces(
+      a.rows(), team.share(a.rows(), row_unit, how.rows), a.rows() * a.cols() * how.weight,
+      [&](Range rows, Scratch& scratch) {
+        visit(Submatrix<T>{a.block(rows.first, 0, rows.count, a.cols()), rows, {0, a.cols()}},
+              scratch.get<double>(how.spare));
+      });
 }
 
 }  // namespace hone::detail

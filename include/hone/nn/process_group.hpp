@@ -8,9 +8,9 @@ namespace hone::detail {
 
 /// The processes that train one model, of which every call here is collective. This class itself is
 /// a process alone.
-class Peers {
+class ProcessGroup {
  public:
-  virtual ~Peers() = default;
+  virtual ~ProcessGroup() = default;
 
   virtual int rank() const { return 0; }
   virtual int size() const { return 1; }

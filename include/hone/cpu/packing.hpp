@@ -13,7 +13,7 @@ namespace hone::detail {
 
 /// What happens to the operands of a product whose sums are `Real`, and the kernel for them.
 template <class Real>
-struct Recipe {
+struct Packing {
   TileKernel<Real> tile{};
   /// Round to this format first.
   std::optional<NarrowFormat> format{};
@@ -38,12 +38,12 @@ inline constexpr NarrowFormat narrow_format{Format::fraction_bits,
                                             EncodingOf<Format>::max_exponent};
 
 /// A precision that the hardware lacks is rounded all the same, and multiplied in FP32.
-inline Recipe<float> float_recipe(const KernelTable& kernels, Precision precision) {
-  const auto paired_if_native = [&](Recipe<float> recipe, const TileKernel<float>& native,
+inline Packing<float> float_packing(const KernelTable& kernels, Precision precision) {
+  const auto paired_if_native = [&](Packing<float> packing, const TileKernel<float>& native,
                                     Half half) {
-    recipe.tile = native.multiply != nullptr ? native : kernels.fp32;
-    recipe.pair = native.multiply != nullptr ? std::optional(half) : std::nullopt;
-    return recipe;
+    packing.tile = native.multiply != nullptr ? native : kernels.fp32;
+    packing.pair = native.multiply != nullptr ? std::optional(half) : std::nullopt;
+    return packing;
   };
   switch (precision) {
     case Precision::int16:
@@ -69,7 +69,7 @@ inline Recipe<float> float_recipe(const KernelTable& kernels, Precision precisio
 }
 
 template <class Format>
-Recipe<float> modelled_recipe(Gpu gpu, Precision precision) {
+Packing<float> modelled_packing(Gpu gpu, Precision precision) {
   constexpr std::array<std::string_view, 5> names{"v100 model", "a100 model", "ada model",
                                                   "h100 model", "b200 model"};
   if (find_rules<Format, float>(gpu, Instruction::mma).length == 0) {
@@ -81,39 +81,39 @@ Recipe<float> modelled_recipe(Gpu gpu, Precision precision) {
 }
 
 /// As on a card, there is no int16. The other precisions run as they do without a model.
-inline Recipe<float> modelled_recipe(const KernelTable& kernels, Gpu gpu, Precision precision) {
+inline Packing<float> modelled_packing(const KernelTable& kernels, Gpu gpu, Precision precision) {
   switch (precision) {
     case Precision::fp16:
-      return modelled_recipe<fp16>(gpu, precision);
+      return modelled_packing<fp16>(gpu, precision);
     case Precision::bf16:
-      return modelled_recipe<bf16>(gpu, precision);
+      return modelled_packing<bf16>(gpu, precision);
     case Precision::tf32:
-      return modelled_recipe<tf32>(gpu, precision);
+      return modelled_packing<tf32>(gpu, precision);
     case Precision::int16:
       throw_misuse("the ", to_string(gpu), " model has no precision int16");
     default:
-      return float_recipe(kernels, precision);
+      return float_packing(kernels, precision);
   }
 }
 
 /// `Real` is double for fp64, and float for every other precision.
 template <class Real>
-Recipe<Real> recipe_for(const CpuContext& cpu, Precision precision) {
+Packing<Real> packing_for(const CpuContext& cpu, Precision precision) {
   if constexpr (std::is_same_v<Real, float>) {
-    return cpu.model ? modelled_recipe(*cpu.kernels, *cpu.model, precision)
-                     : float_recipe(*cpu.kernels, precision);
+    return cpu.model ? modelled_packing(*cpu.kernels, *cpu.model, precision)
+                     : float_packing(*cpu.kernels, precision);
   } else {
     return {.tile = cpu.kernels->fp64};
   }
 }
 
-/// Returns function(the recipe for this precision).
+/// Returns function(the packing for this precision).
 template <class F>
-auto with_recipe(const CpuContext& cpu, Precision precision, const F& function) {
+auto with_packing(const CpuContext& cpu, Precision precision, const F& function) {
   if (precision == Precision::fp64) {
-    return function(recipe_for<double>(cpu, precision));
+    return function(packing_for<double>(cpu, precision));
   }
-  return function(recipe_for<float>(cpu, precision));
+  return function(packing_for<float>(cpu, precision));
 }
 
 }  // namespace hone::detail
