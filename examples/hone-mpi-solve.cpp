@@ -29,8 +29,9 @@ struct Arguments {
 
 void declare_arguments(CLI::App& app, Arguments& arguments) {
   constexpr int most = 100'000'000;
-  const std::vector<std::string> precisions(hone::detail::precision_names.begin(),
-                                            hone::detail::precision_names.end());
+  std::vector<std::string> precisions(hone::detail::precisions.size());
+  std::ranges::transform(hone::detail::precisions, precisions.begin(),
+                         &hone::detail::PrecisionTraits::name);
   app.add_option("--size", arguments.size, "The order of A")
       ->check(CLI::Range(1, most))
       ->capture_default_str();

@@ -74,7 +74,7 @@ inline hone_options or_defaults(const hone_options* options) {
 }
 
 inline Options to_options(const hone_options& given, Triangle triangle, Operation operation) {
-  if (given.precision < HONE_AUTOMATIC || given.precision > HONE_FP64) {
+  if (given.precision < HONE_AUTOMATIC || given.precision >= std::ssize(hone::detail::precisions)) {
     throw_misuse("precision is ", given.precision,
                  ", but must be from HONE_AUTOMATIC to HONE_FP64");
   }

@@ -151,21 +151,21 @@ std::vector<std::int16_t> full_scale_words(std::size_t count, std::uint64_t seed
   return values;
 }
 
-void check_int16_tile(const hone::detail::KernelTable& kernels, std::uint64_t seed) {
+void check_int16_tile(const hone::detail::TileKernel<float>& kernel, std::uint64_t seed) {
   constexpr Index words = 128;
-  constexpr Index height = hone::detail::tile_rows;
-  const Index width = kernels.tile_cols<float>();
+  const Index height = kernel.rows;
+  const Index width = kernel.cols;
   const auto left = full_scale_words(2 * height * words, seed);
   const auto right = full_scale_words(2 * words * width, 2 * seed);
   const RowMajor<float> ones = RowMajor<float>::Ones(2, width);
   RowMajor<float> c(height, width);
-  kernels.int16.multiply({words,
-                          reinterpret_cast<const float*>(left.data()),
-                          reinterpret_cast<const float*>(right.data()),
-                          words,
-                          hone::view(ones),
-                          hone::view(ones),
-                          {1, 0, c.data(), width}});
+  kernel.multiply({words,
+                   reinterpret_cast<const float*>(left.data()),
+                   reinterpret_cast<const float*>(right.data()),
+                   words,
+                   hone::view(ones),
+                   hone::view(ones),
+                   {1, 0, c.data(), width}});
   for (Index i = 0; i < height; ++i) {
     for (Index j = 0; j < width; ++j) {
       std::int64_t sum = 0;
@@ -226,11 +226,12 @@ TEST_CASE_TEMPLATE("operands are rounded once, as the scalar type rounds them", 
 
 TEST_CASE("int16 tiles equal 64-bit integer arithmetic, up to the largest sum") {
   for (const std::string& set : instruction_sets()) {
-    const auto& kernels = hone::detail::select_kernels(set);
+    const auto& kernel =
+        hone::detail::select_kernels(set).tiles[hone::detail::index_of(Precision::int16)];
     INFO(set);
-    CHECK((kernels.int16.multiply != nullptr) == (set != "portable"));
-    for (std::uint64_t seed = 0; kernels.int16.multiply != nullptr && seed < 3; ++seed) {
-      check_int16_tile(kernels, seed);
+    CHECK((kernel.multiply != nullptr) == (set != "portable"));
+    for (std::uint64_t seed = 0; kernel.multiply != nullptr && seed < 3; ++seed) {
+      check_int16_tile(kernel, seed);
     }
   }
 }

@@ -5,8 +5,8 @@
 std::vector<std::string> instruction_sets() {
   std::vector<std::string> names;
   for (const auto& set : hone::detail::instruction_sets) {
-    if (set.available()) {
-      names.emplace_back(set.table->name);
+    if (traits_of(hone::detail::fastest_set(set.name)).name == set.name) {
+      names.emplace_back(set.name);
     }
   }
   return names;

@@ -136,6 +136,5 @@ HONE_END_TARGET
 // The empty statements that pin a sum to a register, which a 64-byte vector no longer fits.
 #define asm(constraints)
 
-#define has_avx512 has_avx2
 #define __builtin_cpu_supports(feature) true
 #define __get_cpuid_count(leaf, subleaf, eax, ...) modelled::every_feature(eax, __VA_ARGS__)

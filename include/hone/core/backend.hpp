@@ -3,13 +3,12 @@
 
 #include <cmath>
 #include <concepts>
-#include <optional>
 #include <span>
 #include <utility>
 
 #include "hone/core/backend_access.hpp"
 #include "hone/core/elementwise.hpp"
-#include "hone/core/precision.hpp"
+#include "hone/core/policy.hpp"
 #include "hone/core/report.hpp"
 #include "hone/core/view.hpp"
 
@@ -32,31 +31,6 @@ struct TriangularPart {
 inline constexpr TriangularPart unit_lower{.lower = true, .unit_diagonal = true};
 inline constexpr TriangularPart upper{.lower = false, .unit_diagonal = false};
 
-/// The width of a factorization's block columns. One that is wider than `inner` is itself factored
-/// in blocks, so that its products too are rounded.
-struct Blocking {
-  Index outer;
-  Index inner;
-};
-
-/// The solves that finished factors are about to serve.
-struct Demand {
-  Precision precision;
-  Index columns;
-  /// The most steps that an earlier solve with them took.
-  int steps;
-  /// As in `TriangularPart`.
-  bool approximate;
-};
-
-/// Seconds that no rate accounts for, since they go on launches and waits.
-struct Latencies {
-  /// For each column of a factorization.
-  double column = 0;
-  /// For each vector in a refinement step.
-  double vector_step = 0;
-};
-
 /// What `row_magnitudes` adds up. The last two are the binary exponents of the moduli that are
 /// normal numbers, and a one for each of those.
 enum class Summed { moduli, squares, exponents, count };
@@ -73,6 +47,8 @@ concept FactorsIn = requires(L& lane, Precision precision, MatrixView<F> a, Scal
   lane.copy(source, a);
   // a ← alpha · left · right + beta · a, with the operands rounded as they are.
   lane.gemm(precision, RealOf<F>{}, operand, operand, RealOf<F>{}, a);
+  // What multiplies a precision. It throws if the back end lacks that.
+  { lane.kernel(precision) } -> std::same_as<Kernel>;
   // Rounds both operands of a product one block deep, scaled into the format's range. The result
   // stays valid until this lane's next pack, product or triangular solve.
   lane.pack(precision, operand, operand);
@@ -97,11 +73,9 @@ concept FactorsIn = requires(L& lane, Precision precision, MatrixView<F> a, Scal
   // Overwrites the last argument B with T⁻¹B.
   lane.solve_triangular(unit_lower, operand, a);
   lane.solve_triangular(unit_lower, operand, x);
-  // Whether finished factors should be stored in fewer bits.
-  { lane.wants_compression(a, Demand{}) } -> std::same_as<bool>;
   // Rewrites a triangle in place, into the form that `compressed` names and out of the other one.
   lane.set_compression(upper, a);
-  { lane.template blocking<F>(n) } -> std::same_as<Blocking>;
+  { L::factor_layout } -> std::convertible_to<Layout>;
 };
 
 /// What refinement needs, for a matrix of `T`. It may be Hermitian.
@@ -132,15 +106,9 @@ concept Trains = requires(L& lane, Precision precision, MatrixView<float> c,
   lane.convert(values, values, n);
 };
 
-/// An ordered queue of work on one back end's memory, like a CUDA stream.
-///
-/// Views and pointers refer to that memory, so an algorithm never reads an element itself; only
-/// functors do. `reduce`, `wait` and the copies to and from the host wait for the queue. Nothing
-/// else needs to. Whatever takes real scalars here takes complex ones too.
 template <class L>
-concept Lane = FactorsIn<L, float> && FactorsIn<L, double> && RefinesIn<L, double> &&
-    requires(L& lane, Precision precision, MatrixView<double> x, double* values,
-             std::span<double> host, Index n) {
+concept HasMemory = requires(L& lane, MatrixView<double> x, double* values, std::span<double> host,
+                             Index n) {
   // Uninitialised, movable storage.
   {
     typename L::template Buffer<double>(lane.template allocate<double>(n)).data()
@@ -151,6 +119,10 @@ concept Lane = FactorsIn<L, float> && FactorsIn<L, double> && RefinesIn<L, doubl
   // memories.
   { lane.holds(values) } -> std::same_as<bool>;
   lane.transfer(ConstView<double>(x), x);
+};
+
+template <class L>
+concept QueuesWork = requires(L& lane, MatrixView<double> x, std::span<double> host, Index n) {
   lane.wait();
   // Orders later work after whatever the caller may have left writing that memory.
   lane.follow_caller();
@@ -166,25 +138,16 @@ concept Lane = FactorsIn<L, float> && FactorsIn<L, double> && RefinesIn<L, doubl
 
   // Runs task(side lane) while work() uses this lane, and orders later work after both.
   lane.overlap(any_task, any_task);
-
-  // Throws if the back end lacks the precision.
-  { lane.kernel(precision) } -> std::same_as<Kernel>;
-  { L::factor_layout } -> std::convertible_to<Layout>;
-  // The lowest rung that `automatic` considers, where the hardware has it.
-  { L::fastest_precision } -> std::convertible_to<Precision>;
-  // Those that it chooses among beside working precision, from the highest down.
-  { L::first_rungs } -> std::convertible_to<std::span<const Precision>>;
-  // The rung above the first argument, when the second is working precision.
-  { L::precision_above(precision, precision) } -> std::same_as<Precision>;
-  // Where `automatic` starts whatever it costs, if anywhere.
-  { lane.fixed_first_rung() } -> std::same_as<std::optional<Precision>>;
-  // Nominal flops and bytes per second. They come from a table, never from a clock.
-  { lane.flop_rate(precision) } -> std::same_as<double>;
-  { lane.byte_rate() } -> std::same_as<double>;
-  { lane.latencies(Method::lu, precision) } -> std::same_as<Latencies>;
-  // The time of a solve with many columns when it is `approximate`, over that when it is not.
-  { L::approximate_solve_share } -> std::convertible_to<double>;
 };
+
+/// An ordered queue of work on one back end's memory, like a CUDA stream.
+///
+/// Views and pointers refer to that memory, so an algorithm never reads an element itself; only
+/// functors do. `reduce`, `wait` and the copies to and from the host wait for the queue. Nothing
+/// else needs to. Whatever takes real scalars here takes complex ones too.
+template <class L>
+concept Lane = HasMemory<L> && QueuesWork<L> && FactorsIn<L, float> && FactorsIn<L, double> &&
+    RefinesIn<L, double> && Policy<decltype(std::declval<L&>().policy())>;
 
 /// How a lane's `RefinesIn` operations take the caller's matrix.
 template <class L, class T>

@@ -76,10 +76,13 @@ Balance balance(CpuContext& cpu, Precision precision, const ScaledView<F>& a,
 template <class F, class Real = RealOf<F>>
 PackedProduct<Real> pack_balanced(CpuContext& cpu, Precision precision, const ScaledView<F>& a,
                                   const ScaledView<F>& b) {
+  if (a.cols() > slab_depth) {
+    throw_misuse("an update is ", a.cols(), " deep, but has scales for only ", slab_depth);
+  }
   Packing<Real> packing = packing_for<Real>(cpu, precision);
-  packing.segment_depth = precision == Precision::int16 ? factor_segment_depth : slab_depth;
+  packing.segment_depth = packing.quantize ? factor_segment_depth : slab_depth;
   if constexpr (std::is_same_v<Real, float>) {
-    if (precision == Precision::int16 || has_fp16_range(precision)) {
+    if (packing.quantize || has_fp16_range(precision)) {
       const Balance scales = balance(cpu, precision, a, b);
       return {packing, pack_left(cpu, packing, a.scaled_by(nullptr, scales.left.data())),
               pack_right(cpu, packing, b.scaled_by(scales.right.data(), nullptr)),

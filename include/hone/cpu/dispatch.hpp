@@ -1,10 +1,11 @@
 // Chooses the instruction set at run time, so that a plain -O2 build gets the fastest kernels.
 #pragma once
 
+#include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "hone/cpu/kernels/portable.hpp"
 
@@ -15,42 +16,51 @@
 
 namespace hone::detail {
 
-struct InstructionSet {
-  const KernelTable* table;
-  bool (*available)();
-};
-
-inline bool always_available() {
-  return true;
+/// The set's own kernel, or else that of the set before it in its family.
+template <InstructionSet Set, Precision P>
+constexpr auto inherited_kernel() {
+  constexpr auto own = tile_kernel<Set, P>;
+  static_assert(own.rows * own.cols <= most_tile_elements);
+  if constexpr (own.name.empty() && Set != InstructionSet::portable) {
+    constexpr auto before = static_cast<InstructionSet>(static_cast<int>(Set) - 1);
+    return traits_of(before).family == traits_of(Set).family ? inherited_kernel<before, P>() : own;
+  } else {
+    return own;
+  }
 }
 
-/// From the slowest to the fastest.
-inline constexpr std::array instruction_sets{
-    InstructionSet{&portable::table, always_available},
-#ifdef __x86_64__
-    InstructionSet{&avx2::table, has_avx2},
-    InstructionSet{&avx2::vnni::table, has_avx_vnni},
-    InstructionSet{&avx512::table, has_avx512},
-    InstructionSet{&avx512::vnni::table, has_avx512_vnni},
-    InstructionSet{&avx512::bf16::table, has_avx512_bf16},
-#endif
-};
+template <InstructionSet Set, std::size_t... Rows>
+constexpr KernelTable table_of(std::index_sequence<Rows...> /*precisions*/) {
+  constexpr auto with_float_sums = [](std::size_t row) {
+    return row == index_of(Precision::fp64) ? Precision::automatic : static_cast<Precision>(row);
+  };
+  return {Set,
+          {inherited_kernel<Set, with_float_sums(Rows)>()...},
+          inherited_kernel<Set, Precision::fp64>()};
+}
 
-/// The fastest set that this processor has, up to the one named. An empty name sets no limit.
+template <std::size_t... Sets>
+constexpr auto tables_of(std::index_sequence<Sets...> /*sets*/) {
+  constexpr std::make_index_sequence<precisions.size()> rows;
+  return std::array{table_of<static_cast<InstructionSet>(Sets)>(rows)...};
+}
+
+inline const KernelTable& kernels_of(InstructionSet set) {
+  static constexpr auto tables = tables_of(std::make_index_sequence<instruction_sets.size()>{});
+  return tables[static_cast<std::size_t>(set)];
+}
+
+/// The fastest that this processor has, up to the set named. An empty name sets no limit.
 inline const KernelTable& select_kernels(std::string_view limit) {
-  const KernelTable* best = &portable::table;
-  std::string names;
-  for (const InstructionSet& set : instruction_sets) {
-    best = set.available() ? set.table : best;
-    if (set.table->name == limit) {
-      return *best;
+  if (!limit.empty() &&
+      std::ranges::count(instruction_sets, limit, &InstructionSetTraits::name) == 0) {
+    std::string names;
+    for (const InstructionSetTraits& set : instruction_sets) {
+      names.append(" ").append(set.name);
     }
-    names.append(" ").append(set.table->name);
-  }
-  if (!limit.empty()) {
     throw_misuse("HONE_ISA is \"", limit, "\", but must be one of:", names);
   }
-  return *best;
+  return kernels_of(fastest_set(limit));
 }
 
 /// Returns call(the family's tag). A kernel takes the tag as its first argument, which finds the
@@ -58,10 +68,11 @@ inline const KernelTable& select_kernels(std::string_view limit) {
 template <class Call>
 auto in_family([[maybe_unused]] const KernelTable& kernels, const Call& call) {
 #ifdef __x86_64__
-  if (kernels.family == Family::avx512) {
+  const Family family = traits_of(kernels.set).family;
+  if (family == Family::avx512) {
     return call(avx512::Tag{});
   }
-  if (kernels.family == Family::avx2) {
+  if (family == Family::avx2) {
     return call(avx2::Tag{});
   }
 #endif
@@ -76,10 +87,7 @@ void copy_block(const KernelTable& kernels, const ScaledView<From>& from, Matrix
 
 /// The kernels for this process. HONE_ISA is read once.
 inline const KernelTable& default_kernels() {
-  static const KernelTable& kernels = []() -> const KernelTable& {
-    const char* limit = std::getenv("HONE_ISA");
-    return select_kernels(limit == nullptr ? "" : limit);
-  }();
+  static const KernelTable& kernels = select_kernels(users_limit());
   return kernels;
 }
 

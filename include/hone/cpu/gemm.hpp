@@ -23,11 +23,11 @@ class SlabStack {
         b_(b),
         shape_(left_shape(packing, a_slab(0))),
         left_words_(cpu.packed_left.get<Real>(slabs() * shape_.size())) {
-    const Index pieces = ceil_div(shape_.lines, left_piece_rows);
+    const Index piece_rows = left_piece_rows(packing);
+    const Index pieces = ceil_div(shape_.lines, piece_rows);
     cpu.team.run(slabs() * pieces, a.rows() * a.cols(), [&](Index task, Scratch& scratch) {
       pack_left_rows(*cpu.kernels, packing, a_slab(task / pieces),
-                     piece(task % pieces, left_piece_rows, shape_.lines), left(task / pieces),
-                     scratch);
+                     piece(task % pieces, piece_rows, shape_.lines), left(task / pieces), scratch);
     });
   }
 
@@ -37,13 +37,13 @@ class SlabStack {
     const Index tile_cols = width() / parts_in<T>;
     const Index wanted = cpu_.team.size() == 1 ? 1 : tasks_per_thread * cpu_.team.size();
     const Index most_cols =
-        round_up(cached_cols<Real>(*cpu_.kernels, shape_.depth) / parts_in<T>, tile_cols);
+        round_up(cached_cols(packing_.tile, shape_.depth) / parts_in<T>, tile_cols);
     const Index task_cols = std::min(round_up(ceil_div(c.cols(), wanted), tile_cols), most_cols);
     const Index col_blocks = ceil_div(c.cols(), task_cols);
     // Each further block of rows packs the right operand again.
     const Index splits =
         col_blocks >= wanted ? 1 : cpu_.team.size() / std::gcd<Index>(col_blocks, cpu_.team.size());
-    const Index task_rows = round_up(ceil_div(c.rows(), splits), tile_rows);
+    const Index task_rows = round_up(ceil_div(c.rows(), splits), packing_.tile.rows);
     const Index row_blocks = ceil_div(c.rows(), task_rows);
     const Index elements =
         c.rows() * c.cols() * ceil_div(a_.cols() * parts_in<T>, flops_per_element_moved);
@@ -56,15 +56,15 @@ class SlabStack {
                                           .left = left(s),
                                           .right = pack_own_right(s, cols, scratch),
                                           .epilogue = s + 1 == slabs() ? epilogue : nullptr};
-        multiply_block(product, width(), rows, {0, block.cols()}, alpha,
-                       s == 0 ? beta : RealOf<T>{1}, block);
+        multiply_block(product, rows, {0, block.cols()}, alpha, s == 0 ? beta : RealOf<T>{1},
+                       block);
       }
     });
   }
 
  private:
   Index slabs() const { return ceil_div(a_.cols(), slab_); }
-  Index width() const { return cpu_.kernels->template tile_cols<Real>(); }
+  Index width() const { return packing_.tile.cols; }
   Range depth(Index s) const { return piece(s, slab_, a_.cols()); }
   ScaledView<A> a_slab(Index s) const {
     return a_.block(0, depth(s).first, a_.rows(), depth(s).count);
@@ -76,7 +76,7 @@ class SlabStack {
 
   PackedOperand<Real> pack_own_right(Index s, Range cols, Scratch& scratch) const {
     const ScaledView<B> b = b_.block(depth(s).first, cols.first, depth(s).count, cols.count);
-    const OperandShape shape = right_shape(packing_, b, width());
+    const OperandShape shape = right_shape(packing_, b);
     const Index packed_bytes = shape.size() * Index{sizeof(Real)};
     auto* bytes = scratch.get<std::byte>(
         packed_bytes + staging_size(packing_, width(), shape.depth) * Index{sizeof(RealOf<B>)});
@@ -105,14 +105,13 @@ void gemm(CpuContext& cpu, const Packing<Real>& packing, RealOf<T> alpha, const 
     gemm(cpu, packing, alpha, b.transpose(), a.transpose(), beta, c.transpose(), epilogue);
     return;
   }
-  constexpr Index most_packed_rows = Index{1024} * tile_rows;
-  // A tile reads and writes C once for each slab, so 16-bit slabs have as many words as others.
-  const Index per_word = packing.pair && packing.products() == 1 ? 2 : 1;
-  // A model takes all of k at once, since adding up slabs is no part of it.
-  const Index slab = packing.model ? a.cols() : per_word * slab_depth / parts_in<T>;
+  constexpr Index most_packed_tiles = 1024;
+  const Index most_packed_rows = most_packed_tiles * packing.tile.rows;
+  const Index most_depth = packing.products() == 1 ? packing.tile.depth : slab_depth;
+  const Index slab = std::min(most_depth / parts_in<T>, a.cols());
   for (Index i = 0; i < c.rows() && !c.empty(); i += most_packed_rows) {
     const Index rows = std::min(most_packed_rows, c.rows() - i);
-    const Index stack = most_packed_rows / round_up(rows, left_piece_rows) * slab;
+    const Index stack = most_packed_rows / round_up(rows, left_piece_rows(packing)) * slab;
     for (Index k = 0; k < a.cols(); k += stack) {
       const Index depth = std::min(stack, a.cols() - k);
       SlabStack<Real, A, B, T>(cpu, packing, slab, a.block(i, k, rows, depth),
@@ -127,7 +126,7 @@ void gemm(CpuContext& cpu, const Packing<Real>& packing, RealOf<T> alpha, const 
 template <class A, class T>
 void plain_gemm(CpuContext& cpu, RealOf<T> alpha, const ScaledView<A>& a, Input<T> b,
                 RealOf<T> beta, MatrixView<T> c) {
-  const Packing<RealOf<T>> plain{.tile = cpu.kernels->tile<RealOf<T>>()};
+  const Packing<RealOf<T>> plain{.tile = cpu.kernels->plain<RealOf<T>>()};
   gemm(cpu, plain, alpha, a, unscaled(b), beta, c);
 }
 

@@ -1,18 +1,18 @@
 // What an instruction set provides. Kernels are plain functions that run on one thread.
 #pragma once
 
+#include <array>
+#include <optional>
 #include <string_view>
-#include <tuple>
+#include <type_traits>
 
 #include "hone/core/backend.hpp"
+#include "hone/formats/processor.hpp"
 #include "hone/formats/tensor_core.hpp"
 
 namespace hone::detail {
 
-inline constexpr int tile_rows = 6;
-inline constexpr Index widest_tile = 64;
-
-/// The greatest depth of a packed operand, and so the longest sum that an int16 kernel forms.
+/// The greatest depth of a factorization's update, and the longest sum that an int16 kernel forms.
 inline constexpr Index slab_depth = 256;
 
 /// The most columns of x that `multiply_vectors` takes.
@@ -34,8 +34,8 @@ struct TileOutput {
 
 /// C ← alpha · left · right + beta · C for one whole tile. A zero beta leaves the old C unread.
 ///
-/// Operands are made of words: one `Real`, or two 16-bit numbers. Both are row-major without gaps,
-/// and `left` has `tile_rows` rows. Nothing need be aligned.
+/// Operands are made of words: one `Real`, or two 16-bit numbers. Both are row-major without gaps.
+/// Nothing need be aligned.
 ///
 /// An int16 product is a sum over segments of the depth. Element (s, i) of the scales multiplies
 /// row i of `left`, or column i of `right`, in segment s. Other kernels ignore all three fields.
@@ -48,18 +48,34 @@ struct Tile {
   ConstView<float> row_scales;
   ConstView<float> col_scales;
   TileOutput<Real> output;
-  /// Only a modelled tile reads these.
-  Index width = 0;
+  /// Only a modelled tile reads this.
   Gpu gpu{};
 };
 
+/// How a rounded float becomes half of a word.
+enum class Half { integer, top_bits };
+
+inline constexpr Index most_tile_elements = 1024;
+
+/// All that packing, blocking and the cost model know of a kernel.
 template <class Real>
 struct TileKernel {
   std::string_view name{};
   void (*multiply)(const Tile<Real>&) = nullptr;
-  /// Flops per cycle and core, for the cost model.
+  /// The shape of its tile of C.
+  Index rows = 0;
+  Index cols = 0;
+  /// Set if it reads two 16-bit numbers from each word.
+  std::optional<Half> pair{};
+  /// The elements along k that `gemm` gives it at a time.
+  Index depth = 0;
+  /// Flops per cycle and core.
   double nominal_rate = 0;
 };
+
+/// A file in kernels/ adds a kernel by specialising this. Later sets of the same family inherit it.
+template <InstructionSet Set, Precision P>
+inline constexpr TileKernel<std::conditional_t<P == Precision::fp64, double, float>> tile_kernel{};
 
 /// Forward substitution on the rows of x. Element (i, k) of the triangle is at
 /// t[i · row_step + k · col_step], so negative steps make it back substitution.
@@ -103,38 +119,21 @@ struct NarrowFormat {
   int max_exponent;
 };
 
-/// How a rounded float becomes half of a word.
-enum class Half { integer, top_bits };
-
-/// The copies of the files in kernels/generic/.
-enum class Family { portable, avx2, avx512 };
-
 /// An instruction set: its tiles, and the family that has all its other kernels.
 struct KernelTable {
-  std::string_view name{};
-  Family family{};
-  Index vector_bytes = 0;
-  Index tile_vectors = 0;
-
-  TileKernel<float> fp32{};
+  InstructionSet set{};
+  /// For each precision with FP32 sums. Empty where the hardware cannot multiply it.
+  std::array<TileKernel<float>, precisions.size()> tiles{};
   TileKernel<double> fp64{};
-  /// Empty where the hardware cannot multiply the format.
-  TileKernel<float> int16{};
-  TileKernel<float> bf16{};
 
-  template <class T>
-  Index lanes() const {
-    return vector_bytes / Index{sizeof(T)};
-  }
-
-  template <class T>
-  Index tile_cols() const {
-    return tile_vectors * lanes<T>();
-  }
-
+  /// The kernel that rounds nothing.
   template <class Real>
-  const TileKernel<Real>& tile() const {
-    return std::get<const TileKernel<Real>&>(std::tie(fp32, fp64));
+  const TileKernel<Real>& plain() const {
+    if constexpr (std::is_same_v<Real, double>) {
+      return fp64;
+    } else {
+      return tiles[index_of(Precision::fp32)];
+    }
   }
 };
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <memory>
 #include <span>
 
@@ -9,6 +8,7 @@
 #include "hone/cpu/balance.hpp"
 #include "hone/cpu/cholesky_block.hpp"
 #include "hone/cpu/lu_panel.hpp"
+#include "hone/cpu/policy.hpp"
 #include "hone/cpu/qr_panel.hpp"
 #include "hone/cpu/scaled_product.hpp"
 #include "hone/formats/convert.hpp"
@@ -25,24 +25,13 @@ class CpuLane {
   /// transpose.
   static constexpr Layout factor_layout = Layout::row_major;
 
-  static constexpr Precision fastest_precision = Precision::int16;
-  static constexpr std::array first_rungs{Precision::fp32, fastest_precision};
-
-  static constexpr Precision precision_above(Precision precision, Precision working) {
-    return precision == Precision::fp32 ? working : Precision::fp32;
-  }
-
   CpuLane(const KernelTable& kernels, int threads, std::optional<Gpu> model = {})
       : cpu_(kernels, threads, model) {}
 
   int threads() const { return cpu_.team.size(); }
-  std::string_view instruction_set() const { return cpu_.kernels->name; }
+  std::string_view instruction_set() const { return traits_of(cpu_.kernels->set).name; }
   std::optional<Gpu> model() const { return cpu_.model; }
-
-  /// A model is slow, but whoever asks for one wants to see it used.
-  std::optional<Precision> fixed_first_rung() const {
-    return cpu_.model ? std::optional(Precision::fp16) : std::nullopt;
-  }
+  CpuPolicy policy() const { return {cpu_}; }
 
   template <class T>
   static Buffer<T> allocate(Index count) {
@@ -222,18 +211,6 @@ class CpuLane {
     detail::solve_triangular(cpu_, part, t, b);
   }
 
-  /// FP21 speeds up solves that wait for memory. On Zen 5, packing takes half a step and its
-  /// rounding can add one, so it only pays for factors that are reused and that need many steps.
-  template <class F>
-  bool wants_compression(MatrixView<F> factors, const Demand& demand) const {
-    constexpr Index least_bytes = Index{256} << 20;
-    constexpr int least_steps = 8;
-    constexpr Index most_columns = 4;
-    const bool sixteen_bit = demand.precision <= Precision::bf16 && kernel(demand.precision).native;
-    return sixteen_bit && demand.columns <= most_columns && demand.steps >= least_steps &&
-           factors.rows() * factors.cols() * Index{sizeof(F)} >= least_bytes;
-  }
-
   template <class F>
   void set_compression([[maybe_unused]] TriangularPart part, [[maybe_unused]] MatrixView<F> t) {
     if constexpr (std::is_same_v<F, SingleOf<F>>) {
@@ -252,28 +229,6 @@ class CpuLane {
   Kernel kernel(Precision precision) const {
     return with_packing(cpu_, precision, [](const auto& packing) { return packing.kernel(); });
   }
-
-  /// Wide blocks make the update efficient, and narrow ones keep the panels cheap.
-  template <class F>
-  static Blocking blocking(Index n) {
-    // At each of these orders a block grows by a quarter of a slab. On Zen 3, the second step gains
-    // 4% in FP32, but too little in FP64 to be worth its workspace.
-    constexpr std::array<Index, 3> orders{768, std::is_same_v<F, SingleOf<F>> ? 1024 : 3072, 3072};
-    const Index quarters = 1 + (std::ranges::upper_bound(orders, n * parts_in<F>) - orders.begin());
-    const Index block = quarters * (slab_depth / 4) / parts_in<F>;
-    return {block, block};
-  }
-
-  double flop_rate(Precision precision) const {
-    const double per_cycle = with_packing(cpu_, precision, [](const auto& packing) {
-      return packing.tile.nominal_rate / static_cast<double>(packing.products());
-    });
-    return per_cycle * nominal_cycles_per_second;
-  }
-
-  static double byte_rate() { return nominal_bytes_per_second; }
-  static Latencies latencies(Method /*method*/, Precision /*precision*/) { return {}; }
-  static constexpr double approximate_solve_share = 0.5;
 
  private:
   template <class T, class W>
@@ -301,10 +256,6 @@ class CpuLane {
 
   /// What a thread takes of a long vector at a time.
   static constexpr Index piece_length = 32768;
-
-  // What one core of a Zen 5 sustains. The cost model uses only their ratio.
-  static constexpr double nominal_cycles_per_second = 2.6e9;
-  static constexpr double nominal_bytes_per_second = 15e9;
 
   CpuContext cpu_;
   std::unique_ptr<CpuLane> side_;

@@ -116,7 +116,7 @@ struct OperandShape {
   template <class Real>
   OperandShape(const Packing<Real>& packing, Index line_count, Index elements)
       : lines(line_count),
-        depth(packing.pair ? ceil_div(elements, 2) : elements),
+        depth(packing.tile.pair ? ceil_div(elements, 2) : elements),
         segments(ceil_div(elements, packing.segment_depth)) {}
 
   /// In words, scales included.
@@ -136,12 +136,13 @@ struct OperandShape {
 
 template <class From, class Real>
 OperandShape left_shape(const Packing<Real>& packing, const ScaledView<From>& a) {
-  return {packing, round_up(a.rows(), tile_rows), a.cols() * parts_in<From> * packing.products()};
+  return {packing, round_up(a.rows(), packing.tile.rows),
+          a.cols() * parts_in<From> * packing.products()};
 }
 
 template <class From, class Real>
-OperandShape right_shape(const Packing<Real>& packing, const ScaledView<From>& b, Index width) {
-  return {packing, round_up(b.cols() * parts_in<From>, width),
+OperandShape right_shape(const Packing<Real>& packing, const ScaledView<From>& b) {
+  return {packing, round_up(b.cols() * parts_in<From>, packing.tile.cols),
           b.rows() * parts_in<From> * packing.products()};
 }
 
@@ -156,8 +157,9 @@ inline void to_words(const KernelTable& kernels, const Packing<float>& packing,
       if (packing.quantize) {
         quantize(tag, segment, &scales(s, 0));
       }
-      if (packing.pair) {
-        pair_up(tag, *packing.pair, segment, words.col_range(depth.first / 2, depth.count / 2));
+      if (packing.tile.pair) {
+        pair_up(tag, *packing.tile.pair, segment,
+                words.col_range(depth.first / 2, depth.count / 2));
       } else if (packing.quantize) {
         // With no integer kernel, the FP32 one gets the numbers that the integers stand for.
         copy_elements(tag, ScaledView<float>{segment, &scales(s, 0)}, segment);
@@ -168,7 +170,9 @@ inline void to_words(const KernelTable& kernels, const Packing<float>& packing,
 
 /// Whether floats can become BF16 words in one pass.
 inline bool pairs_directly(const Packing<float>& packing, const ScaledView<float>& source) {
-  return packing.pair == Half::top_bits && packing.products() == 1 && source.cols() % 2 == 0 &&
+  const bool is_bf16 =
+      packing.tile.pair == Half::top_bits && packing.format->fraction_bits == bf16::fraction_bits;
+  return is_bf16 && packing.products() == 1 && source.cols() % 2 == 0 &&
          source.row_scales == nullptr && source.col_scales == nullptr;
 }
 
@@ -187,7 +191,8 @@ inline void pair_directly(const KernelTable& kernels, Index segment_depth, Const
 /// The real numbers of workspace that `pack_lines` needs.
 template <class Real>
 Index staging_size(const Packing<Real>& packing, Index lines, Index packed_depth) {
-  return packing.pair ? 4 * lines * packed_depth : (packing.format ? 2 * lines * packed_depth : 0);
+  return packing.tile.pair ? 4 * lines * packed_depth
+                           : (packing.format ? 2 * lines * packed_depth : 0);
 }
 
 /// Packs the lines that come from some rows of `source`. Those past its end are zero.
@@ -210,9 +215,9 @@ void pack_lines(const KernelTable& kernels, const Packing<Real>& packing,
   // Elements are staged in place, unless they have yet to be paired.
   const Index depth = 2 * packed.depth;
   const MatrixView<Real> block =
-      packing.pair ? MatrixView<Real>(reinterpret_cast<Real*>(spare + lines.count * depth),
-                                      lines.count, depth, layout)
-                   : words;
+      packing.tile.pair ? MatrixView<Real>(reinterpret_cast<Real*>(spare + lines.count * depth),
+                                           lines.count, depth, layout)
+                        : words;
   stage(kernels, packing, from, block, spare);
   if constexpr (std::is_same_v<Real, float>) {
     to_words(kernels, packing, block, words, packed.scales.col_range(lines.first, lines.count));
@@ -223,9 +228,8 @@ void pack_lines(const KernelTable& kernels, const Packing<Real>& packing,
 /// down one panel after another would take a single cache line from each page.
 template <class From, class Real>
 void copy_panels_abreast(const KernelTable& kernels, const ScaledView<From>& b, Range lines,
-                         const PackedOperand<Real>& packed) {
+                         Index width, const PackedOperand<Real>& packed) {
   constexpr Index rows_at_once = 16;
-  const Index width = kernels.tile_cols<Real>();
   for (Index k = 0; k < b.rows(); k += rows_at_once) {
     const Index rows = std::min(rows_at_once, b.rows() - k);
     for (Index first = lines.first; first < lines.end(); first += width) {
@@ -241,12 +245,12 @@ template <class From, class Real>
 void pack_panels(const KernelTable& kernels, const Packing<Real>& packing,
                  const ScaledView<From>& b, Range lines, const PackedOperand<Real>& packed,
                  RealOf<From>* spare) {
-  const Index width = kernels.tile_cols<Real>();
+  const Index width = packing.tile.cols;
   Index first = lines.first;
   if constexpr (!is_complex<From>) {
-    if (b.values.row_major() && !packing.format && !packing.quantize && !packing.pair) {
+    if (b.values.row_major() && !packing.format && !packing.quantize && !packing.tile.pair) {
       first = std::min(lines.end(), b.cols() / width * width);
-      copy_panels_abreast(kernels, b, {lines.first, first - lines.first}, packed);
+      copy_panels_abreast(kernels, b, {lines.first, first - lines.first}, width, packed);
     }
   }
   for (; first < lines.end(); first += width) {
@@ -256,7 +260,11 @@ void pack_panels(const KernelTable& kernels, const Packing<Real>& packing,
 }
 
 /// The rows of a left operand that a thread packs at a time.
-inline constexpr Index left_piece_rows = Index{8} * tile_rows;
+template <class Real>
+Index left_piece_rows(const Packing<Real>& packing) {
+  constexpr Index tiles = 8;
+  return tiles * packing.tile.rows;
+}
 
 template <class From, class Real>
 void pack_left_rows(const KernelTable& kernels, const Packing<Real>& packing,
@@ -271,7 +279,7 @@ PackedOperand<Real> pack_left(CpuContext& cpu, const Packing<Real>& packing,
                               const ScaledView<From>& a) {
   const OperandShape shape = left_shape(packing, a);
   const PackedOperand<Real> packed = shape.at(cpu.packed_left.get<Real>(shape.size()));
-  cpu.team.run_pieces(shape.lines, left_piece_rows, a.rows() * a.cols(),
+  cpu.team.run_pieces(shape.lines, left_piece_rows(packing), a.rows() * a.cols(),
                       [&](Range lines, Scratch& scratch) {
                         pack_left_rows(*cpu.kernels, packing, a, lines, packed, scratch);
                       });
@@ -281,8 +289,8 @@ PackedOperand<Real> pack_left(CpuContext& cpu, const Packing<Real>& packing,
 template <class From, class Real>
 PackedOperand<Real> pack_right(CpuContext& cpu, const Packing<Real>& packing,
                                const ScaledView<From>& b) {
-  const Index width = cpu.kernels->tile_cols<Real>();
-  const OperandShape shape = right_shape(packing, b, width);
+  const Index width = packing.tile.cols;
+  const OperandShape shape = right_shape(packing, b);
   const PackedOperand<Real> packed = shape.at(cpu.packed_right.get<Real>(shape.size()));
   constexpr Index most_lines = 512;
   cpu.team.run_pieces(shape.lines, cpu.team.share(shape.lines, width, most_lines),

@@ -48,9 +48,9 @@ inline Index l2_cache_bytes() {
 
 /// How many packed columns of this depth fill half of the L2 cache.
 template <class Real>
-Index cached_cols(const KernelTable& kernels, Index depth) {
+Index cached_cols(const TileKernel<Real>& kernel, Index depth) {
   constexpr Index most_cols = 2048;
-  const Index width = kernels.tile_cols<Real>();
+  const Index width = kernel.cols;
   const Index fitting = l2_cache_bytes() / 2 / (depth * Index{sizeof(Real)});
   return std::clamp(fitting / width * width, width, most_cols);
 }
@@ -58,17 +58,18 @@ Index cached_cols(const KernelTable& kernels, Index depth) {
 /// Multiplies one tile into `c`, which is the part of it from column `skipped` on. A part, or a C
 /// of another type or layout, goes through a buffer.
 template <class Real, class T>
-void multiply_into(const TileKernel<Real>& kernel, Tile<Real>& tile, Index width, Index skipped,
-                   T alpha, T beta, MatrixView<T> c) {
+void multiply_into(const TileKernel<Real>& kernel, Tile<Real>& tile, Index skipped, T alpha, T beta,
+                   MatrixView<T> c) {
+  const Index width = kernel.cols;
   if constexpr (std::is_same_v<T, Real>) {
-    if (c.rows() == tile_rows && c.cols() == width && c.row_major()) {
+    if (c.rows() == kernel.rows && c.cols() == width && c.row_major()) {
       tile.output = {alpha, beta, c.data(), c.leading_dimension()};
       kernel.multiply(tile);
       return;
     }
   }
 
-  alignas(cache_line_bytes) std::array<Real, tile_rows * widest_tile> buffer;
+  alignas(cache_line_bytes) std::array<Real, most_tile_elements> buffer;
   tile.output = {1, 0, buffer.data(), width};
   kernel.multiply(tile);
   for (Index i = 0; i < c.rows(); ++i) {
@@ -81,7 +82,7 @@ void multiply_into(const TileKernel<Real>& kernel, Tile<Real>& tile, Index width
 
 /// Asks for piece `number` of the left operand's next rows, which come from beyond the L2 cache.
 template <class Real>
-void prefetch_next_rows(const Tile<Real>& tile, Index number, Index piece_words) {
+void prefetch_next_rows(const Tile<Real>& tile, Index tile_rows, Index number, Index piece_words) {
   constexpr Index words_per_line = cache_line_bytes / sizeof(Real);
   const Real* first = tile.left + tile_rows * tile.depth + number * piece_words;
   for (Index word = 0; word < piece_words; word += words_per_line) {
@@ -91,16 +92,17 @@ void prefetch_next_rows(const Tile<Real>& tile, Index number, Index piece_words)
 
 /// Updates `c`, which is the given rows and columns of the product, tile by tile.
 template <class Real, class T>
-void multiply_block(const PackedProduct<Real>& product, Index width, Range rows, Range cols,
-                    T alpha, T beta, MatrixView<T> c) {
+void multiply_block(const PackedProduct<Real>& product, Range rows, Range cols, T alpha, T beta,
+                    MatrixView<T> c) {
   const auto& [packing, left, right, scale, diagonal_slope, epilogue] = product;
+  const Index tile_rows = packing.tile.rows;
+  const Index width = packing.tile.cols;
   const Range panels{cols.first / width, ceil_div(cols.end(), width) - cols.first / width};
   const Index prefetched_words = ceil_div(tile_rows * left.depth, panels.count);
   Tile<Real> tile{};
   tile.depth = left.depth;
   tile.segment_depth = packing.segment_depth / 2;
-  tile.width = width;
-  tile.gpu = packing.model.value_or(Gpu{});
+  tile.gpu = packing.gpu;
   for (Index i = rows.first; i < rows.end(); i += tile_rows) {
     const Index height = std::min<Index>(tile_rows, rows.end() - i);
     tile.left = left.words + i * left.depth;
@@ -111,9 +113,9 @@ void multiply_block(const PackedProduct<Real>& product, Index width, Range rows,
       const Index count = std::min((panel + 1) * width, cols.end()) - j;
       tile.right = right.words + panel * width * right.depth;
       tile.col_scales = right.scales.col_range(panel * width, width);
-      prefetch_next_rows(tile, panel - panels.first, prefetched_words);
-      multiply_into(packing.tile, tile, width, j - panel * width, static_cast<T>(alpha * scale),
-                    beta, c.block(i - rows.first, j - cols.first, height, count));
+      prefetch_next_rows(tile, tile_rows, panel - panels.first, prefetched_words);
+      multiply_into(packing.tile, tile, j - panel * width, static_cast<T>(alpha * scale), beta,
+                    c.block(i - rows.first, j - cols.first, height, count));
     }
     if (epilogue != nullptr) {
       (*epilogue)(&c(i - rows.first, 0), height, cols.count);
@@ -128,15 +130,15 @@ void multiply_packed(CpuContext& cpu, const PackedProduct<Real>& product, Index 
   if (c.empty()) {
     return;
   }
-  constexpr Index most_task_rows = Index{64} * tile_rows;
+  constexpr Index most_task_tiles = 64;
   // On Zen 3, shorter rows of C cost more than a block that outgrows its share of the cache.
   constexpr Index least_block_cols = 256;
 
-  const Index width = cpu.kernels->tile_cols<Real>();
-  const Index col_blocks = ceil_div(
-      c.cols(), std::max(cached_cols<Real>(*cpu.kernels, product.left.depth), least_block_cols));
-  const Index task_cols = round_up(ceil_div(c.cols(), col_blocks), width);
-  const Index task_rows = cpu.team.share(c.rows(), tile_rows, most_task_rows);
+  const TileKernel<Real>& kernel = product.packing.tile;
+  const Index col_blocks =
+      ceil_div(c.cols(), std::max(cached_cols(kernel, product.left.depth), least_block_cols));
+  const Index task_cols = round_up(ceil_div(c.cols(), col_blocks), kernel.cols);
+  const Index task_rows = cpu.team.share(c.rows(), kernel.rows, most_task_tiles * kernel.rows);
   const Index row_blocks = ceil_div(c.rows(), task_rows);
   const Index elements =
       c.rows() * c.cols() * ceil_div(product.left.depth, flops_per_element_moved);
@@ -144,7 +146,7 @@ void multiply_packed(CpuContext& cpu, const PackedProduct<Real>& product, Index 
   cpu.team.run(row_blocks * ceil_div(c.cols(), task_cols), elements, [&](Index task, Scratch&) {
     const Range rows = piece(task % row_blocks, task_rows, c.rows());
     const Range cols = piece(task / row_blocks, task_cols, c.cols());
-    multiply_block(product, width, rows, {first_col + cols.first, cols.count}, alpha, beta,
+    multiply_block(product, rows, {first_col + cols.first, cols.count}, alpha, beta,
                    c.block(rows.first, cols.first, rows.count, cols.count));
   });
 }

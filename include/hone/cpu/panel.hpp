@@ -6,8 +6,8 @@
 
 namespace hone::detail {
 
-/// Panels this narrow are factored column by column. Two tiles' rows, so products have no edge.
-inline constexpr Index leaf_cols = Index{2} * tile_rows;
+/// Panels this narrow are factored column by column. Tiles of 4, 6 or 12 rows then leave no edge.
+inline constexpr Index leaf_cols = 12;
 
 /// The columns in the first half of a recursion. The second half is a number of whole leaves.
 constexpr Index first_half(Index cols) {

@@ -37,11 +37,13 @@ void substitute_in_strip(const KernelTable& kernels, TriangularPart part,
 template <class T, class X>
 void solve_diagonal_block(CpuContext& cpu, TriangularPart part, const ScaledView<T>& t,
                           MatrixView<X> b) {
-  const Index lanes = cpu.kernels->lanes<X>();
-  const Index tile_cols = cpu.kernels->tile_cols<X>();
+  const Index lanes =
+      in_family(*cpu.kernels, [](auto tag) { return decltype(tag)::bytes / Index{sizeof(X)}; });
+  const Index widest = in_family(
+      *cpu.kernels, [](auto tag) { return decltype(tag)::strip_bytes / Index{sizeof(X)}; });
   const Index elements = b.rows() * b.cols() * ceil_div(b.rows(), 32);
-  cpu.team.run_pieces(b.cols(), tile_cols, elements, [&](Range cols, Scratch& scratch) {
-    const Index width = cols.count <= lanes ? lanes : tile_cols;
+  cpu.team.run_pieces(b.cols(), widest, elements, [&](Range cols, Scratch& scratch) {
+    const Index width = cols.count <= lanes ? lanes : widest;
     const MatrixView<X> strip(scratch.get<X>(b.rows() * width), b.rows(), width, Layout::row_major);
     const MatrixView<X> columns = b.col_range(cols.first, cols.count);
     if (cols.count < width) {

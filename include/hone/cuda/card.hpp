@@ -13,20 +13,20 @@ struct CardRates {
   double fp64_flops = 0;
   double bytes = 0;
 
-  double flops(Precision precision) const {
-    switch (precision) {
+  /// Zero if the card does not multiply such slices.
+  double flops(Precision slice) const {
+    switch (slice) {
       case Precision::bf16:
       case Precision::fp16:
         return half_flops;
       case Precision::tf32:
         return half_flops / 2;
-      case Precision::bf16x3:
-      case Precision::fp16x3:
-        return half_flops / 3;
+      case Precision::fp32:
+        return fp32_flops;
       case Precision::fp64:
         return fp64_flops;
       default:
-        return fp32_flops;
+        return 0;
     }
   }
 };

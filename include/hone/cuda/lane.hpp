@@ -1,21 +1,18 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <memory>
-#include <optional>
 #include <span>
-#include <string_view>
 #include <type_traits>
 
 #include "hone/core/backend.hpp"
 #include "hone/cuda/balance.hpp"
 #include "hone/cuda/kernels/swap_rows.hpp"
 #include "hone/cuda/panels.hpp"
+#include "hone/cuda/policy.hpp"
 #include "hone/cuda/profile.hpp"
 #include "hone/cuda/tournament.hpp"
 #include "hone/cuda/triangular.hpp"
-#include "hone/cuda/tuning.hpp"
 
 namespace hone::detail {
 
@@ -28,13 +25,6 @@ class CudaLane {
 
   /// Row swaps then move whole cache lines. cuBLAS is given the transposed problem.
   static constexpr Layout factor_layout = Layout::row_major;
-  static constexpr Precision fastest_precision = Precision::fp16;
-  static constexpr std::array first_rungs{Precision::fp32, Precision::fp16x3, fastest_precision};
-
-  /// The split format is as good as FP32, and still runs on Tensor Cores.
-  static constexpr Precision precision_above(Precision precision, Precision working) {
-    return precision < Precision::fp16x3 ? Precision::fp16x3 : working;
-  }
 
   explicit CudaLane(const Lent& lent, StreamRole role = StreamRole::main)
       : card_(current_card()),
@@ -43,6 +33,7 @@ class CudaLane {
         queue_(std::make_unique<LaunchQueue<Launcher>>(lent, role)) {}
 
   cudaStream_t stream() const { return queue_->stream(); }
+  CudaPolicy policy() const { return {card_, tuning_}; }
 
   // For the benchmark and the tests.
   LaunchQueue<Launcher>& queue() { return *queue_; }
@@ -245,11 +236,6 @@ class CudaLane {
   }
 
   template <class F>
-  static bool wants_compression(MatrixView<F> /*factors*/, const Demand& /*demand*/) {
-    return false;
-  }
-
-  template <class F>
   static void set_compression(TriangularPart /*part*/, MatrixView<F> /*t*/) {}
 
   template <class Task, class Work>
@@ -277,53 +263,16 @@ class CudaLane {
   }
 
   Kernel kernel(Precision precision) const {
-    constexpr int first_with_bf16 = 8;
-    constexpr std::array<std::string_view, 10> names{"",
-                                                     "",
-                                                     "cublas bf16",
-                                                     "cublas fp16",
-                                                     "cublas tf32",
-                                                     "cublas fp32",
-                                                     "cublas bf16",
-                                                     "cublas fp16",
-                                                     "cublas fp32",
-                                                     "cublas fp64"};
-    if (precision < Precision::bf16 || precision > Precision::fp64) {
+    const BlasFormat format = blas_format(precision);
+    if (format.name.empty()) {
       throw_misuse("the CUDA back end has no precision ", to_string(precision));
     }
-    const bool recent = precision == Precision::bf16 || precision == Precision::bf16x3 ||
-                        precision == Precision::tf32;
-    if (recent && card_.generation < first_with_bf16) {
+    if (card_.generation < format.first_generation) {
       throw_misuse("precision ", to_string(precision), " needs compute capability ",
-                   first_with_bf16, ", but this card has ", card_.generation);
+                   format.first_generation, ", but this card has ", card_.generation);
     }
-    return {name_in(names, precision), precision != Precision::fp21};
+    return {format.name, card_.rates.flops(traits_of(precision).slice) > 0};
   }
-
-  template <class F>
-  Blocking blocking(Index n) const {
-    return tuning_.template blocking<F>(n);
-  }
-
-  static std::optional<Precision> fixed_first_rung() { return std::nullopt; }
-
-  double flop_rate(Precision precision) const { return card_.rates.flops(precision); }
-  double byte_rate() const { return card_.rates.bytes; }
-
-  /// Estimates for an H100, from the launches and waits that the tests count.
-  static Latencies latencies(Method method, Precision precision) {
-    constexpr double cholesky_column = 1e-6;
-    constexpr double tournament_column = 2e-6;
-    constexpr double searched_column = 6e-6;
-    constexpr double vector_step = 200e-6;
-    if (method == Method::cholesky) {
-      return {cholesky_column, vector_step};
-    }
-    const bool tournament = method == Method::lu && precision < Precision::fp32;
-    return {tournament ? tournament_column : searched_column, vector_step};
-  }
-
-  static constexpr double approximate_solve_share = 1;
 
  private:
   /// A large product would hold every multiprocessor, and nothing could overlap it.

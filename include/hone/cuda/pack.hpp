@@ -14,6 +14,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <string_view>
 
 #include "hone/cuda/streaming.hpp"
 #include "hone/formats/float.hpp"
@@ -25,9 +26,13 @@ inline constexpr Index aligned_elements = 8;
 
 /// How a precision is stored and multiplied.
 struct BlasFormat {
-  cudaDataType type;
-  Index bytes;
-  cublasComputeType_t compute = CUBLAS_COMPUTE_32F;
+  cudaDataType type{};
+  Index bytes = 0;
+  cublasComputeType_t compute{};
+  /// Empty if there is no such kernel.
+  std::string_view name{};
+  /// The least compute capability that has it.
+  int first_generation = 0;
   /// If not zero there is a second slice, stored at this multiple of its size.
   float slice_lift = 0;
 
@@ -35,21 +40,22 @@ struct BlasFormat {
 };
 
 constexpr BlasFormat blas_format(Precision precision) {
-  switch (precision) {
+  constexpr int ampere = 8;
+  const float lift = traits_of(precision).slice_lift;
+  switch (traits_of(precision).slice) {
     case Precision::fp16:
-      return {CUDA_R_16F, sizeof(fp16)};
+      return {CUDA_R_16F, sizeof(fp16), CUBLAS_COMPUTE_32F, "cublas fp16", 0, lift};
     case Precision::bf16:
-      return {CUDA_R_16BF, sizeof(bf16)};
-    case Precision::fp16x3:
-      return {CUDA_R_16F, sizeof(fp16), CUBLAS_COMPUTE_32F, fp16_slice_lift};
-    case Precision::bf16x3:
-      return {CUDA_R_16BF, sizeof(bf16), CUBLAS_COMPUTE_32F, 1};
+      return {CUDA_R_16BF, sizeof(bf16), CUBLAS_COMPUTE_32F, "cublas bf16", ampere, lift};
     case Precision::tf32:
-      return {CUDA_R_32F, sizeof(tf32), CUBLAS_COMPUTE_32F_FAST_TF32};
+      return {CUDA_R_32F, sizeof(tf32), CUBLAS_COMPUTE_32F_FAST_TF32, "cublas tf32", ampere};
+    case Precision::fp21:
+    case Precision::fp32:
+      return {CUDA_R_32F, sizeof(float), CUBLAS_COMPUTE_32F, "cublas fp32"};
     case Precision::fp64:
-      return {CUDA_R_64F, sizeof(double), CUBLAS_COMPUTE_64F};
+      return {CUDA_R_64F, sizeof(double), CUBLAS_COMPUTE_64F, "cublas fp64"};
     default:
-      return {CUDA_R_32F, sizeof(float)};
+      return {};
   }
 }
 
@@ -107,7 +113,7 @@ struct PackOperand {
   /// The operand is the transpose of `source`.
   bool transposed;
   bool is_left;
-  Precision precision;
+  Precision slice;
   float slice_lift;
   /// What the last slice is multiplied by.
   float last_lift;
@@ -132,15 +138,15 @@ struct PackOperand {
   }
 
   HONE_DEVICE void store(Index position, Real value) const {
-    if (precision == Precision::fp16 || precision == Precision::fp16x3) {
+    if (slice == Precision::fp16) {
       store_slices(reinterpret_cast<__half*>(data) + position, value);
-    } else if (precision == Precision::bf16 || precision == Precision::bf16x3) {
+    } else if (slice == Precision::bf16) {
       store_slices(reinterpret_cast<__nv_bfloat16*>(data) + position, value);
-    } else if (precision == Precision::tf32) {
+    } else if (slice == Precision::tf32) {
       reinterpret_cast<tf32*>(data)[position] = static_cast<tf32>(value);
-    } else if (precision == Precision::fp21) {
+    } else if (slice == Precision::fp21) {
       reinterpret_cast<fp21*>(data)[position] = static_cast<fp21>(value);
-    } else if (precision == Precision::fp32) {
+    } else if (slice == Precision::fp32) {
       reinterpret_cast<float*>(data)[position] = static_cast<float>(value);
     } else {
       reinterpret_cast<double*>(data)[position] = value;
@@ -182,7 +188,7 @@ BlasOperand pack_operand(Q& queue, Precision precision, const ScaledView<T>& ope
       .source = source,
       .transposed = transposed,
       .is_left = is_left,
-      .precision = precision,
+      .slice = traits_of(precision).slice,
       .slice_lift = format.slice_lift,
       .last_lift = last_lift,
       .row_step = packed.offset(1, 0),

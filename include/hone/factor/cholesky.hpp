@@ -131,7 +131,7 @@ class CholeskyFactors {
   Factored factor_shifted(L& lane, const ScaledView<T>& a, const FactorProgress& progress,
                           double shift) {
     const Index n = a.rows();
-    const Blocking blocks = lane.template blocking<F>(n);
+    const Blocking blocks = lane.policy().template blocking<F>(n);
     part_ = upper;
     for (Index k = 0; k < n; k += blocks.outer) {
       const Index width = std::min(blocks.outer, n - k);

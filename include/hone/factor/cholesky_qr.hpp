@@ -39,7 +39,8 @@ class CholeskyQrFactors {
 
   CholeskyQrFactors(L& lane, Index m, Index n)
       : r_(lane, n, n, L::factor_layout),
-        slab_(lane, std::min(lane.template blocking<F>(m).outer, m), n, L::factor_layout) {}
+        slab_(lane, std::min(lane.policy().template blocking<F>(m).outer, m), n, L::factor_layout) {
+  }
 
   template <class T>
   Factored factor(L& lane, const ScaledView<T>& a, const FactorProgress& progress) {
@@ -54,7 +55,7 @@ class CholeskyQrFactors {
       return {Ending::cancelled};
     }
     [[maybe_unused]] const auto flushing = lane.flush_subnormals();
-    if (!factor_cholesky(lane, own_precision<F>, r(), lane.template blocking<F>(n),
+    if (!factor_cholesky(lane, own_precision<F>, r(), lane.policy().template blocking<F>(n),
                          during_cholesky)) {
       return {Ending::cancelled};
     }

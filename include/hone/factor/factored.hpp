@@ -115,7 +115,8 @@ std::optional<Ending> pivot_failure(L& lane, MatrixView<F> factors) {
 template <Lane L, class F>
 void suit_storage(L& lane, const Demand& demand, MatrixView<F> factors, TriangularPart& part) {
   part.approximate = demand.approximate;
-  if (lane.wants_compression(factors, demand) != part.compressed) {
+  const Index bytes = factors.rows() * factors.cols() * Index{sizeof(F)};
+  if (lane.policy().wants_compression(bytes, demand) != part.compressed) {
     part.compressed = !part.compressed;
     lane.set_compression(part, factors);
   }

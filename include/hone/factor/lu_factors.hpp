@@ -79,7 +79,7 @@ class LuFactors {
   template <class T>
   Factored factor(L& lane, const ScaledView<T>& a, const FactorProgress& progress) {
     const Index n = a.rows();
-    const Blocking blocks = lane.template blocking<F>(n);
+    const Blocking blocks = lane.policy().template blocking<F>(n);
     const std::span<Index> pivots(pivots_.data(), static_cast<std::size_t>(n));
     l_ = unit_lower;
     u_ = upper;

@@ -145,9 +145,9 @@ class QrFactors {
   QrFactors(L& lane, Index m, Index n)
       : v_(lane, m, n, L::factor_layout),
         r_(lane, n, n, L::factor_layout),
-        t_(lane, n, std::min(lane.template blocking<F>(n).outer, n), L::factor_layout),
+        t_(lane, n, std::min(lane.policy().template blocking<F>(n).outer, n), L::factor_layout),
         work_(lane, 2 * t_.view().cols(), n, L::factor_layout),
-        inner_(lane.template blocking<F>(n).inner) {}
+        inner_(lane.policy().template blocking<F>(n).inner) {}
 
   template <class T>
   Factored factor(L& lane, const ScaledView<T>& a, const FactorProgress& progress) {

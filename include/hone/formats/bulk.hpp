@@ -3,13 +3,12 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <cstring>
-#include <string_view>
 #include <type_traits>
 #include <utility>
 
 #include "hone/formats/float.hpp"
+#include "hone/formats/processor.hpp"
 #include "hone/formats/vector_target.hpp"
 
 namespace hone::detail::bulk128 {
@@ -35,30 +34,15 @@ HONE_END_TARGET
 
 namespace hone::detail {
 
-enum class VectorWidth { bits128, bits256, bits512 };
-
-/// The widest that the processor has and HONE_ISA allows.
-inline VectorWidth widest_vectors() {
-  static const VectorWidth width = [] {
-    const char* setting = std::getenv("HONE_ISA");
-    const std::string_view limit = setting == nullptr ? "" : setting;
-    if (!has_avx2() || limit == "portable") {
-      return VectorWidth::bits128;
-    }
-    const bool wide = has_avx512() && limit != "avx2" && limit != "avx_vnni";
-    return wide ? VectorWidth::bits512 : VectorWidth::bits256;
-  }();
-  return width;
-}
-
-/// Returns call(the routines for the widest vectors).
+/// Returns call(the routines for the widest vectors that the processor has and HONE_ISA allows).
 template <class Call>
 std::size_t with_bulk_routines(const Call& call) {
 #ifdef __x86_64__
-  if (widest_vectors() == VectorWidth::bits512) {
+  static const Family family = traits_of(fastest_set(users_limit())).family;
+  if (family == Family::avx512) {
     return call(bulk512::Bulk{});
   }
-  if (widest_vectors() == VectorWidth::bits256) {
+  if (family == Family::avx2) {
     return call(bulk256::Bulk{});
   }
 #endif

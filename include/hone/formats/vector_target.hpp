@@ -47,28 +47,4 @@ struct VectorOf {
 template <class T, int Lanes>
 using VectorN = typename VectorOf<T, Lanes>::Type;
 
-#if defined(__x86_64__) && !defined(__CUDA_ARCH__)
-
-inline bool has_avx2() {
-  __builtin_cpu_init();
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-}
-
-inline bool has_avx512() {
-  return has_avx2() && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
-}
-
-#else
-
-inline bool has_avx2() {
-  return false;
-}
-
-inline bool has_avx512() {
-  return false;
-}
-
-#endif
-
 }  // namespace hone::detail

@@ -20,7 +20,7 @@ class DistributedCholesky {
   Factored factor(MpiLane& lane, const DistributedView<T>& a, const FactorProgress& progress,
                   double first_shift) {
     l_.reset();
-    l_ = room_for<F>(lane, a, MpiLane::blocking<F>(n_).outer);
+    l_ = room_for<F>(lane, a, MpiPolicy::blocking<F>(n_).outer);
     return factor_with_shifts(first_shift, [&](double shift) {
       copy_distributed(lane, a, l());
       l().for_each_diagonal([&](Index /*i*/, F& element) {
@@ -45,7 +45,7 @@ class DistributedCholesky {
 
   Factored factor_in_place(MpiLane& lane, const FactorProgress& progress) {
     [[maybe_unused]] const auto flushing = lane.flush_subnormals();
-    const Index block = is_scalapack_rung(progress.precision) ? n_ : l().down.block;
+    const Index block = !is_rounded(progress.precision) ? n_ : l().down.block;
     for (Index step = 0; step * block < n_; ++step) {
       const Range panel = piece(step, block, n_);
       if (!factor_diagonal(lane.grid(), panel)) {

@@ -11,15 +11,24 @@
 
 namespace hone::detail {
 
+struct MpiPolicy : CpuPolicy {
+  bool narrow_products;
+
+  Rates rates() const {
+    Rates rates = CpuPolicy::rates();
+    rates.flops[index_of(rates.fastest)] *= narrow_products ? 1 : 0;
+    // The distributed factors always solve in FP64.
+    rates.approximate_solve_share = 1;
+    return rates;
+  }
+};
+
 /// A CPU lane whose operations also take a block-cyclic matrix, collectively.
 ///
 /// Every rank repeats the work on the vectors. With the same kernels and the same sums from the
 /// others, each gets the same bits, and so takes the same decisions.
 class MpiLane : public CpuLane {
  public:
-  /// The distributed factors always solve in FP64.
-  static constexpr double approximate_solve_share = 1;
-
   /// Without `narrow_products`, the cost model is told that there are none. MPI_THREAD_SINGLE
   /// allows a process no second thread.
   MpiLane(const Grid& grid, int threads, bool narrow_products)
@@ -34,13 +43,13 @@ class MpiLane : public CpuLane {
   using CpuLane::subtract_exactly;
 
   const Grid& grid() const { return grid_; }
+  MpiPolicy policy() const { return {CpuLane::policy(), narrow_products_}; }
 
   Kernel kernel(Precision precision) const {
     if (precision == Precision::fp32 || precision == Precision::fp64) {
       return {precision == Precision::fp32 ? "scalapack fp32" : "scalapack fp64", true};
     }
-    const Kernel own = CpuLane::kernel(precision);
-    return {own.name, own.native && narrow_products_};
+    return CpuLane::kernel(precision);
   }
 
   template <class T, class Real>
@@ -148,10 +157,8 @@ class MpiLane : public CpuLane {
 
   /// The fastest that every rank has.
   static const KernelTable& common_kernels(const Grid& grid) {
-    const auto own =
-        std::ranges::find(instruction_sets, &default_kernels(), &InstructionSet::table) -
-        instruction_sets.begin();
-    return select_kernels(instruction_sets[-grid.all.largest(-own)].table->name);
+    const auto own = static_cast<Index>(default_kernels().set);
+    return select_kernels(instruction_sets[-grid.all.largest(-own)].name);
   }
 
   Grid grid_;

@@ -22,14 +22,14 @@ class DistributedLu {
   template <class T>
   Factored factor(MpiLane& lane, const DistributedView<T>& a, const FactorProgress& progress) {
     lu_.reset();
-    lu_ = room_for<F>(lane, a, MpiLane::blocking<F>(n_).outer);
+    lu_ = room_for<F>(lane, a, MpiPolicy::blocking<F>(n_).outer);
     copy_distributed(lane, a, lu());
     [[maybe_unused]] const auto flushing = lane.flush_subnormals();
     pivots_.assign(static_cast<std::size_t>(lu().local.rows() + lu().down.block), 0);
-    const Index block = is_scalapack_rung(progress.precision) ? n_ : lu().down.block;
+    const Index block = !is_rounded(progress.precision) ? n_ : lu().down.block;
     for (Index step = 0; step * block < n_; ++step) {
       const Range panel = piece(step, block, n_);
-      factor_panel(lane, panel, is_scalapack_rung(progress.precision));
+      factor_panel(lane, panel, !is_rounded(progress.precision));
       if (panel.end() < n_) {
         update(lane, progress.precision, panel);
       }

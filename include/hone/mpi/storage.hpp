@@ -98,8 +98,4 @@ MatrixView<F> spread(MpiLane& lane, Along along, int source, MatrixView<F> own, 
   return own;
 }
 
-inline bool is_scalapack_rung(Precision precision) {
-  return precision == Precision::fp32 || precision == Precision::fp64;
-}
-
 }  // namespace hone::detail

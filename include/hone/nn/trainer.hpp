@@ -42,7 +42,7 @@ struct Trainer {
     network->upload(ParameterArray::weights, first_weights());
   }
 
-  /// Among group, the batch may be empty.
+  /// In a process group, the batch may be empty.
   nn::Step step(const Batch& batch) {
     group->agree();
     nn::Step step{.learning_rate = scheduled_rate(training, state.updates),

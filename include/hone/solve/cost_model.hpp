@@ -36,11 +36,11 @@ struct Workload {
 };
 
 /// Predicted times for one problem with some number of right-hand sides.
-template <Lane L, class T>
+template <class T>
 class CostModel {
  public:
-  CostModel(const L& lane, const Workload& work, Index columns, const Options& options)
-      : lane_(lane),
+  CostModel(const Rates& rates, const Workload& work, Index columns, const Options& options)
+      : rates_(rates),
         work_(work),
         columns_(columns),
         solves_(options.accuracy == Accuracy::full ? full_accuracy_solves : 1),
@@ -49,8 +49,8 @@ class CostModel {
   /// The precision from which the whole solve should be quickest.
   Precision first_precision() const {
     Precision best = own_precision<T>;
-    for (const Precision candidate : L::first_rungs) {
-      if (lane_.kernel(candidate).native && total(candidate) < total(best)) {
+    for (const Precision candidate : {Precision::fp32, rates_.middle, rates_.fastest}) {
+      if (flop_rate(candidate) > 0 && candidate != best && total(candidate) < total(best)) {
         best = candidate;
       }
     }
@@ -76,19 +76,29 @@ class CostModel {
     return precision == Precision::fp64 ? parts * sizeof(double) : parts * sizeof(float);
   }
 
+  double flop_rate(Precision precision) const { return rates_.flops[index_of(precision)]; }
+
+  double column_latency(Method method, Precision precision) const {
+    const Latencies& waits = rates_.latencies;
+    if (method == Method::cholesky) {
+      return waits.cholesky_column;
+    }
+    return method == Method::lu && is_rounded(precision) ? waits.rounded_lu_column
+                                                         : waits.other_column;
+  }
+
   double total(Precision precision) const {
-    const bool shortcut = fallback_ && precision == L::fastest_precision;
-    const Latencies waits =
-        lane_.latencies(shortcut ? work_.narrow_method : work_.method, precision);
-    return (shortcut ? work_.narrow_share : 1) * factorization(precision) +
-           work_.order * waits.column + expected_steps(precision) * step(precision);
+    const bool shortcut = fallback_ && precision == rates_.fastest;
+    const double wait = column_latency(shortcut ? work_.narrow_method : work_.method, precision);
+    return (shortcut ? work_.narrow_share : 1) * factorization(precision) + work_.order * wait +
+           expected_steps(precision) * step(precision);
   }
 
   double factorization(Precision precision) const {
     // The copy, panels, swaps and packing take as long as this many passes over the factors.
     constexpr double overhead_passes = 6;
-    return parts * parts * work_.factor_flops / lane_.flop_rate(precision) +
-           overhead_passes * work_.stored_elements * factor_bytes(precision) / lane_.byte_rate();
+    return parts * parts * work_.factor_flops / flop_rate(precision) +
+           overhead_passes * work_.stored_elements * factor_bytes(precision) / rates_.bytes;
   }
 
   /// One solve with the factors and one product with A.
@@ -106,23 +116,22 @@ class CostModel {
     const double bytes =
         work_.product_elements * sizeof(T) + work_.solve_elements * factor_bytes(precision);
     const auto vectors = static_cast<double>(columns_ + probe_count);
-    return std::max(bytes / lane_.byte_rate(),
-                    flops_per_vector * vectors / lane_.flop_rate(Precision::fp64)) +
-           bytes_per_vector_element * work_.vector_elements * vectors / lane_.byte_rate() +
-           vectors * lane_.latencies(work_.method, precision).vector_step;
+    return std::max(bytes / rates_.bytes, flops_per_vector * vectors / flop_rate(Precision::fp64)) +
+           bytes_per_vector_element * work_.vector_elements * vectors / rates_.bytes +
+           vectors * rates_.latencies.vector_step;
   }
 
   double expected_steps(Precision precision) const {
     if (is_working_precision<T>(precision)) {
       return solves_ * work_.working_steps;
     }
-    if (precision == Precision::fp16x3) {
+    if (traits_of(precision).products() > 1) {
       return solves_ * work_.split_steps;
     }
     return solves_ * (precision == Precision::fp32 ? work_.single_steps : work_.narrow_steps);
   }
 
-  const L& lane_;
+  Rates rates_;
   Workload work_;
   Index columns_;
   double solves_;

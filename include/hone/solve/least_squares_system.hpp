@@ -97,7 +97,7 @@ class LeastSquaresSystem {
     const FactorProgress progress{options, rung.precision};
     if constexpr (has_cholesky_qr) {
       // Where it breaks down, Householder QR in 16 bits would be slow to refine.
-      if (prefer_next_rung && rung.precision == L::fastest_precision) {
+      if (prefer_next_rung && rung.precision == lane_.policy().rates().fastest) {
         return factor_as<CholeskyQr>(progress);
       }
     }

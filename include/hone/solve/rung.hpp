@@ -12,6 +12,8 @@ namespace hone::detail {
 struct Rung {
   Method method;
   Precision precision;
+
+  friend bool operator==(const Rung&, const Rung&) = default;
 };
 
 /// Whether factors in this precision are as good as the scalar `T` itself.
@@ -19,26 +21,6 @@ template <class T>
 constexpr bool is_working_precision(Precision precision) {
   return precision == Precision::fp64 ||
          (precision == Precision::fp32 && std::is_same_v<T, SingleOf<T>>);
-}
-
-/// The relative error of a product's operands, for the precisions that are not FP64.
-constexpr double operand_roundoff(Precision precision) {
-  switch (precision) {
-    case Precision::bf16:
-      return 0x1p-8;
-    case Precision::fp16:
-    case Precision::tf32:
-      return 0x1p-11;
-    case Precision::int16:
-    case Precision::fp21:
-      return 0x1p-13;
-    case Precision::bf16x3:
-      return 0x1p-16;
-    case Precision::fp16x3:
-      return 0x1p-22;
-    default:
-      return roundoff_of<float>;
-  }
 }
 
 /// Holds factors of one kind at a time.

@@ -57,7 +57,7 @@ class Solver final : public Engine<Public> {
         columns_(lane) {
     require_valid(lane, options_);
     if (options_.precision == Precision::automatic) {
-      options_.precision = lane.fixed_first_rung().value_or(Precision::automatic);
+      options_.precision = lane.policy().rates().forced;
     }
   }
 

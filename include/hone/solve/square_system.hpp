@@ -27,7 +27,7 @@ class SquareSystem {
       : lane_(lane),
         n_(n),
         triangle_(options.triangle),
-        a_(lane, n, starts_coarse),
+        a_(lane, n, starts_coarse(lane)),
         work_(lane, n, 2),
         row_test_(lane) {}
 
@@ -73,7 +73,7 @@ class SquareSystem {
     // In FP32, the condition number of a large general matrix is more than rounded factors may
     // confirm.
     const bool confirmable = mild || std::is_same_v<T, W>;
-    const double general_steps = 4 + std::sqrt(n) / (starts_coarse ? 3.5 : 9);
+    const double general_steps = 4 + std::sqrt(n) / (starts_coarse(lane_) ? 3.5 : 9);
     return Workload{.method = M,
                     .order = n,
                     .factor_flops = stored_share * 2 * n * n * n / 3,
@@ -85,7 +85,7 @@ class SquareSystem {
                     .split_steps = confirmable ? (mild ? 3 : single_steps) : n,
                     .single_steps = single_steps,
                     .working_steps = 1,
-                    .solve_share = L::approximate_solve_share};
+                    .solve_share = lane_.policy().rates().approximate_solve_share};
   }
 
   Factored factor(Rung rung, const Options& options, bool prefer_next_rung) {
@@ -206,8 +206,9 @@ class SquareSystem {
 
  private:
   /// The fastest precision has so few digits that it only suits some matrices.
-  static constexpr bool starts_coarse = operand_roundoff(L::fastest_precision) >
-                                        operand_roundoff(Precision::int16);
+  static bool starts_coarse(const L& lane) {
+    return is_finer(Precision::int16, lane.policy().rates().fastest);
+  }
 
   /// As near as a residual can show that x is to the solution.
   static constexpr double least_row_limit = 12 * roundoff_of<T>;
@@ -247,13 +248,13 @@ class SquareSystem {
   template <class F>
   Factored factor_as(const FactorProgress& progress, [[maybe_unused]] bool prefer_next_rung) {
     if constexpr (hermitian) {
-      // A breakdown in working precision is the verdict. One just below it costs the most to climb
+      // A breakdown in working precision is final. One just below it costs the most to climb
       // from.
       const Precision precision = progress.precision;
       const bool shifts = !is_working_precision<T>(precision) &&
-                          (!prefer_next_rung || precision >= Precision::fp16x3);
+                          (!prefer_next_rung || !is_finer(Precision::fp16x3, precision));
       return storage<CholeskyOf<F, L>>().factor(lane_, a_.view(), progress,
-                                                shifts ? operand_roundoff(precision) : 0);
+                                                shifts ? traits_of(precision).roundoff : 0);
     } else {
       return storage<LuOf<F, L>>().factor(lane_, a_.view(), progress);
     }

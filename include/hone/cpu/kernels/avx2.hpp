@@ -1,7 +1,6 @@
 // AVX2 with FMA, and AVX-VNNI on top of it: 16 registers of 32 bytes.
 #pragma once
 
-#include <cpuid.h>
 #include <immintrin.h>
 
 #include "hone/cpu/kernels/target.hpp"
@@ -73,11 +72,6 @@ struct Int16Product : PairProduct<std::int32_t> {
   }
 };
 
-/// On Zen 3 the int16 tile has 1.6 times the rate of FP32, but packing takes half of that gain.
-inline constexpr KernelTable table =
-    with_int16(make_table(Family::avx2, "avx2 fp32", "avx2 fp64", 32), "avx2",
-               {"avx2 int16", multiply_scaled_tile<Int16Product>, 40});
-
 }  // namespace hone::detail::avx2
 HONE_END_TARGET
 
@@ -92,21 +86,23 @@ struct Int16Product : PairProduct<std::int32_t> {
   }
 };
 
-inline constexpr KernelTable table =
-    with_int16(avx2::table, "avx_vnni", {"avx_vnni int16", multiply_scaled_tile<Int16Product>, 64});
-
 }  // namespace hone::detail::avx2::vnni
 HONE_END_TARGET
 
 namespace hone::detail {
 
-inline bool has_avx_vnni() {
-  // Older compilers have no name for this feature, so read leaf 7, subleaf 1 directly.
-  constexpr unsigned avx_vnni_bit = 1U << 4;
-  unsigned eax = 0;
-  unsigned unused = 0;
-  return has_avx2() && __get_cpuid_count(7, 1, &eax, &unused, &unused, &unused) != 0 &&
-         (eax & avx_vnni_bit) != 0;
-}
+template <>
+inline constexpr auto tile_kernel<InstructionSet::avx2, Precision::fp32> =
+    avx2::describe<avx2::RealProduct<float>>("avx2 fp32", 32);
+template <>
+inline constexpr auto tile_kernel<InstructionSet::avx2, Precision::fp64> =
+    avx2::describe<avx2::RealProduct<double>>("avx2 fp64", 16);
+/// On Zen 3 this has 1.6 times the rate of FP32, but packing takes half of that gain.
+template <>
+inline constexpr auto tile_kernel<InstructionSet::avx2, Precision::int16> =
+    avx2::describe<avx2::Int16Product>("avx2 int16", 40);
+template <>
+inline constexpr auto tile_kernel<InstructionSet::avx_vnni, Precision::int16> =
+    avx2::vnni::describe<avx2::vnni::Int16Product>("avx_vnni int16", 64);
 
 }  // namespace hone::detail

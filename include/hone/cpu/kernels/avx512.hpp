@@ -62,12 +62,6 @@ struct Int16Product : PairProduct<std::int32_t> {
   }
 };
 
-/// Without VNNI, the two instructions of a step share the ports of FP32's one, so int16 is no
-/// faster.
-inline constexpr KernelTable table =
-    with_int16(make_table(Family::avx512, "avx512 fp32", "avx512 fp64", 64), "avx512",
-               {"avx512 int16", multiply_scaled_tile<Int16Product>, 64});
-
 }  // namespace hone::detail::avx512
 HONE_END_TARGET
 
@@ -81,9 +75,6 @@ struct Int16Product : PairProduct<std::int32_t> {
     return Words(_mm512_dpwssd_epi32(__m512i(sum), __m512i(a), __m512i(b)));
   }
 };
-
-inline constexpr KernelTable table = with_int16(
-    avx512::table, "avx512_vnni", {"avx512_vnni int16", multiply_scaled_tile<Int16Product>, 128});
 
 }  // namespace hone::detail::avx512::vnni
 HONE_END_TARGET
@@ -100,20 +91,26 @@ struct Bf16Product : PairProduct<float> {
   }
 };
 
-inline constexpr KernelTable table =
-    with_bf16(vnni::table, "avx512_bf16", {"avx512_bf16 bf16", multiply_tile<Bf16Product>, 128});
-
 }  // namespace hone::detail::avx512::bf16
 HONE_END_TARGET
 
 namespace hone::detail {
 
-inline bool has_avx512_vnni() {
-  return has_avx512() && __builtin_cpu_supports("avx512vnni");
-}
-
-inline bool has_avx512_bf16() {
-  return has_avx512_vnni() && __builtin_cpu_supports("avx512bf16");
-}
+template <>
+inline constexpr auto tile_kernel<InstructionSet::avx512, Precision::fp32> =
+    avx512::describe<avx512::RealProduct<float>>("avx512 fp32", 64);
+template <>
+inline constexpr auto tile_kernel<InstructionSet::avx512, Precision::fp64> =
+    avx512::describe<avx512::RealProduct<double>>("avx512 fp64", 32);
+/// Without VNNI, the two instructions of a step share the ports of FP32's one.
+template <>
+inline constexpr auto tile_kernel<InstructionSet::avx512, Precision::int16> =
+    avx512::describe<avx512::Int16Product>("avx512 int16", 64);
+template <>
+inline constexpr auto tile_kernel<InstructionSet::avx512_vnni, Precision::int16> =
+    avx512::vnni::describe<avx512::vnni::Int16Product>("avx512_vnni int16", 128);
+template <>
+inline constexpr auto tile_kernel<InstructionSet::avx512_bf16, Precision::bf16> =
+    avx512::bf16::describe<avx512::bf16::Bf16Product>("avx512_bf16 bf16", 128);
 
 }  // namespace hone::detail

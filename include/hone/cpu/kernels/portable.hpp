@@ -40,7 +40,15 @@ HONE_INLINE V square_roots(V values) {
 
 #include "hone/cpu/kernels/generic/all.inl"
 
-inline constexpr KernelTable table =
-    make_table(Family::portable, "portable fp32", "portable fp64", 12);
-
 }  // namespace hone::detail::portable
+
+namespace hone::detail {
+
+template <>
+inline constexpr auto tile_kernel<InstructionSet::portable, Precision::fp32> =
+    portable::describe<portable::RealProduct<float>>("portable fp32", 12);
+template <>
+inline constexpr auto tile_kernel<InstructionSet::portable, Precision::fp64> =
+    portable::describe<portable::RealProduct<double>>("portable fp64", 6);
+
+}  // namespace hone::detail

@@ -1,7 +1,7 @@
 // Every kernel, written once on the compiler's vector types. An instruction set's file includes
 // this inside its namespace and target region, after defining:
 //
-//   vector_bytes, tile_vectors   the size of a vector, and the width of a tile in vectors
+//   vector_bytes, tile_vectors   the size of a vector, and how many suit the registers in six rows
 //   Words                        a vector of 32-bit integers
 //   load_words, store_words      access to a vector's first words, leaving the rest untouched
 //   multiply_add, widen          a · b + c, and half a vector of floats as doubles
@@ -11,7 +11,11 @@
 // Lambdas are avoided here, because compilers drop the target from them.
 
 /// The first argument of every kernel that is called from outside. See `in_family`.
-struct Tag {};
+struct Tag {
+  static constexpr Index bytes = vector_bytes;
+  /// Of the widest row that `substitute` takes.
+  static constexpr Index strip_bytes = Index{tile_vectors} * vector_bytes;
+};
 
 #include "hone/cpu/kernels/generic/vector.inl"
 
@@ -29,41 +33,22 @@ struct Tag {};
 #include "hone/cpu/kernels/generic/extended.inl"
 #include "hone/cpu/kernels/generic/staged_product.inl"
 
-template <class Real>
-struct RealProduct {
-  using Word = Real;
-  using Sum = Real;
+/// The base of a product for tile.inl. One that wants another shape hides `rows` or `vectors`.
+template <class WordType, class SumType>
+struct UsualProduct {
+  using Word = WordType;
+  using Sum = SumType;
+  static constexpr int rows = 6;
+  static constexpr int vectors = tile_vectors;
+};
 
+template <class Real>
+struct RealProduct : UsualProduct<Real, Real> {
   HONE_INLINE static Vector<Real> step(Vector<Real> a, Vector<Real> b, Vector<Real> sum) {
     return multiply_add(a, b, sum);
   }
 };
 
-/// The base of a product of words that hold two 16-bit numbers.
-template <class SumType>
-struct PairProduct {
-  using Word = std::int32_t;
-  using Sum = SumType;
-};
-
-constexpr KernelTable make_table(Family family, std::string_view fp32_name,
-                                 std::string_view fp64_name, double fp32_rate) {
-  return {.name = fp32_name.substr(0, fp32_name.find(' ')),
-          .family = family,
-          .vector_bytes = vector_bytes,
-          .tile_vectors = tile_vectors,
-          .fp32 = {fp32_name, multiply_tile<RealProduct<float>>, fp32_rate},
-          .fp64 = {fp64_name, multiply_tile<RealProduct<double>>, fp32_rate / 2}};
-}
-
-constexpr KernelTable with_int16(KernelTable table, std::string_view name, TileKernel<float> tile) {
-  table.name = name;
-  table.int16 = tile;
-  return table;
-}
-
-constexpr KernelTable with_bf16(KernelTable table, std::string_view name, TileKernel<float> tile) {
-  table.name = name;
-  table.bf16 = tile;
-  return table;
-}
+/// Of words that hold two 16-bit numbers: integers if the sums are, and otherwise BF16.
+template <class Sum>
+using PairProduct = UsualProduct<std::int32_t, Sum>;

@@ -1,22 +1,24 @@
 // The innermost steps of elimination: substitution, and one column of a panel.
 
+inline constexpr int solved_rows = 6;
+
 template <class T, class X>
 HONE_INLINE X triangle_element(const Substitution<T, X>& s, const T* row, Index k) {
   return conjugate_if(s.conjugated, static_cast<X>(row[k * s.col_step]));
 }
 
-/// Solves for rows i to i + tile_rows − 1 of x, given the rows above them.
+/// Solves for rows i to i + solved_rows − 1 of x, given the rows above them.
 template <int Vectors, class T, class X>
 HONE_INLINE void substitute_rows(const Substitution<T, X>& s, Index i) {
-  std::array<const T*, tile_rows> t;
+  std::array<const T*, solved_rows> t;
   HONE_UNROLL
-  for (int r = 0; r < tile_rows; ++r) {
+  for (int r = 0; r < solved_rows; ++r) {
     t[r] = s.t + std::min(i + r, s.order - 1) * s.row_step;
   }
-  std::array<std::array<Vector<X>, Vectors>, tile_rows> sums{};
+  std::array<std::array<Vector<X>, Vectors>, solved_rows> sums{};
   for (Index k = 0; k < i; ++k) {
     HONE_UNROLL
-    for (int r = 0; r < tile_rows; ++r) {
+    for (int r = 0; r < solved_rows; ++r) {
       const X factor = triangle_element(s, t[r], k);
       HONE_UNROLL
       for (int v = 0; v < Vectors; ++v) {
@@ -25,7 +27,7 @@ HONE_INLINE void substitute_rows(const Substitution<T, X>& s, Index i) {
     }
   }
   HONE_UNROLL
-  for (int r = 0; r < tile_rows; ++r) {
+  for (int r = 0; r < solved_rows; ++r) {
     if (i + r < s.order) {
       const X diagonal = s.unit_diagonal ? X{1} : triangle_element(s, t[r], i + r);
       HONE_UNROLL
@@ -35,7 +37,7 @@ HONE_INLINE void substitute_rows(const Substitution<T, X>& s, Index i) {
         const Vector<X> solved = s.unit_diagonal ? rest : divided(rest, diagonal);
         store(x, solved);
         HONE_UNROLL
-        for (int below = r + 1; below < tile_rows; ++below) {
+        for (int below = r + 1; below < solved_rows; ++below) {
           sums[below][v] =
               add_multiple(triangle_element(s, t[below], i + r), solved, sums[below][v]);
         }
@@ -46,7 +48,7 @@ HONE_INLINE void substitute_rows(const Substitution<T, X>& s, Index i) {
 
 template <int Vectors, class T, class X>
 void substitute_strip(const Substitution<T, X> s) {
-  for (Index i = 0; i < s.order; i += tile_rows) {
+  for (Index i = 0; i < s.order; i += solved_rows) {
     substitute_rows<Vectors>(s, i);
   }
 }

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <type_traits>
+
+#include "hone/cpu/context.hpp"
+
+namespace hone::detail {
+
+/// The CPU's model of `Policy`.
+struct CpuPolicy {
+  const CpuContext& cpu;
+
+  Rates rates() const {
+    // What one core of a Zen 5 sustains. The cost model uses only their ratio.
+    constexpr double cycles_per_second = 2.6e9;
+    constexpr double bytes_per_second = 15e9;
+    // A model is slow, but whoever asks for one wants to see it used.
+    Rates rates{.fastest = Precision::int16,
+                .middle = Precision::fp32,
+                .forced = cpu.model ? Precision::fp16 : Precision::automatic,
+                .bytes = bytes_per_second,
+                .approximate_solve_share = 0.5};
+    for (std::size_t row = 0; row < precisions.size(); ++row) {
+      const double per_cycle = cpu.kernels->tiles[index_of(precisions[row].slice)].nominal_rate;
+      rates.flops[row] = per_cycle / precisions[row].products() * cycles_per_second;
+    }
+    rates.flops[index_of(Precision::fp64)] = cpu.kernels->fp64.nominal_rate * cycles_per_second;
+    return rates;
+  }
+
+  /// Wide blocks make the update efficient, and narrow ones keep the panels cheap.
+  template <class F>
+  static Blocking blocking(Index n) {
+    // At each of these orders a block grows by a quarter of a slab. On Zen 3, the second step gains
+    // 4% in FP32, but too little in FP64 to be worth its workspace.
+    constexpr std::array<Index, 3> orders{768, std::is_same_v<F, SingleOf<F>> ? 1024 : 3072, 3072};
+    const Index quarters = 1 + (std::ranges::upper_bound(orders, n * parts_in<F>) - orders.begin());
+    const Index block = quarters * (slab_depth / 4) / parts_in<F>;
+    return {block, block};
+  }
+
+  /// FP21 speeds up solves that wait for memory. On Zen 5, packing takes half a step and its
+  /// rounding can add one, so it only pays for factors that are reused and that need many steps.
+  bool wants_compression(Index bytes, const Demand& demand) const {
+    constexpr Index least_bytes = Index{256} << 20;
+    constexpr int least_steps = 8;
+    constexpr Index most_columns = 4;
+    const bool sixteen_bit = !cpu.model && cpu.kernels->tiles[index_of(demand.precision)].pair;
+    return sixteen_bit && demand.columns <= most_columns && demand.steps >= least_steps &&
+           bytes >= least_bytes;
+  }
+};
+
+}  // namespace hone::detail
