@@ -1,14 +1,9 @@
-// Checks of a collective call's arguments, and searches through its matrices.
+// Checks of a collective call's arguments.
 #pragma once
 
-#include <algorithm>
-#include <limits>
-#include <optional>
-#include <span>
 #include <utility>
 
 #include "hone/core/options.hpp"
-#include "hone/core/report.hpp"
 #include "hone/mpi/matrix.hpp"
 #include "hone/mpi/whole_vectors.hpp"
 
@@ -51,23 +46,6 @@ inline void require_same(const Grid& grid, const Options& options) {
                   options.tolerance, number(options.max_steps), number(options.refinement),
                   number(options.triangle), number(options.operation),
                   number(options.use_initial_guess), options.rank_tolerance});
-}
-
-/// The first, going down each column in turn. Of a triangle's diagonal only the real part counts.
-template <class T>
-std::optional<Position> find_non_finite(const Grid& grid, char name, const Cyclic<T>& a,
-                                        std::optional<Triangle> only = {}) {
-  constexpr Index none = std::numeric_limits<Index>::max();
-  Index first = none;
-  for_each_own(a, {0, a.cols()}, [&](T& element, Index i, Index j) {
-    const bool unread = only && (*only == Triangle::lower ? i < j : i > j);
-    if (!unread && !(only && i == j ? is_finite(real_part(element)) : is_finite(element))) {
-      first = std::min(first, j * a.rows() + i);
-    }
-  });
-  first = -grid.all.largest(-first);
-  return first == none ? std::nullopt
-                       : std::optional(Position{name, first % a.rows(), first / a.rows()});
 }
 
 }  // namespace hone::detail

@@ -10,13 +10,21 @@
 #include <memory>
 #include <type_traits>
 
-#include "hone/mpi/engine.hpp"
+#include "hone/mpi/matrix.hpp"
+#include "hone/solve/engine.hpp"
 
 #ifndef HONE_COMPILED_MPI
 #include "hone/mpi/solver.hpp"
 #endif
 
 namespace hone::detail {
+
+#ifdef HONE_COMPILED_MPI
+template <Method M, class T>
+std::unique_ptr<Engine<T, mpi::Matrix>> make_distributed_engine(const mpi::Matrix<const T>& a,
+                                                                const Options& options,
+                                                                int threads);
+#endif
 
 template <Method M, class A, class B, class T>
 Report solve_distributed(const mpi::Matrix<A>& a, const mpi::Matrix<B>& b, const mpi::Matrix<T>& x,
@@ -66,14 +74,14 @@ class DistributedFactorization {
     engine().factor();
   }
 
-  DistributedEngine<T>& engine() const {
+  Engine<T, mpi::Matrix>& engine() const {
     if (!engine_) {
       throw_misuse("this factorization has been moved from");
     }
     return *engine_;
   }
 
-  std::unique_ptr<DistributedEngine<T>> engine_;
+  std::unique_ptr<Engine<T, mpi::Matrix>> engine_;
   Report report_;
 };
 

@@ -2,32 +2,14 @@
 #pragma once
 
 #include <cmath>
-#include <optional>
 #include <span>
 #include <vector>
 
-#include "hone/core/options.hpp"
-#include "hone/core/report.hpp"
 #include "hone/refine/column.hpp"
+#include "hone/refine/non_finite.hpp"
 #include "hone/refine/probes.hpp"
 
 namespace hone::detail {
-
-/// Minus the first row that is not finite, or −∞. Of a triangle's diagonal only the real part
-/// counts.
-template <class T>
-struct FirstNonFinite : MaxReduction {
-  ConstView<T> a;
-  bool skip_above;
-  bool skip_below;
-
-  HONE_HOST_DEVICE Value operator()(Index i, Index j) const {
-    const bool skipped = (skip_above && i < j) || (skip_below && i > j);
-    const bool real_only = (skip_above || skip_below) && i == j;
-    const bool fine = skipped || (real_only ? is_finite(real_part(a(i, j))) : is_finite(a(i, j)));
-    return fine ? -infinity : -static_cast<double>(i);
-  }
-};
 
 /// Holds its own copies, so the caller's x may be b, and is not touched until `store`.
 template <Lane L, class T>
@@ -37,27 +19,6 @@ class RightHandSides {
   using Real = RealOf<T>;
 
   explicit RightHandSides(L& lane) : lane_(lane) {}
-
-  std::optional<Position> find_non_finite(char name, ConstView<T> a,
-                                          std::optional<Triangle> only = {}) {
-    per_column_.resize(static_cast<std::size_t>(a.cols()));
-    lane_.reduce(a.rows(),
-                 FirstNonFinite<T>{{}, a, only == Triangle::lower, only == Triangle::upper},
-                 std::span(per_column_));
-    for (Index j = 0; j < a.cols(); ++j) {
-      if (std::isfinite(per_column_[j])) {
-        return Position{name, static_cast<Index>(-per_column_[j]), j};
-      }
-    }
-    return std::nullopt;
-  }
-
-  /// In B, or else in X if that is an initial guess.
-  std::optional<Position> find_non_finite_input(ConstView<T> b, ConstView<T> x,
-                                                const Options& options) {
-    const std::optional<Position> in_b = find_non_finite('B', b);
-    return in_b || !options.use_initial_guess ? in_b : find_non_finite('X', x);
-  }
 
   /// Scales a finite B. Every iterate starts as zero.
   void load(const Embedding<Real>& embedding, ConstView<T> b, const Goal& goal) {
@@ -106,7 +67,7 @@ class RightHandSides {
       rescale(ConstView<W>(embedding_.x.in(column.x)), embedding_.x, 1, -*column.exponent,
               staged.col(j));
     }
-    if (find_non_finite('X', staged)) {
+    if (find_non_finite(lane_, 'X', staged)) {
       return false;
     }
     lane_.copy(unscaled(staged), x);

@@ -12,7 +12,7 @@
 namespace hone::detail {
 
 /// One method for matrices of one size. It refers to A and to its back end, which must outlive it.
-template <class T>
+template <class T, template <class> class View = MatrixView>
 class Engine {
   static_assert(Scalar<T>, "the scalar must be float, double, or a std::complex of either");
 
@@ -27,12 +27,12 @@ class Engine {
 
   /// With `keep_factors`, those of the last matrix are tried first. With `own_copy`, the caller's
   /// matrix need not outlive this call.
-  virtual void assign(ConstView<T> a, bool keep_factors, bool own_copy) = 0;
+  virtual void assign(View<const T> a, bool keep_factors, bool own_copy) = 0;
 
   /// Factors now if there are no factors, instead of in the next solve.
   virtual void factor() = 0;
 
-  virtual void solve(ConstView<T> b, MatrixView<T> x, const Options& call, Report& report) = 0;
+  virtual void solve(View<const T> b, View<T> x, const Options& call, Report& report) = 0;
 };
 
 /// `assign` must follow, with a matrix of this size.

@@ -1,11 +1,13 @@
-// Single columns between a lane's memory and Eigen's.
+// Columns between a lane's memory and Eigen's.
 #pragma once
 
 #include <Eigen/Core>
+#include <algorithm>
 #include <span>
 #include <type_traits>
 
 #include "hone/core/backend.hpp"
+#include "hone/core/matrix.hpp"
 
 namespace hone::detail {
 
@@ -24,6 +26,28 @@ void from_host(L& lane, const Eigen::VectorX<StandardOf<W>>& host, MatrixView<W>
   lane.upload(
       std::span(reinterpret_cast<const W*>(host.data()), static_cast<std::size_t>(host.size())),
       column.data());
+}
+
+/// A product with columns of I is a copy that every back end can make.
+template <class W, Lane L, class A>
+Eigen::MatrixX<StandardOf<W>> matrix_on_host(L& lane, const A& a) {
+  constexpr Index width = 64;
+  const Matrix<W, L> units(lane, a.cols(), width);
+  const Matrix<W, L> columns(lane, a.rows(), width);
+  Eigen::MatrixX<StandardOf<W>> host(a.rows(), a.cols());
+  for (Index first = 0; first < a.cols(); first += width) {
+    const Index count = std::min(width, a.cols() - first);
+    fill(lane, units.view(), 0);
+    fill(lane, columns.view(), 0);
+    for (Index j = 0; j < count; ++j) {
+      fill(lane, units.view().block(first + j, j, 1, 1), 1);
+    }
+    lane.multiply(1, a, units.first_cols(count), columns.first_cols(count));
+    for (Index j = 0; j < count; ++j) {
+      host.col(first + j) = to_host(lane, columns.col(j));
+    }
+  }
+  return host;
 }
 
 }  // namespace hone::detail

@@ -11,13 +11,10 @@
 #include <cmath>
 #include <optional>
 #include <span>
-#include <type_traits>
 #include <vector>
 
-#include "hone/refine/column_scaling.hpp"
 #include "hone/refine/least_squares_test.hpp"
-#include "hone/solve/factor_kinds.hpp"
-#include "hone/solve/host_vectors.hpp"
+#include "hone/solve/least_squares_factors.hpp"
 #include "hone/solve/sorted_qr.hpp"
 #include "hone/solve/system.hpp"
 
@@ -38,10 +35,8 @@ class LeastSquaresSystem {
         stored_wide_(rows < cols),
         m_(std::max(rows, cols)),
         n_(std::min(rows, cols)),
-        rank_tolerance_(options.rank_tolerance > 0 ? options.rank_tolerance
-                                                   : 4 * default_tolerance<T>(n_)),
         a_(lane, n_),
-        work_(lane, n_, 2) {}
+        factors_(lane, a_, m_, n_, options.rank_tolerance) {}
 
   /// Returns whether the scales, and so any factors, still suit.
   bool assign(const OperatorOf<L, T>& a, bool keep_scales) {
@@ -83,7 +78,7 @@ class LeastSquaresSystem {
                   .split_steps = 6,
                   .single_steps = 6,
                   .working_steps = 4};
-    if constexpr (has_cholesky_qr) {
+    if constexpr (FactorKinds<L>::has_cholesky_qr) {
       // Its Cholesky factorization runs at half the rate.
       work.narrow_share = (cholesky_qr_flops(m_, n_) + n * n * n / 3) / work.factor_flops;
       work.narrow_method = Method::cholesky;
@@ -92,21 +87,10 @@ class LeastSquaresSystem {
   }
 
   Factored factor(Rung rung, const Options& options, bool prefer_next_rung) {
-    truncated_.reset();
-    sums_need_care_ = false;
-    const FactorProgress progress{options, rung.precision};
-    if constexpr (has_cholesky_qr) {
-      // Where it breaks down, Householder QR in 16 bits would be slow to refine.
-      if (prefer_next_rung && rung.precision == lane_.policy().rates().fastest) {
-        return factor_as<CholeskyQr>(progress);
-      }
-    }
-    return rung.precision == Precision::fp64 ? factor_householder<W>(progress)
-                                             : factor_householder<SingleOf<T>>(progress);
+    return factors_.factor({options, rung.precision}, prefer_next_rung);
   }
 
   void prepare(const Demand& /*demand*/) {}
-  static std::optional<Rung> rescue() { return std::nullopt; }
 
   /// QR treats no row apart, and so neither does the test.
   static RowGoal row_goal(const Options& /*options*/, bool /*at_top*/, Index /*columns*/) {
@@ -144,7 +128,8 @@ class LeastSquaresSystem {
   const SortedQr<StandardOf<W>>& sorted_qr() {
     if (!sorted_) {
       const ConstView<RealOf<T>> scales(a_.view().col_scales, n_, 1);
-      sorted_.emplace(matrix_on_host(), to_host(lane_, scales).template cast<double>());
+      sorted_.emplace(matrix_on_host<W>(lane_, a_.view()),
+                      to_host(lane_, scales).template cast<double>());
     }
     return *sorted_;
   }
@@ -159,7 +144,7 @@ class LeastSquaresSystem {
       inverse_norm_ = max_or_nan(inverse_norm_, two_norm(lane_, x_of(y)) / r_size);
       mean_inverse_norm_ = max_or_nan(mean_inverse_norm_, r_size / std::sqrt(n_));
     }
-    return r_norm_ * inverse_norm_;
+    return factors_.norm() * inverse_norm_;
   }
 
   double error_gain() const { return minimum_norm_ ? 1 : mean_inverse_norm_; }
@@ -177,15 +162,13 @@ class LeastSquaresSystem {
     lane_.subtract_exactly(a_.view().adjoint(), r_of(u), x_of(sums));
   }
 
-  double largest_believed_condition() const {
-    return std::min(doubtful_condition<T>, surely_independent(rank_tolerance_));
-  }
+  double largest_believed_condition() const { return factors_.largest_believed_condition(); }
 
   void first_iterates(MatrixView<W> b, MatrixView<W> u) {
-    if (factors_.template holds<CholeskyQr>()) {
-      solve_seminormal(b, u);
-    } else {
+    if (factors_.has_q()) {
       solve_with_q(b, u);
+    } else {
+      solve_seminormal(b, u);
     }
   }
 
@@ -204,7 +187,7 @@ class LeastSquaresSystem {
       norms_[j].g = two_norm(lane_, g.col(j));
       iterates[j].errors = augmented_errors(norms_[j], a_.norm(), c_is_zero(iterates[j]));
     }
-    solve_r(true, g);
+    factors_.solve_r(true, g);
     for (Index j = 0; j < u.cols(); ++j) {
       if (iterates[j].column->is_callers()) {
         iterates[j].errors.spread = spread(norms_[j], u.col(j), two_norm(lane_, g.col(j)));
@@ -221,13 +204,13 @@ class LeastSquaresSystem {
       AugmentedNorms& norms = norms_[j];
       const double removable = (iterates[j].column->is_callers() ? margin : 1) * norms.g;
       norms.s = std::max(norms.s, removable) / share_of_r;
-      norms.g = r_norm_ * removable;
+      norms.g = factors_.norm() * removable;
       iterates[j].errors = augmented_errors(norms, a_.norm(), c_is_zero(iterates[j]));
     }
   }
 
   void precondition(MatrixView<W> v, MatrixView<W> z) {
-    solve_r(false, v);
+    factors_.solve_r(false, v);
     fill(lane_, r_of(z), 0);
     lane_.multiply(1, a_.view(), v, r_of(z));
     lane_.for_each(n_, v.cols(), Scale<W>{v, -1, x_of(z)});
@@ -235,41 +218,28 @@ class LeastSquaresSystem {
 
   void apply(MatrixView<W> z, MatrixView<W> w) {
     fill(lane_, w, 0);
-    if (sums_need_care_) {
+    if (factors_.sums_need_care()) {
       lane_.multiply_compensated(1, a_.view().adjoint(), r_of(z), w);
     } else {
       lane_.multiply(1, a_.view().adjoint(), r_of(z), w);
     }
-    solve_r(true, w);
+    factors_.solve_r(true, w);
   }
 
-  /// Set when factors in working precision have shown the rank to be too low.
-  std::optional<Index> deficient_rank() const {
-    return truncated_ ? std::optional(truncated_->rank()) : std::nullopt;
-  }
+  std::optional<Index> deficient_rank() const { return factors_.deficient_rank(); }
 
   /// The minimum-norm solution, when the rank is deficient.
   void solve_truncated(const Column<W>& column) {
     const MatrixView<W> r = r_of(column.x);
     if (minimum_norm_) {
-      auto host = to_host(lane_, x_of(column.b));
-      truncated_->solve_adjoint(host);
-      fill(lane_, r, 0);
-      from_host(lane_, host, r);
-      apply_q(false, r);
+      factors_.solve_truncated_adjoint(x_of(column.b), r);
     } else {
       lane_.copy(unscaled(r_of(column.b)), r);
-      apply_q(true, r);
-      auto host = to_host(lane_, r.row_range(0, n_));
-      truncated_->solve(host);
-      from_host(lane_, host, x_of(column.x));
+      factors_.solve_truncated(r, x_of(column.x));
     }
   }
 
  private:
-  using CholeskyQr = CholeskyQrFactors<SingleOf<T>, L>;
-  static constexpr bool has_cholesky_qr = FactorKinds<L>::has_cholesky_qr;
-
   /// A consistent problem passes on r + f, and a recurrence cannot see f. So r may take only this
   /// much of the goal.
   static constexpr double share_of_r = 0.5;
@@ -286,17 +256,6 @@ class LeastSquaresSystem {
 
   bool c_is_zero(const Iterate<W>& iterate) const {
     return !minimum_norm_ && iterate.column->is_callers();
-  }
-
-  /// Below this estimate of the condition number, no column is within `share` of the others.
-  static double surely_independent(double share) { return 0.1 / share; }
-
-  /// About the most that rounding leaves of a dependent column. Along a constant column the errors
-  /// of a sum all have one sign, and so they grow with the length of its runs.
-  double noise_in_r() const {
-    constexpr double longest_run = 256;
-    constexpr double least_runs = 32;
-    return (longest_run + static_cast<double>(m_) / least_runs) * roundoff_of<T>;
   }
 
   /// So small beside the residual that it may be nothing but rounding errors.
@@ -323,144 +282,27 @@ class LeastSquaresSystem {
     return relative_size(peak_over_mean * error, reduce_column(lane_, slot.count, size));
   }
 
-  /// A product with columns of I is a copy that every back end can make.
-  Eigen::MatrixX<StandardOf<W>> matrix_on_host() {
-    constexpr Index width = 64;
-    const Matrix<W, L> units(lane_, n_, width);
-    const Matrix<W, L> columns(lane_, m_, width);
-    Eigen::MatrixX<StandardOf<W>> host(m_, n_);
-    for (Index first = 0; first < n_; first += width) {
-      const Index count = std::min(width, n_ - first);
-      fill(lane_, units.view(), 0);
-      fill(lane_, columns.view(), 0);
-      for (Index j = 0; j < count; ++j) {
-        fill(lane_, units.view().block(first + j, j, 1, 1), 1);
-      }
-      lane_.multiply(1, a_.view(), units.first_cols(count), columns.first_cols(count));
-      for (Index j = 0; j < count; ++j) {
-        host.col(first + j) = to_host(lane_, columns.col(j));
-      }
-    }
-    return host;
-  }
-
   /// With h = R⁻ᴴc and Qᴴb = [d₁; d₂]:  x = R⁻¹(d₁ − h) and r = Q [h; d₂].
   void solve_with_q(MatrixView<W> b, MatrixView<W> u) {
     const MatrixView<W> h = x_of(b);
     const MatrixView<W> d1 = u.row_range(0, n_);
-    solve_r(true, h);
+    factors_.solve_r(true, h);
     lane_.copy(unscaled(r_of(b)), r_of(u));
-    apply_q(true, r_of(u));
+    factors_.apply_q(true, r_of(u));
     lane_.for_each(n_, u.cols(), Scale<W>{h, -1, x_of(u)});
     lane_.for_each(n_, u.cols(), Add<W>{d1, x_of(u)});
-    solve_r(false, x_of(u));
+    factors_.solve_r(false, x_of(u));
     lane_.copy(unscaled(h), d1);
-    apply_q(false, r_of(u));
+    factors_.apply_q(false, r_of(u));
   }
 
   /// x = R⁻¹R⁻ᴴ(Aᴴb − c) and r = b − A x, which is one correction to [b; 0].
   void solve_seminormal(MatrixView<W> b, MatrixView<W> u) {
     const MatrixView<W> g = x_of(b);
     lane_.multiply(-1, a_.view().adjoint(), r_of(b), g);
-    solve_r(true, g);
+    factors_.solve_r(true, g);
     precondition(g, u);
     lane_.for_each(m_, u.cols(), Add<W>{r_of(b), r_of(u)});
-  }
-
-  template <class Kind>
-  Factored factor_as(const FactorProgress& progress) {
-    auto& qr = factors_.template storage<Kind>(lane_, m_, n_);
-    const Factored result = qr.factor(lane_, a_.view(), progress);
-    if (result.failure != Ending::cancelled) {
-      r_norm_ = operator_norm([&](bool adjoint_r, MatrixView<W> from, MatrixView<W> to) {
-        fill(lane_, to, 0);
-        lane_.multiply(1, adjoint_r ? adjoint(qr.r()) : unscaled(qr.r()), from, to);
-      });
-    }
-    return result;
-  }
-
-  /// In working precision, this also decides the rank.
-  template <class F>
-  Factored factor_householder(const FactorProgress& progress) {
-    Factored result = factor_as<QrOf<F, L>>(progress);
-    if (result.failure == Ending::cancelled || !is_working_precision<T>(progress.precision)) {
-      return result;
-    }
-    const double limit = surely_independent(std::max(rank_tolerance_, noise_in_r()));
-    const double condition = result.failure ? infinity : r_norm_ * inverse_r_norm();
-    constexpr double harmless_noise = 1e-4;
-    sums_need_care_ = condition * noise_in_r() > harmless_noise;
-    if (!(condition <= limit)) {
-      const auto& qr = factors_.template storage<QrOf<F, L>>(lane_, m_, n_);
-      truncated_.emplace(lane_, qr.r(), a_.view().col_scales);
-      const Index rank = find_rank();
-      if (rank < n_ || result.failure) {
-        truncated_->truncate(rank, default_tolerance<T>(m_));
-        result.failure = Ending::zero_pivot;
-      } else {
-        truncated_.reset();
-      }
-    }
-    return result;
-  }
-
-  /// The last pivot may be mere noise, and so must show itself in A too.
-  Index find_rank() {
-    const double first = truncated_->pivot_size(0);
-    Index rank = 0;
-    while (rank < n_ && truncated_->pivot_size(rank) > rank_tolerance_ * first) {
-      ++rank;
-    }
-    while (rank > 1 && true_pivot_size(rank - 1) <= rank_tolerance_ * first) {
-      --rank;
-    }
-    return rank;
-  }
-
-  /// The distance of pivot column k from the earlier ones. A compensated product cancels most of
-  /// the column, so that the errors of Q only touch what is left.
-  double true_pivot_size(Index k) {
-    from_host(lane_, truncated_->dependence(k), work_.col(0));
-    f_.resize(lane_, m_, 1);
-    fill(lane_, f_.view(), 0);
-    lane_.multiply_compensated(1, a_.view(), work_.col(0), f_.view());
-    apply_q(true, f_.view());
-    return std::hypot(truncated_->distance(k, to_host(lane_, f_.view().row_range(0, n_))),
-                      two_norm(lane_, f_.view().row_range(n_, m_ - n_)));
-  }
-
-  double inverse_r_norm() {
-    return operator_norm([&](bool adjoint_r, MatrixView<W> from, MatrixView<W> to) {
-      lane_.copy(unscaled(from), to);
-      solve_r(adjoint_r, to);
-    });
-  }
-
-  /// A lower bound on the 2-norm of multiply(adjoint, from, to), by the power method.
-  template <class Multiply>
-  double operator_norm(const Multiply& multiply) {
-    constexpr int products = 6;
-    lane_.for_each(n_, 1, FillNormal<W>{work_.col(1)});
-    double norm = two_norm(lane_, work_.col(1));
-    for (int product = 0; product < products && norm > 0; ++product) {
-      lane_.for_each(n_, 1, Scale<W>{work_.col(1), 1 / norm, work_.col(0)});
-      multiply(product % 2 == 1, work_.col(0), work_.col(1));
-      norm = two_norm(lane_, work_.col(1));
-    }
-    return norm;
-  }
-
-  void solve_r(bool adjoint_solve, MatrixView<W> x) {
-    factors_.visit([&](auto& qr) { qr.solve_r(lane_, adjoint_solve, x); });
-  }
-
-  void apply_q(bool adjoint_q, MatrixView<W> x) {
-    factors_.visit([&](auto& qr) {
-      if constexpr (!std::is_same_v<decltype(qr), CholeskyQr&>) {
-        qr.apply_q(lane_, adjoint_q, x);
-      }
-    });
   }
 
   void measure(const MeasureAugmented<W>& parts) {
@@ -493,21 +335,12 @@ class LeastSquaresSystem {
   bool stored_wide_;
   Index m_;
   Index n_;
-  double rank_tolerance_;
   ColumnScaledMatrix<L, T> a_;
-  std::conditional_t<has_cholesky_qr, FactorStore<CholeskyQr, QrOf<SingleOf<T>, L>, QrOf<W, L>>,
-                     FactorStore<QrOf<SingleOf<T>, L>, QrOf<W, L>>>
-      factors_;
-  std::optional<TruncatedOf<StandardOf<W>, L>> truncated_;
+  LeastSquaresFactors<L, T> factors_;
   std::optional<SortedQr<StandardOf<W>>> sorted_;
-  /// R⁻ᴴ would magnify the errors of a plain sum down a column into the leading digits.
-  bool sums_need_care_ = false;
-  /// An estimate of ‖R‖₂, and so of ‖A‖₂.
-  double r_norm_ = 0;
   /// Of A⁺: its largest singular value, and the root of their mean square.
   double inverse_norm_ = 0;
   double mean_inverse_norm_ = 0;
-  Matrix<W, L> work_;
 
   /// The caller's right-hand side is c, and the solution is r.
   bool minimum_norm_ = false;

@@ -8,7 +8,7 @@
 #include "hone/core/task_ref.hpp"
 #include "hone/cpu/lane.hpp"
 #include "hone/refine/square_test.hpp"
-#include "hone/solve/verdict.hpp"
+#include "hone/solve/driver.hpp"
 
 namespace hone::detail {
 
@@ -38,7 +38,6 @@ class OperatorSystem {
     return {};
   }
   static void prepare(const Demand& /*demand*/) {}
-  static std::optional<Rung> rescue() { return std::nullopt; }
   static double largest_believed_condition() { return doubtful_condition<W>; }
   double error_gain() const { return test_.error_gain(); }
 
@@ -88,6 +87,14 @@ class OperatorSystem {
   SquareTest<W> test_;
 };
 
+/// All that the driver sees of the caller's operator.
+struct SquareShape {
+  Index order;
+
+  Index rows() const { return order; }
+  Index cols() const { return order; }
+};
+
 inline void require_refinable(double norm, const Options& options) {
   validate(options);
   if (options.accuracy == Accuracy::full) {
@@ -106,26 +113,11 @@ template <class Function, class W>
 Report refine_around(Function multiply, double norm, Function solve, ConstView<W> b,
                      MatrixView<W> x, const Options& options) {
   require_refinable(norm, options);
-  if (x.rows() != b.rows() || x.cols() != b.cols()) {
-    throw_misuse("X is ", shape(x), ", but must be ", shape(b));
-  }
   CpuLane lane(default_kernels(), 0);
-  OperatorSystem<W> system(lane, b.rows(), multiply, norm, solve);
-  Ladder ladder(lane, system);
-  RightHandSides<CpuLane, W> columns(lane);
-
+  Driver<CpuLane, OperatorSystem<W>> driver(lane, b.rows(), multiply, norm, solve);
+  const Options one_rung = merge(options, {.fallback = false});
   Report report;
-  reset(report, Method::custom, b.cols());
-  report.non_finite_at = columns.find_non_finite_input(b, x, options);
-  if (report.non_finite_at) {
-    report.status = Status::non_finite;
-  } else if (b.rows() == 0) {
-    describe_empty_system<W>(report, options.accuracy);
-  } else {
-    const Options one_rung = merge(options, {.fallback = false});
-    report.status = solve_and_judge(lane, system, ladder, columns, b, x, one_rung, report);
-  }
-  prepare_result(lane, report.status, overlap_in_memory(b, x), x);
+  driver.solve(SquareShape{b.rows()}, b, x, overlap_in_memory(b, x), one_rung, report);
   return report;
 }
 

@@ -1,29 +1,16 @@
-// A problem from end to end: checks the call, finds bad input, and runs the ladder.
+// The driver on one machine: brings the caller's matrices to the back end, and X back.
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <type_traits>
 #include <utility>
 
 #include "hone/core/staging.hpp"
-#include "hone/solve/engine.hpp"
+#include "hone/solve/driver.hpp"
 #include "hone/solve/least_squares_system.hpp"
 #include "hone/solve/square_system.hpp"
-#include "hone/solve/verdict.hpp"
 
 namespace hone::detail {
-
-template <class A, class B, class X>
-void require_shapes(const A& a, Operation operation, const B& b, const X& x) {
-  if (b.rows() != equations(a, operation)) {
-    throw_misuse("A is ", shape(a), ", so B must have ", equations(a, operation), " rows, but is ",
-                 shape(b));
-  }
-  if (x.rows() != unknowns(a, operation) || x.cols() != b.cols()) {
-    throw_misuse("X is ", shape(x), ", but must be ", unknowns(a, operation), " x ", b.cols());
-  }
-}
 
 template <class T>
 void require_separate(ConstView<T> a, Input<T> x) {
@@ -50,37 +37,25 @@ class Solver final : public Engine<Public> {
 
  public:
   Solver(L& lane, Index rows, Index cols, Options options)
-      : lane_(lane),
-        options_(std::move(options)),
-        system_(lane, rows, cols, options_),
-        ladder_(lane, system_),
-        columns_(lane) {
+      : lane_(lane), options_(std::move(options)), driver_(lane, rows, cols, options_) {
     require_valid(lane, options_);
     if (options_.precision == Precision::automatic) {
       options_.precision = lane.policy().rates().forced;
     }
   }
 
-  Solver(const Solver&) = delete;
-  Solver& operator=(const Solver&) = delete;
-
   Index rows() const override { return a_.rows(); }
   Index cols() const override { return a_.cols(); }
   Options options(const Options& call) const override { return merge(options_, call); }
 
   void assign(ConstView<Public> a, bool keep_factors, bool own_copy) override {
-    examined_ = false;
-    ladder_.matrix_changed(keep_factors);
+    driver_.matrix_changed(keep_factors);
     in_default_environment([&] { a_ = staged_a_.input(lane_, internal(a), own_copy); });
     callers_a_ = own_copy ? a_ : internal(a);
   }
 
   void factor() override {
-    in_default_environment([&] {
-      if (!a_.empty() && examine() == Status::ok) {
-        ladder_.factor_ahead(options_);
-      }
-    });
+    in_default_environment([&] { driver_.factor(a_, options_); });
   }
 
   void solve(ConstView<Public> b, MatrixView<Public> x, const Options& call,
@@ -90,47 +65,14 @@ class Solver final : public Engine<Public> {
   }
 
  private:
-  using S = SystemFor<L, T, M>;
-
   void stage_and_solve(ConstView<T> callers_b, MatrixView<T> callers_x, const Options& options,
                        Report& report) {
-    validate(options);
-    require_shapes(callers_a_, options.operation, callers_b, callers_x);
     require_separate(callers_a_, callers_x);
     const ConstView<T> b = staged_b_.input(lane_, callers_b);
     const MatrixView<T> x = staged_x_.output(lane_, callers_x, options.use_initial_guess);
-    solve_staged(b, x, options, report);
-    if (prepare_result(lane_, report.status, overlap_in_memory(callers_b, callers_x), x)) {
+    if (driver_.solve(a_, b, x, overlap_in_memory(callers_b, callers_x), options, report)) {
       staged_x_.deliver(lane_, x, callers_x);
     }
-  }
-
-  void solve_staged(ConstView<T> b, MatrixView<T> x, const Options& options, Report& report) {
-    reset(report, M, b.cols());
-    const Status at_a_glance = a_.empty() ? Status::ok : examine();
-    const auto triangle = M == Method::cholesky ? std::optional(options.triangle) : std::nullopt;
-    report.non_finite_at = at_a_glance == Status::non_finite
-                               ? columns_.find_non_finite('A', a_, triangle)
-                               : columns_.find_non_finite_input(b, x, options);
-    if (report.non_finite_at || at_a_glance != Status::ok) {
-      report.attempts.clear();
-      report.status = report.non_finite_at ? Status::non_finite : at_a_glance;
-    } else if (a_.empty()) {
-      fill(lane_, x, 0);
-      describe_empty_system<T>(report, options.accuracy);
-    } else {
-      report.status = solve_and_judge(lane_, system_, ladder_, columns_, b, x, options, report);
-    }
-  }
-
-  /// Scales a new matrix, which shows whether there is any use in factoring it.
-  Status examine() {
-    if (!examined_) {
-      [[maybe_unused]] const auto phase = lane_.phase("hone: scale");
-      ladder_.matrix_changed(system_.assign(unscaled(a_), ladder_.has_factors()));
-      examined_ = true;
-    }
-    return system_.status_at_a_glance();
   }
 
   L& lane_;
@@ -139,11 +81,8 @@ class Solver final : public Engine<Public> {
   Staging<T, L> staged_a_;
   Staging<T, L> staged_b_;
   Staging<T, L> staged_x_;
-  bool examined_ = false;
   Options options_;
-  S system_;
-  Ladder<L, S> ladder_;
-  RightHandSides<L, T> columns_;
+  Driver<L, SystemFor<L, T, M>> driver_;
 };
 
 template <Method M, class T, class Backend>

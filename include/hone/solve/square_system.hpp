@@ -130,21 +130,18 @@ class SquareSystem {
     factors_.visit([&](auto& factors) { factors.prepare(lane_, demand); });
   }
 
-  /// QR, if LU's pivots have grown. Those of random matrices stay well below n.
-  std::optional<Rung> rescue() {
+  /// Those of random matrices stay well below n.
+  bool pivots_grew() {
     factors_.visit([&](auto& factors) {
       if constexpr (requires { factors.largest_element(lane_); }) {
         largest_element_ = largest_element_ ? *largest_element_ : factors.largest_element(lane_);
       }
     });
     constexpr double usual_growth_per_row = 8;
-    const bool usual =
-        largest_element_.value_or(0) <= usual_growth_per_row * static_cast<double>(n_);
-    return usual ? std::nullopt : std::optional(Rung{Method::qr, Precision::fp64});
+    return !(largest_element_.value_or(0) <= usual_growth_per_row * static_cast<double>(n_));
   }
 
-  /// Whether sound factors suggest that only working precision will do.
-  bool looks_ill_conditioned() {
+  bool pivots_keep_falling() {
     bool falling = false;
     factors_.visit([&](auto& factors) {
       if constexpr (requires { factors.pivots_keep_falling(lane_); }) {

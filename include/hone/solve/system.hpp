@@ -1,8 +1,10 @@
-// What the ladder and the solver need of a kind of problem.
+// What the driver and the ladder need of a kind of problem.
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <optional>
+#include <span>
 
 #include "hone/factor/factored.hpp"
 #include "hone/refine/full_refiner.hpp"
@@ -18,6 +20,18 @@ inline constexpr double doubtful_condition = 0.01 / roundoff_of<T>;
 /// Above this sensitivity, a small residual promises no digit of x.
 template <class T>
 inline constexpr double hopeless_condition = 1 / (10 * roundoff_of<T>);
+
+/// How much x can magnify a relative change in the data: κ + κ² ‖r‖ / (‖A‖‖x‖). An x that is known
+/// to be right is not held to account for being smaller than ‖r‖ / ‖A‖.
+template <class T, class W>
+double sensitivity(double condition, std::span<Column<W>> solutions) {
+  double misfit = 0;
+  for (const Column<W>& column : solutions) {
+    const bool right = column.errors.estimate <= negligible_error<T>;
+    misfit = std::max(misfit, right ? std::min(column.errors.misfit, 1.0) : column.errors.misfit);
+  }
+  return misfit == 0 ? condition : condition + condition * condition * misfit;
+}
 
 /// Up to this many columns cost little beside the factors, whatever is done to each.
 inline constexpr Index few_columns = 16;
@@ -43,8 +57,6 @@ concept System = Refinable<S> &&
   // The last argument says whether a higher rung is the better answer to a breakdown.
   { system.factor(rung, options, true) } -> std::same_as<Factored>;
   system.prepare(Demand{});
-  // A rung to try when these factors in working precision have failed.
-  { system.rescue() } -> std::same_as<std::optional<Rung>>;
   // From probes that have passed, and the largest that lower precisions are believed about.
   { system.condition(probes) } -> std::same_as<double>;
   { system.largest_believed_condition() } -> std::same_as<double>;

@@ -17,6 +17,22 @@
 
 namespace hone::detail {
 
+/// Whether the ladder has given a least-squares problem all that its weights allow.
+template <class S, class W>
+bool is_done_with_weights(S& system, double condition, std::span<Column<W>> solutions,
+                          const Options& options, Ending ending) {
+  using T = typename S::Scalar;
+  if (!options.fallback || options.rank_tolerance > 0 || ending == Ending::cancelled) {
+    return true;
+  }
+  const auto accurate = [&](const Column<W>& column) {
+    return options.tolerance > 0 || column.errors.estimate <= negligible_error<T>;
+  };
+  const bool solved = ending == Ending::converged && std::ranges::all_of(solutions, accurate) &&
+                      sensitivity<T>(condition, solutions) <= hopeless_condition<T>;
+  return solved || !system.is_stiff();
+}
+
 template <Lane L, class S>
 class WeightedFit {
  public:
