@@ -18,6 +18,7 @@ include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
 hone_require_eigen()
+hone_require_json()
 hone_add_core(${PROJECT_SOURCE_DIR}/include)
 if(HONE_FIND_CUDA)
   hone_add_cuda()

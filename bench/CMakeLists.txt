@@ -1,5 +1,4 @@
 hone_require_benchmark()
-hone_require_zlib()
 
 set(HONE_LAPACK_LIBRARY "" CACHE FILEPATH "The LAPACK to race against; empty means the system's")
 if(HONE_LAPACK_LIBRARY)
@@ -21,7 +20,7 @@ set_target_properties(eigen_peer PROPERTIES
 add_executable(hone-bench main.cpp convert.cpp gemm.cpp peak.cpp solve.cpp)
 hone_configure_program(hone-bench)
 target_link_libraries(hone-bench PRIVATE
-  hone-cpu-double hone-cpu-complex-double benchmark::benchmark eigen_peer ZLIB::ZLIB ${lapack}
+  hone-cpu-double hone-cpu-complex-double benchmark::benchmark eigen_peer matrix-files ${lapack}
   ${CMAKE_DL_LIBS})
 
 add_executable(hone-survey survey.cpp)

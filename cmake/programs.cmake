@@ -38,6 +38,16 @@ function(hone_configure_program target)
   hone_optimise(${target})
 endfunction()
 
+if(HONE_BUILD_EXAMPLES OR HONE_BUILD_BENCHMARKS)
+  hone_require_csv()
+  hone_require_zlib()
+  find_package(Iconv REQUIRED)
+
+  # What the readers in examples/files/ need.
+  add_library(matrix-files INTERFACE)
+  target_link_libraries(matrix-files INTERFACE hone_csv Iconv::Iconv ZLIB::ZLIB)
+endif()
+
 if(HONE_BUILD_CUDA)
   hone_compile_backend(gpu hone/cuda.cuh hone::Cuda cu hone::cuda)
   foreach(part double float complex-double complex-float network)

@@ -3,8 +3,8 @@
 
 # shellcheck disable=SC2034  # Read by the scripts that source this file.
 {
-  library_packages=(g++ cmake make libeigen3-dev)
-  example_packages=(libcli11-dev nlohmann-json3-dev zlib1g-dev)
+  library_packages=(g++ cmake make libeigen3-dev nlohmann-json3-dev)
+  example_packages=(libcli11-dev libcsv-dev zlib1g-dev)
   test_packages=(doctest-dev libmpfr-dev libgmp-dev liblapacke-dev python3-numpy python3-scipy dataset-fashion-mnist)
   benchmark_packages=(libbenchmark-dev zlib1g-dev dataset-fashion-mnist)
   clang_packages=(clang libclang-rt-dev libomp-dev)

@@ -22,6 +22,10 @@ function(hone_add_core include_folder)
   target_compile_features(${target} INTERFACE cxx_std_20)
   target_include_directories(${target} INTERFACE ${include_folder})
   target_link_libraries(${target} INTERFACE Eigen3::Eigen)
+  # For <hone/nn.hpp> alone.
+  if(TARGET nlohmann_json::nlohmann_json)
+    target_link_libraries(${target} INTERFACE nlohmann_json::nlohmann_json)
+  endif()
 
   hone_add_interface(hone)
   target_link_libraries(${target} INTERFACE hone::headers)

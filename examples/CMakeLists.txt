@@ -1,22 +1,19 @@
 hone_require_cli11()
-hone_require_json()
-hone_require_zlib()
 
 add_library(summary OBJECT hone-solve/summary.cpp)
 hone_configure_program(summary)
-target_link_libraries(summary PRIVATE nlohmann_json::nlohmann_json)
 
 add_executable(hone-solve
   hone-solve/methods.cpp
   hone-solve/main.cpp hone-solve/files.cpp hone-solve/problem.cpp)
 hone_configure_program(hone-solve)
 target_link_libraries(hone-solve PRIVATE
-  hone-cpu-double hone-cpu-complex-double summary CLI11::CLI11 ZLIB::ZLIB)
+  hone-cpu-double hone-cpu-complex-double summary CLI11::CLI11 matrix-files)
 
 add_executable(hone-train
   hone-train/main.cpp hone-train/arguments.cpp hone-train/data_set.cpp hone-train/display.cpp)
 hone_configure_program(hone-train)
-target_link_libraries(hone-train PRIVATE hone-cpu-network CLI11::CLI11 nlohmann_json::nlohmann_json ZLIB::ZLIB)
+target_link_libraries(hone-train PRIVATE hone-cpu-network CLI11::CLI11 matrix-files)
 
 if(HONE_BUILD_CUDA)
   target_sources(hone-train PRIVATE hone-train/gpu.cu)
@@ -44,5 +41,5 @@ if(NOT HONE_SANITIZERS)
     target_link_libraries(${example} PRIVATE hone-cpu-double hone-cpu-network)
   endforeach()
   target_link_libraries(helmholtz PRIVATE hone-cpu-complex-double)
-  target_link_libraries(kernel_ridge PRIVATE ZLIB::ZLIB)
+  target_link_libraries(kernel_ridge PRIVATE matrix-files)
 endif()

@@ -103,10 +103,6 @@ if(HONE_BUILD_MPI)
   add_subdirectory(mpi)
 endif()
 
-# tests/fuzz/run.sh links this with libFuzzer. Here it is only kept compiling.
-add_library(fuzz-target OBJECT fuzz/readers.cpp)
-hone_configure_program(fuzz-target)
-
 add_test(NAME fast-math-is-refused
   COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -ffast-math -fsyntax-only -I${PROJECT_SOURCE_DIR}/include
           -x c++ ${PROJECT_SOURCE_DIR}/include/hone/core/exact_math.hpp)
@@ -118,6 +114,11 @@ if(Python3_FOUND AND NOT HONE_SANITIZERS)
 endif()
 
 if(HONE_BUILD_EXAMPLES)
+  # tests/fuzz/run.sh links this with libFuzzer. Here it is only kept compiling.
+  add_library(fuzz-target OBJECT fuzz/readers.cpp)
+  hone_configure_program(fuzz-target)
+  target_link_libraries(fuzz-target PRIVATE matrix-files)
+
   # NumPy and SciPy read and write the files, independently of hone. The first python3 on the path
   # may not be the one that has them.
   find_program(HONE_PATH_PYTHON python3)

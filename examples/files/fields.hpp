@@ -1,8 +1,12 @@
 // A line of text as fields.
 #pragma once
 
+#include <csv.h>
+
 #include <algorithm>
 #include <array>
+#include <memory>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -15,42 +19,43 @@ inline constexpr char blanks = ' ';
 
 struct Field {
   /// Without its quotes, and the blanks around it.
-  std::string_view text;
+  std::string text;
   bool quoted = false;
 };
 
-/// The position of the quote that closes the one that `text` starts with.
-inline std::size_t closing_quote(std::string_view text) {
-  std::size_t at = text.find(text[0], 1);
-  while (at != std::string_view::npos && at + 1 < text.size() && text[at + 1] == text[0]) {
-    at = text.find(text[0], at + 2);
-  }
-  return at;
-}
-
-/// Takes a field off the start of the line, and leaves the delimiter after it.
-inline Field take_field(std::string_view& rest, char delimiter) {
-  const auto ends_field = [&](char c) {
-    return delimiter == blanks ? is_blank(c) : c == delimiter;
+/// Empty fields at the end of the line are left out. One whose quote is never closed keeps it.
+inline void split(std::string_view text, char delimiter, std::vector<Field>& fields) {
+  struct Reader : csv_parser {
+    std::vector<Field>& fields;
+  } reader{{}, fields};
+  const auto take = [](void* data, std::size_t size, void* context) {
+    auto& self = *static_cast<Reader*>(context);
+    std::string_view field = trimmed({static_cast<const char*>(data), size});
+    const bool in_single =
+        field.size() > 1 && field.starts_with('\'') && field.ends_with('\'') && self.quoted == 0;
+    field = in_single ? trimmed(field.substr(1, field.size() - 2)) : field;
+    if (!field.empty() || self.quoted != 0 || self.delim_char != blanks) {
+      self.fields.push_back({std::string(field), self.quoted != 0 || in_single});
+    }
   };
-  while (!rest.empty() && is_blank(rest[0]) && (delimiter == blanks || rest[0] != delimiter)) {
-    rest.remove_prefix(1);
-  }
-  const bool opens = rest.starts_with('"') || rest.starts_with('\'');
-  const std::size_t closing = opens ? std::min(closing_quote(rest), rest.size()) : 0;
-  const auto length = std::find_if(rest.begin() + closing, rest.end(), ends_field) - rest.begin();
-  const std::string_view text = trimmed(rest.substr(0, length));
-  rest.remove_prefix(length);
-  return opens && closing + 1 == text.size() ? Field{trimmed(text.substr(1, closing - 1)), true}
-                                             : Field{text};
-}
-
-/// Empty fields at the end of the line are left out.
-inline void split(std::string_view line, char delimiter, std::vector<Field>& fields) {
+  std::string line(text);
+  std::ranges::replace(line, '\t', delimiter == blanks ? blanks : '\t');
   fields.clear();
-  while (!line.empty()) {
-    fields.push_back(take_field(line, delimiter));
-    line.remove_prefix(line.empty() ? 0 : 1);
+  csv_init(&reader, 0);
+  const std::unique_ptr<csv_parser, void (*)(csv_parser*)> owner(&reader, csv_free);
+  csv_set_delim(&reader, delimiter);
+  csv_set_quote(&reader, line.find('"') == std::string::npos ? '\'' : '"');
+  // From delimiter to delimiter, since the parser only shows between calls what it found quoted.
+  std::size_t last_start = 0;
+  for (std::size_t at = 0, end = 0; at < line.size(); at = end) {
+    end = std::min(line.find(delimiter, at + 1), line.size());
+    const std::size_t before = fields.size();
+    csv_parse(&reader, &line[at], end - at, take, nullptr, &reader);
+    last_start = fields.size() > before ? at + 1 : last_start;
+  }
+  csv_set_opts(&reader, CSV_STRICT | CSV_STRICT_FINI);
+  if (csv_fini(&reader, take, nullptr, &reader) != 0) {
+    fields.push_back({std::string(trimmed(text.substr(last_start)))});
   }
   while (!fields.empty() && fields.back().text.empty()) {
     fields.pop_back();

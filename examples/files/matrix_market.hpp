@@ -43,7 +43,7 @@ class MatrixMarketReader {
 
   /// Empty beyond the last.
   std::string_view word(std::size_t position) const {
-    return position < words_.size() ? words_[position].text : "";
+    return position < words_.size() ? std::string_view(words_[position].text) : "";
   }
 
   /// A count or an index, which the message calls `what`.

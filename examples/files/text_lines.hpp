@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <istream>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -10,6 +11,7 @@
 
 #include "file_matrix.hpp"
 #include "numbers.hpp"
+#include "utf16.hpp"
 
 namespace hone::detail {
 
@@ -42,14 +44,11 @@ struct Line {
 
 class TextLines {
  public:
-  TextLines(std::istream& in, std::string name) : bytes_(*in.rdbuf()), name_(std::move(name)) {
-    const int first = bytes_.sgetc();
+  TextLines(std::istream& in, std::string name) : bytes_(in.rdbuf()), name_(std::move(name)) {
+    const int first = bytes_->sgetc();
     if (first == 0xff || first == 0xfe) {
-      utf16_ = true;
-      big_endian_ = first == 0xfe;
-      if (next_unit() != byte_order_mark) {
-        fail_as_binary();
-      }
+      utf16_ = std::make_unique<Utf16Buffer>(*bytes_, name_);
+      bytes_ = utf16_.get();
     }
   }
 
@@ -80,62 +79,36 @@ class TextLines {
 
  private:
   static constexpr int end_of_file = std::char_traits<char>::eof();
-  static constexpr int byte_order_mark = 0xfeff;
   /// Room for a row of ten million numbers.
   static constexpr std::size_t longest_line = std::size_t{1} << 28;
 
-  [[noreturn]] void fail_as_binary() const {
-    fail("this is not text; save the matrix as CSV, Matrix Market or .npy");
-  }
-
-  /// A byte, or a UTF-16 code unit.
-  int next_unit() {
-    const int first = bytes_.sbumpc();
-    if (!utf16_ || first == end_of_file) {
-      return first;
-    }
-    const int second = bytes_.sbumpc();
-    if (second == end_of_file) {
-      fail("the file ends inside a UTF-16 character");
-    }
-    return big_endian_ ? first << 8 | second : second << 8 | first;
-  }
-
-  void append(int unit) {
-    if (unit == 0) {
-      fail_as_binary();
+  void append(int byte) {
+    if (byte == 0) {
+      fail(not_text);
     }
     if (line_.text.size() >= longest_line) {
       fail("the line is longer than ", longest_line, " bytes");
     }
-    if (!utf16_ || unit < 0x80) {
-      line_.text += static_cast<char>(unit);
-    } else if (unit < 0x800) {
-      line_.text += {static_cast<char>(0xc0 | unit >> 6), static_cast<char>(0x80 | (unit & 0x3f))};
-    } else {
-      line_.text +=
-          {static_cast<char>(0xe0 | unit >> 12), static_cast<char>(0x80 | (unit >> 6 & 0x3f)),
-           static_cast<char>(0x80 | (unit & 0x3f))};
-    }
+    line_.text += static_cast<char>(byte);
   }
 
   bool read_line() {
-    int unit = next_unit();
-    if (after_carriage_return_ && unit == '\n') {
-      unit = next_unit();
+    int byte = bytes_->sbumpc();
+    if (after_carriage_return_ && byte == '\n') {
+      byte = bytes_->sbumpc();
     }
-    if (unit == end_of_file) {
+    if (byte == end_of_file) {
       return false;
     }
     ++line_.number;
     line_.text.clear();
     bool ascii = true;
-    for (; unit != end_of_file && unit != '\n' && unit != '\r'; unit = next_unit()) {
-      ascii = ascii && unit < 0x80;
-      append(unit);
+    for (; byte != end_of_file && byte != '\n' && byte != '\r'; byte = bytes_->sbumpc()) {
+      ascii = ascii && byte < 0x80;
+      append(byte);
     }
-    after_carriage_return_ = unit == '\r';
-    unended_ = unit == end_of_file;
+    after_carriage_return_ = byte == '\r';
+    unended_ = byte == end_of_file;
     if (!ascii) {
       replace_all("\xEF\xBB\xBF", "");   // A byte-order mark.
       replace_all("\xC2\xA0", " ");      // A no-break space.
@@ -158,10 +131,9 @@ class TextLines {
     line_.text = result.append(rest);
   }
 
-  std::streambuf& bytes_;
+  std::streambuf* bytes_;
   std::string name_;
-  bool utf16_ = false;
-  bool big_endian_ = false;
+  std::unique_ptr<Utf16Buffer> utf16_;
   bool after_carriage_return_ = false;
   bool unended_ = false;
   Line line_;

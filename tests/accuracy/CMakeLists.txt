@@ -1,6 +1,4 @@
 hone_require_cli11()
-hone_require_json()
-hone_require_zlib()
 
 find_path(HONE_LAPACKE_INCLUDE lapacke.h PATH_SUFFIXES lapacke openblas)
 find_library(HONE_LAPACKE_LIBRARY NAMES lapacke openblas)
@@ -17,7 +15,7 @@ hone_configure_program(hone-accuracy)
 target_include_directories(hone-accuracy SYSTEM PRIVATE ${HONE_LAPACKE_INCLUDE} ${HONE_GMP_INCLUDE})
 target_link_libraries(hone-accuracy PRIVATE
   hone-cpu-double hone-cpu-complex-double hone-cpu-float hone-cpu-complex-float
-  CLI11::CLI11 nlohmann_json::nlohmann_json ZLIB::ZLIB ${HONE_LAPACKE_LIBRARY} ${HONE_GMP_LIBRARY})
+  CLI11::CLI11 matrix-files ${HONE_LAPACKE_LIBRARY} ${HONE_GMP_LIBRARY})
 
 # Every family, method and scalar, and last, proof that the suite can fail.
 add_test(NAME accuracy COMMAND hone-accuracy --systems 276 --largest 140)

@@ -11,10 +11,10 @@ if ((${#readers[@]} == 0)); then
   readers=(mtx npy table idx safetensors)
 fi
 
-install_packages "${clang_packages[@]}"
+install_packages "${clang_packages[@]}" "${library_packages[@]}" "${example_packages[@]}"
 mkdir -p build/fuzz/{mtx,npy,table,idx,safetensors}
 clang++ -std=c++20 -O1 -g1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
-  -D_GLIBCXX_ASSERTIONS -Iinclude tests/fuzz/readers.cpp -o build/fuzz/readers
+  -D_GLIBCXX_ASSERTIONS -Iinclude tests/fuzz/readers.cpp -lcsv -o build/fuzz/readers
 cd build/fuzz
 
 printf '%%%%MatrixMarket matrix coordinate complex hermitian\n%% c\n2 2 2\n1 1 1 0\n2 1 1D0 -2\n' >mtx/1

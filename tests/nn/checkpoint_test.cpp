@@ -136,6 +136,11 @@ TEST_CASE("a header is read as the safetensors library reads it") {
   CHECK(read(R"("__metadata__":{"a":"\u00e9\ud83d\ude00\u0041"})", 0).metadata.at("a") == "é😀A");
   // Earlier releases wrote such notes as they were given.
   CHECK(read("\"__metadata__\":{\"a\":\"\xe9\"}", 0).metadata.at("a") == "\xe9");
+  CHECK(read("\"__metadata__\":{\"\xff\":\"é\x80\"}", 0).metadata.at("\xff") == "é\x80");
+  for (const char* shape : {"[1.0]", "[-1,-1]", "[[1]]", "1", "[18446744073709551615]"}) {
+    const std::string entry = R"("a":{"dtype":"F32","data_offsets":[0,4],"shape":)";
+    CHECK_THROWS_AS(read(entry + shape + '}', 4), std::runtime_error);
+  }
 }
 
 TEST_CASE_FIXTURE(Folder, "notes that are not UTF-8 are refused, and the old file stays") {

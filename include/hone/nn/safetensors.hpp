@@ -6,16 +6,19 @@
 #include <cstdint>
 #include <iterator>
 #include <map>
+#include <nlohmann/json.hpp>
 #include <ostream>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "hone/nn/json_text.hpp"
+#include "hone/core/file_error.hpp"
 
 namespace hone::detail {
 
 static_assert(std::endian::native == std::endian::little, "safetensors files are little-endian");
+
+using Json = nlohmann::ordered_json;
 
 struct Tensor {
   std::vector<Index> shape;
@@ -36,21 +39,25 @@ inline std::string joined(const std::vector<Index>& values) {
   return text;
 }
 
-inline void write_safetensors(std::ostream& out, const TensorFile& file) {
-  constexpr Index alignment = 8;
-  std::string header = "{\"__metadata__\":{";
-  for (const auto& [key, value] : file.metadata) {
-    header += (header.ends_with('{') ? "" : ",") + json_string(key) + ':' + json_string(value);
-  }
-  header += '}';
+/// Throws std::invalid_argument unless the metadata is UTF-8.
+inline std::string header_of(const TensorFile& file) {
+  Json header{{"__metadata__", file.metadata}};
   Index offset = 0;
   for (const auto& [name, tensor] : file.tensors) {
     const Index end = offset + std::ssize(tensor.values) * Index{sizeof(float)};
-    header += ',' + json_string(name) + R"(:{"dtype":"F32","shape":[)" + joined(tensor.shape) +
-              R"(],"data_offsets":[)" + joined({offset, end}) + "]}";
+    header[name] = {{"dtype", "F32"}, {"shape", tensor.shape}, {"data_offsets", {offset, end}}};
     offset = end;
   }
-  header += '}';
+  try {
+    return header.dump();
+  } catch (const Json::type_error& error) {
+    throw_misuse("a note is not UTF-8, as JSON must be: ", error.what());
+  }
+}
+
+inline void write_safetensors(std::ostream& out, const TensorFile& file) {
+  constexpr Index alignment = 8;
+  std::string header = header_of(file);
   header.resize(static_cast<std::size_t>(round_up(std::ssize(header), alignment)), ' ');
   const std::uint64_t length = header.size();
   out.write(reinterpret_cast<const char*>(&length), sizeof length) << header;
@@ -58,6 +65,27 @@ inline void write_safetensors(std::ostream& out, const TensorFile& file) {
     out.write(reinterpret_cast<const char*>(tensor.values.data()),
               std::ssize(tensor.values) * Index{sizeof(float)});
   }
+}
+
+/// Version 1 checkpoints may have notes of any bytes, which is no JSON. They are parsed with each
+/// byte as the character of that number.
+inline std::string bytes_as_characters(std::string_view bytes) {
+  std::string text;
+  for (const unsigned char byte : bytes) {
+    text += byte < 0x80 ? std::string(1, static_cast<char>(byte))
+                        : concatenate("\\u00", std::hex, +byte);
+  }
+  return text;
+}
+
+inline std::string characters_as_bytes(std::string_view text) {
+  std::string bytes;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const bool is_pair = static_cast<unsigned char>(text[i]) >= 0xc0 && i + 1 < text.size();
+    bytes += is_pair ? static_cast<char>((text[i] & 3) << 6 | (text[i + 1] & 0x3f)) : text[i];
+    i += is_pair ? 1 : 0;
+  }
+  return bytes;
 }
 
 class SafetensorsReader {
@@ -75,18 +103,13 @@ class SafetensorsReader {
     if (length > data_.size() - sizeof length) {
       throw FileError(name_, "the file ends inside its header");
     }
-    JsonText json(data_.substr(sizeof length, length), name_);
+    const std::string_view header = data_.substr(sizeof length, length);
     data_.remove_prefix(sizeof length + length);
-    json.object([&](const std::string& key) {
-      if (key != "__metadata__") {
-        read_entry(json, key);
-      } else if (std::exchange(has_metadata_, true)) {
-        json.fail();
-      } else if (!json.null()) {
-        json.object([&](const std::string& field) { file_.metadata[field] = json.string(); });
-      }
-    });
-    json.require_end();
+    try {
+      read_header(header);
+    } catch (const Json::exception& error) {
+      throw FileError(name_, "the header is damaged: ", error.what());
+    }
     read_tensors();
     return std::move(file_);
   }
@@ -100,40 +123,70 @@ class SafetensorsReader {
     bool operator<(const Entry& other) const { return offsets < other.offsets; }
   };
 
-  /// As in the format's own library, the last entry of a name is the one that counts.
-  void read_entry(JsonText& json, const std::string& key) {
-    std::string type;
-    std::map<std::string, std::vector<Index>> lists;
-    json.object([&](const std::string& field) {
-      if (field == "dtype") {
-        type = json.string();
-      } else {
-        lists[field] = json.whole_numbers();
+  /// As in the format's own library, the last entry of a name counts, but metadata may not repeat.
+  Json parse(std::string_view text) const {
+    constexpr int deepest = 3;
+    int metadata = 0;
+    return Json::parse(text, [&](int depth, Json::parse_event_t event, const Json& value) {
+      metadata += depth == 1 && event == Json::parse_event_t::key && value == "__metadata__";
+      if (depth > deepest || metadata > 1) {
+        throw FileError(name_,
+                        "the header is damaged: it is nested too deeply, or repeats its metadata");
       }
+      return true;
     });
+  }
+
+  void read_header(std::string_view text) {
+    const bool is_json = Json::accept(text);
+    const Json header = is_json ? parse(text) : parse(bytes_as_characters(text));
+    const auto as_saved = [&](const std::string& word) {
+      return is_json ? word : characters_as_bytes(word);
+    };
+    for (const auto& entry : header.items()) {
+      if (entry.key() != "__metadata__") {
+        read_entry(entry.key(), entry.value());
+      } else if (!entry.value().is_null()) {
+        for (const auto& [key, value] : entry.value().get<decltype(file_.metadata)>()) {
+          file_.metadata[as_saved(key)] = as_saved(value);
+        }
+      }
+    }
+  }
+
+  std::vector<Index> whole_numbers(const std::string& key, const Json& list) const {
+    const auto is_whole = [](const Json& n) {
+      return n.is_number_unsigned() && n.get<Index>() >= 0;
+    };
+    if (!std::all_of(list.begin(), list.end(), is_whole)) {
+      throw FileError(name_, "the shape or place of tensor ", excerpt(key),
+                      " is no list of whole numbers");
+    }
+    return list.get<std::vector<Index>>();
+  }
+
+  void read_entry(const std::string& key, const Json& entry) {
+    const auto type = entry.at("dtype").get<std::string>();
     if (type != "F32") {
       throw FileError(name_, "tensor ", excerpt(key), " has type ", excerpt(type), ", not F32");
     }
-    const std::vector<Index>& offsets = lists["data_offsets"];
+    const std::vector<Index> offsets = whole_numbers(key, entry.at("data_offsets"));
+    const std::vector<Index> shape = whole_numbers(key, entry.at("shape"));
     double bytes = sizeof(float);
-    for (const Index size : lists["shape"]) {
+    for (const Index size : shape) {
       bytes *= static_cast<double>(size);
     }
     if (offsets.size() != 2 || static_cast<double>(offsets[1] - offsets[0]) != bytes) {
       throw FileError(name_, "the size of tensor ", excerpt(key), " does not match its shape");
     }
-    entries_[key] = {offsets, lists["shape"], key};
+    entries_.push_back({offsets, shape, key});
   }
 
   /// The tensors must fill the data, with no gap and no overlap.
   void read_tensors() {
-    std::vector<Entry> in_order;
-    for (auto& [key, entry] : entries_) {
-      in_order.push_back(std::move(entry));
-    }
-    std::sort(in_order.begin(), in_order.end());
+    std::sort(entries_.begin(), entries_.end());
     Index used = 0;
-    for (const auto& [offsets, shape, key] : in_order) {
+    for (const auto& [offsets, shape, key] : entries_) {
       if (offsets[1] > std::ssize(data_)) {
         throw FileError(name_, "the file ends inside tensor ", excerpt(key));
       }
@@ -152,8 +205,7 @@ class SafetensorsReader {
 
   std::string_view data_;
   std::string name_;
-  bool has_metadata_ = false;
-  std::map<std::string, Entry> entries_;
+  std::vector<Entry> entries_;
   TensorFile file_;
 };
 

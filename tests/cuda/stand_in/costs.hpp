@@ -68,7 +68,7 @@ Cost cost_of(
 template <class T>
 Cost cost_of(const hone::detail::StreamKernel<T, hone::detail::PackOperand<T>>& kernel) {
   constexpr int parts = hone::detail::parts_in<T>;
-  const hone::detail::BlasFormat format = hone::detail::blas_format(kernel.sink.precision);
+  const hone::detail::BlasFormat format = hone::detail::blas_format(kernel.sink.slice);
   const hone::Index written =
       format.bytes * format.slices() * parts * (kernel.sink.is_left ? parts : 1);
   return {elements_of(kernel.a) * static_cast<double>(sizeof(T) + written)};
