@@ -62,11 +62,11 @@ target_link_libraries(test-library PUBLIC test-support hone-cpu-double)
 
 add_executable(hone-tests
   view_test.cpp gemm_test.cpp lane_test.cpp precision_test.cpp status_test.cpp ladder_test.cpp
-  interface_test.cpp memory_test.cpp refine_test.cpp large_inputs_test.cpp)
+  next_rung_test.cpp interface_test.cpp memory_test.cpp refine_test.cpp large_inputs_test.cpp)
 target_link_libraries(hone-tests PRIVATE test-library hone-cpu-complex-double)
 hone_add_shared_tests(hone-tests scalars/cpu_backend.hpp hone-cpu cpp ${HONE_TEST_SCALARS})
 hone_configure_tests(hone-tests ""
-  view gemm lane precision status ladder interface memory refine ${shared_suites})
+  view gemm lane precision status ladder next-rung interface memory refine ${shared_suites})
 if(NOT HONE_SANITIZERS)
   hone_configure_tests(hone-tests "" large-inputs)
 endif()

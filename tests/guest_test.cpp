@@ -201,9 +201,28 @@ TEST_CASE("more threads than cores repeat their bits") {
   const MatrixXd a = well_conditioned(500, 1);
   const MatrixXd b = uniform(500, 20, 2);
   const hone::Options options{.precision = Precision::int16, .fallback = false};
-  const Solved first = solve(a, b, options, {.threads = 5});
-  check_solution(a, b, first);
-  CHECK((solve(a, b, options, {.threads = 5}).x == first.x));
+  for (const int threads : {5, 16, 67}) {
+    const Solved first = solve(a, b, options, {.threads = threads});
+    check_solution(a, b, first);
+    CHECK((solve(a, b, options, {.threads = threads}).x == first.x));
+  }
+}
+
+TEST_CASE("Cholesky and QR with more threads than a panel has rows or columns") {
+  const MatrixXd tall = integers(900, 300, 8, 1);
+  const MatrixXd definite = tall.transpose().lazyProduct(tall);
+  const MatrixXd x = integers(300, 3, 8, 2);
+  const hone::Options options{
+      .precision = Precision::int16, .fallback = false, .accuracy = Accuracy::full};
+  for (const int threads : {16, 67}) {
+    hone::Cpu cpu(threads);
+    for (const auto& solved :
+         {hone::solve_spd(definite, MatrixXd(definite.lazyProduct(x)), options, cpu),
+          hone::least_squares(tall, MatrixXd(tall.lazyProduct(x)), options, cpu)}) {
+      CHECK((solved.report.ok() && solved.report.precision == Precision::int16));
+      CHECK((solved.x - x).cwiseAbs().maxCoeff() <= 10 * u64 * x.cwiseAbs().maxCoeff());
+    }
+  }
 }
 
 TEST_SUITE_END();

@@ -153,4 +153,25 @@ TEST_CASE("the rank does not fall as rows are added") {
   }
 }
 
+TEST_CASE("large 16-bit factors are repacked as FP21 for reuse, and still give the solution") {
+  // 256 MiB of factors, which take more than eight steps. The row sums are exact.
+  constexpr Index n = 8192;
+  const MatrixXd a = integers(n, n, 1000, 1);
+  const MatrixXd b = a.rowwise().sum();
+  hone::Lu lu(hone::borrow(a), {.precision = Precision::int16, .fallback = false});
+  const hone::Report first = lu.solve(b).report;
+  const auto [x, report] = lu.solve(b);
+  REQUIRE((first.ok() && report.ok() && report.precision == Precision::int16));
+  CHECK((x.array() - 1).abs().maxCoeff() <= report.condition * u64);
+  // Repacking rounds the factors, which shows in the error before refinement.
+  const hone::Attempt& attempt = report.attempts[0];
+  CHECK((attempt.history[0] != first.attempts[0].history[0]) == attempt.kernel.native);
+
+  // More columns bring the factors back to FP32.
+  const Eigen::RowVectorXd multiples = Eigen::RowVectorXd::LinSpaced(5, 1, 5);
+  const auto wide = lu.solve(b * multiples);
+  REQUIRE(wide.report.ok());
+  CHECK((wide.x.rowwise() - multiples).cwiseAbs().maxCoeff() <= 5 * report.condition * u64);
+}
+
 TEST_SUITE_END();

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "hone/cuda/kernels/side_by_side.hpp"
 #include "hone/cuda/streaming.hpp"
 
 namespace hone::detail {
@@ -73,8 +74,10 @@ void balance_for_fp16(Q& queue, ScaledView<F>& a, ScaledView<F>& b) {
       depth, over_a.shares() + over_b.shares());
   const LargestOfBoth<F> both{shares.col_range(0, over_a.shares()),
                               shares.col_range(over_a.shares(), over_b.shares())};
-  over_a.launch(queue, moduli, both.left);
-  over_b.launch(queue, moduli, both.right);
+  over_a.with_kernel(moduli, both.left, [&](const auto& first) {
+    over_b.with_kernel(moduli, both.right,
+                       [&](const auto& second) { queue.launch(SideBySideKernel(first, second)); });
+  });
 
   auto* left = queue.balance.template get<float>(2 * depth);
   float* right = left + depth;

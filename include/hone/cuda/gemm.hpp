@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "hone/cuda/copy.hpp"
+#include "hone/cuda/kernels/side_by_side.hpp"
 #include "hone/cuda/pack.hpp"
 
 namespace hone::detail {
@@ -39,6 +40,16 @@ bool are_adjoints(const ScaledView<A>& a, const ScaledView<B>& b) {
   }
 }
 
+template <class Q, class First, class Second>
+void launch_both(Q& queue, const First& first, const Second& second) {
+  if constexpr (std::is_same_v<First, Second>) {
+    queue.launch(SideBySideKernel(first, second));
+  } else {
+    queue.launch(first);
+    queue.launch(second);
+  }
+}
+
 /// For sums in `Sum`. The operands are packed unless they can be read as they lie.
 template <class Sum, class Q, class A, class B>
 BlasProduct prepare_product(Q& queue, Precision precision, const ScaledView<A>& a,
@@ -55,13 +66,18 @@ BlasProduct prepare_product(Q& queue, Precision precision, const ScaledView<A>& 
   const bool lifts = format.slice_lift > 1 && range == OperandRange::below_1024;
   const float left_lift = lifts ? left_part_of_lift : 1;
   const float right_lift = lifts ? format.slice_lift / left_lift : 1;
-  const BlasOperand left = pack_operand(queue, precision, a, true, left_lift);
-  const bool shared = !is_complex<A> && format.slices() == 1 && are_adjoints(a, b);
-  const BlasOperand right =
-      shared ? BlasOperand{left.data, left.leading_dimension,
-                           left.operation == CUBLAS_OP_N ? CUBLAS_OP_T : CUBLAS_OP_N}
-             : pack_operand(queue, precision, b, false, right_lift);
-  return {format, left, right, packed_depth<A>(a.cols()), true, lifts || format.slice_lift == 1};
+  const PlannedOperand<A> left = plan_packing(queue, precision, a, true, left_lift);
+  BlasOperand right = left.packed;
+  if (!is_complex<A> && format.slices() == 1 && are_adjoints(a, b)) {
+    queue.launch(left.kernel);
+    right.operation = left.packed.operation == CUBLAS_OP_N ? CUBLAS_OP_T : CUBLAS_OP_N;
+  } else {
+    const PlannedOperand<B> own = plan_packing(queue, precision, b, false, right_lift);
+    launch_both(queue, left.kernel, own.kernel);
+    right = own.packed;
+  }
+  const bool evenly_lifted = lifts || format.slice_lift == 1;
+  return {format, left.packed, right, packed_depth<A>(a.cols()), true, evenly_lifted};
 }
 
 /// A column-major C ← alpha · (the product's block at `first_row`, `first_col`) + beta · C

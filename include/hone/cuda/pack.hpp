@@ -170,9 +170,16 @@ Index packed_depth(Index depth) {
   return round_up(depth, aligned_elements) * parts_in<T>;
 }
 
+/// An operand as it will be, once the kernel has run.
+template <class T>
+struct PlannedOperand {
+  BlasOperand packed;
+  StreamKernel<T, PackOperand<T>> kernel;
+};
+
 template <class Q, class T>
-BlasOperand pack_operand(Q& queue, Precision precision, const ScaledView<T>& operand, bool is_left,
-                         float last_lift) {
+PlannedOperand<T> plan_packing(Q& queue, Precision precision, const ScaledView<T>& operand,
+                               bool is_left, float last_lift) {
   const BlasFormat format = blas_format(precision);
   const bool transposed = operand.values.row_major();
   const ScaledView<T> source = transposed ? operand.transpose() : operand;
@@ -195,10 +202,9 @@ BlasOperand pack_operand(Q& queue, Precision precision, const ScaledView<T>& ope
       .col_step = packed.offset(0, 1),
       .slice_step = is_left ? packed.offset(0, depth) : packed.offset(depth, 0),
       .data = data};
-  queue.launch(
-      StreamKernel<T, PackOperand<T>>{source.values, round_up(source.rows(), aligned_elements),
-                                      round_up(source.cols(), aligned_elements), false, sink});
-  return packed;
+  return {packed,
+          {source.values, round_up(source.rows(), aligned_elements),
+           round_up(source.cols(), aligned_elements), false, sink}};
 }
 
 }  // namespace hone::detail

@@ -81,14 +81,14 @@ class RowsPass {
 
   Index shares() const { return ceil_div(a_.cols(), share_terms_); }
 
-  template <class Q>
-  void launch(Q& queue, const Term& term, MatrixView<typename Term::Value> partial) const {
+  /// Calls use(the kernel that suits the matrix's layout).
+  template <class Use>
+  void with_kernel(const Term& term, MatrixView<typename Term::Value> partial,
+                   const Use& use) const {
     if (a_.values.row_major()) {
-      queue.launch(
-          Kernel<Layout::row_major>{a_, side_, term, column_groups_, share_terms_, partial});
+      use(Kernel<Layout::row_major>{a_, side_, term, column_groups_, share_terms_, partial});
     } else {
-      queue.launch(
-          Kernel<Layout::column_major>{a_, side_, term, column_groups_, share_terms_, partial});
+      use(Kernel<Layout::column_major>{a_, side_, term, column_groups_, share_terms_, partial});
     }
   }
 
@@ -124,9 +124,10 @@ void reduce_rows(Q& queue, const ScaledView<T>& a, Index cols, const Term& term,
   const Index shares = stored.shares() + (a.hermitian ? mirrored.shares() : 0);
   const auto partial =
       queue.partial_sums.template matrix<typename Term::Value>(a.rows() * cols, shares);
-  stored.launch(queue, term, partial.col_range(0, stored.shares()));
+  const auto launch = [&](const auto& kernel) { queue.launch(kernel); };
+  stored.with_kernel(term, partial.col_range(0, stored.shares()), launch);
   if (a.hermitian) {
-    mirrored.launch(queue, term, partial.col_range(stored.shares(), mirrored.shares()));
+    mirrored.with_kernel(term, partial.col_range(stored.shares(), mirrored.shares()), launch);
   }
   combine_shares<Term>(queue, partial, sink);
 }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <hone/cuda/card.hpp>
+#include <hone/cuda/kernels/side_by_side.hpp>
 #include <hone/cuda/kernels/swap_rows.hpp>
 #include <hone/cuda/tournament.hpp>
 #include <hone/cuda/triangular.hpp>
@@ -132,6 +133,13 @@ Cost cost_of(const hone::detail::SolveChainKernel<F, Stored>& kernel) {
           .precision = hone::Precision::fp64,
           .block_steps = 2.0 * kernel.order,
           .chain_steps = n / kernel.order};
+}
+
+template <class First, class Second>
+Cost cost_of(const hone::detail::SideBySideKernel<First, Second>& kernel) {
+  const Cost first = cost_of(kernel.first);
+  const Cost second = cost_of(kernel.second);
+  return {first.bytes + second.bytes, first.flops + second.flops, first.precision};
 }
 
 }  // namespace stand_in
