@@ -15,17 +15,17 @@ hone_configure_program(eigen_peer)
 target_compile_options(eigen_peer PRIVATE -O3 -march=native -DNDEBUG
   $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wno-uninitialized>)
 set_target_properties(eigen_peer PROPERTIES
-  CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  DISABLE_PRECOMPILE_HEADERS ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 
 add_executable(hone-bench main.cpp convert.cpp gemm.cpp peak.cpp solve.cpp)
 hone_configure_program(hone-bench)
 target_link_libraries(hone-bench PRIVATE
-  hone-cpu-double hone-cpu-complex-double benchmark::benchmark eigen_peer matrix-files ${lapack}
+  hone-cpu-real hone-cpu-complex benchmark::benchmark eigen_peer matrix-files ${lapack}
   ${CMAKE_DL_LIBS})
 
 add_executable(hone-survey survey.cpp)
 hone_configure_program(hone-survey)
-target_link_libraries(hone-survey PRIVATE hone-cpu-double)
+target_link_libraries(hone-survey PRIVATE hone-cpu-real)
 
 if(HONE_BUILD_MPI)
   add_executable(hone-mpi-bench mpi.cpp)

@@ -1,5 +1,5 @@
 # hone::compiled, and the static libraries that it is made of. hone's own programs link those, so
-# that they build only the scalars that they use.
+# that they build only the parts that they use.
 
 function(hone_add_part target source)
   add_library(${target} STATIC EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/src/${source})
@@ -13,40 +13,40 @@ function(hone_add_part target source)
   hone_set_flags(${target})
 endfunction()
 
-# The solvers of a back end as NAME-double, NAME-float, NAME-complex-double and NAME-complex-float,
-# and NAME-network. Further arguments are libraries that their users need.
+# A back end as NAME-real, NAME-complex and NAME-network. Further arguments are libraries that their
+# users need.
 function(hone_compile_backend name header backend extension)
-  foreach(part double float complex-double complex-float network)
-    set(source solvers)
-    if(part STREQUAL network)
-      set(source network)
-    endif()
-    string(REGEX REPLACE "complex-(.*)" "std::complex<\\1>" scalar ${part})
-    hone_add_part(${name}-${part} ${source}.${extension} ${ARGN})
-    target_compile_definitions(${name}-${part} PRIVATE
-      HONE_SCALAR=${scalar} HONE_BACKEND=${backend} "HONE_BACKEND_HEADER=\"${header}\"")
+  hone_add_part(${name}-real solvers.${extension} ${ARGN})
+  hone_add_part(${name}-complex solvers.${extension} ${ARGN})
+  hone_add_part(${name}-network network.${extension} ${ARGN})
+  target_compile_definitions(${name}-real PRIVATE HONE_SCALAR=double)
+  target_compile_definitions(${name}-complex PRIVATE HONE_SCALAR=std::complex<double>)
+  target_link_libraries(${name}-network INTERFACE hone-checkpoints)
+  foreach(part real complex network)
+    target_compile_definitions(${name}-${part}
+      PRIVATE HONE_BACKEND=${backend} "HONE_BACKEND_HEADER=\"${header}\"" INTERFACE HONE_COMPILED)
     target_link_libraries(${name}-${part} INTERFACE hone-cpu)
-    # clang-tidy reads each listed command, and one complex scalar reaches every line of the solvers.
-    if(NOT part MATCHES "complex-double|network")
-      set_target_properties(${name}-${part} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-    endif()
   endforeach()
+  # clang-tidy reads each listed command, and the complex scalars reach every line of the solvers.
+  set_target_properties(${name}-real PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endfunction()
 
 hone_add_part(hone-cpu cpu.cpp)
+hone_add_part(hone-checkpoints checkpoints.cpp)
 hone_compile_backend(hone-cpu hone/cpu/cpu.hpp hone::Cpu cpp)
-target_compile_definitions(hone-cpu-double PRIVATE HONE_WITH_REFINE)
-target_compile_definitions(hone-cpu-complex-double PRIVATE HONE_WITH_REFINE)
+target_compile_definitions(hone-cpu-real PRIVATE HONE_ON_CPU)
+target_compile_definitions(hone-cpu-complex PRIVATE HONE_ON_CPU)
+target_link_libraries(hone-cpu-complex INTERFACE hone-cpu-real)
 hone_add_part(hone-c c_interface.cpp)
 target_sources(hone-c PRIVATE ${PROJECT_SOURCE_DIR}/src/c_short_report.cpp)
-target_link_libraries(hone-c PUBLIC hone-cpu-double hone-cpu-complex-double)
+target_link_libraries(hone-c PUBLIC hone-cpu-complex)
 
 # Shared, so that its inline functions cannot be replaced by copies that a user's file compiled with
 # -ffast-math, and so that C and Fortran programs need not name the C++ runtime. Its name has the
 # whole version, since structures may grow from one release to the next.
 add_library(hone-compiled SHARED)
 add_library(hone::compiled ALIAS hone-compiled)
-foreach(part c cpu cpu-double cpu-float cpu-complex-double cpu-complex-float cpu-network)
+foreach(part c checkpoints cpu cpu-real cpu-complex cpu-network)
   target_sources(hone-compiled PRIVATE $<TARGET_OBJECTS:hone-${part}>)
 endforeach()
 set_target_properties(hone-compiled PROPERTIES

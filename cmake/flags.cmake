@@ -7,6 +7,13 @@ set(HONE_SANITIZERS "" CACHE STRING "A value for -fsanitize, such as address,und
 set(CMAKE_CXX_EXTENSIONS OFF)
 if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  find_program(HONE_CCACHE ccache)
+  if(HONE_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    # Without this sloppiness it would pass over every file that uses a precompiled header.
+    set(CMAKE_CXX_COMPILER_LAUNCHER
+      ${CMAKE_COMMAND} -E env CCACHE_DEPEND=1 CCACHE_SLOPPINESS=pch_defines,time_macros ${HONE_CCACHE})
+    set(CMAKE_CUDA_COMPILER_LAUNCHER ${HONE_CCACHE})
+  endif()
 endif()
 
 function(hone_set_flags target)

@@ -7,6 +7,10 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/hone)
 set(generated ${PROJECT_BINARY_DIR}/package)
 
 install(DIRECTORY include/hone TYPE INCLUDE)
+if(EXISTS ${PROJECT_BINARY_DIR}/json/nlohmann/json.hpp)
+  # The system has none, so the package keeps the one that was fetched.
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/json/nlohmann TYPE INCLUDE)
+endif()
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 if(HONE_BUILD_EXAMPLES)

@@ -9,6 +9,9 @@ option(HONE_BUILD_MPI "Build the MPI parts of the tests and of the programs" ${h
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
+if(CMAKE_UNITY_BUILD OR HONE_MODEL_INSTRUCTIONS)
+  set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
+endif()
 if(CMAKE_UNITY_BUILD)
   # GCC takes every file of a unity build for a header.
   add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
@@ -36,7 +39,19 @@ function(hone_configure_program target)
   target_link_libraries(${target} PRIVATE hone::hone)
   hone_set_flags(${target})
   hone_optimise(${target})
+  if(NOT target STREQUAL common-headers)
+    target_precompile_headers(${target} REUSE_FROM common-headers)
+  endif()
 endfunction()
+
+# None of hone's own, so that a file which forgets to include one of those still fails to compile.
+file(CONFIGURE OUTPUT common_headers.cpp CONTENT "")
+add_library(common-headers OBJECT EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/common_headers.cpp)
+hone_configure_program(common-headers)
+foreach(header Eigen/Core algorithm charconv chrono filesystem fstream functional iomanip iostream map
+    memory optional random span sstream variant)
+  target_precompile_headers(common-headers PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
+endforeach()
 
 if(HONE_BUILD_EXAMPLES OR HONE_BUILD_BENCHMARKS)
   hone_require_csv()
@@ -50,12 +65,9 @@ endif()
 
 if(HONE_BUILD_CUDA)
   hone_compile_backend(gpu hone/cuda.cuh hone::Cuda cu hone::cuda)
-  foreach(part double float complex-double complex-float network)
-    target_compile_definitions(gpu-${part} INTERFACE HONE_COMPILED)
-  endforeach()
 endif()
 if(HONE_BUILD_MPI)
   hone_add_part(mpi-solvers mpi_solvers.cpp hone::mpi)
-  target_link_libraries(mpi-solvers INTERFACE hone-cpu)
+  target_link_libraries(mpi-solvers INTERFACE hone-cpu-complex)
   target_compile_definitions(mpi-solvers INTERFACE HONE_COMPILED_MPI)
 endif()

@@ -5,7 +5,7 @@
 {
   library_packages=(g++ cmake make libeigen3-dev nlohmann-json3-dev)
   example_packages=(libcli11-dev libcsv-dev zlib1g-dev)
-  test_packages=(doctest-dev libmpfr-dev libgmp-dev liblapacke-dev python3-numpy python3-scipy dataset-fashion-mnist)
+  test_packages=(ninja-build doctest-dev libmpfr-dev libgmp-dev liblapacke-dev python3-numpy python3-scipy dataset-fashion-mnist)
   benchmark_packages=(libbenchmark-dev zlib1g-dev dataset-fashion-mnist)
   clang_packages=(clang libclang-rt-dev libomp-dev)
   cuda_packages=(libboost-context-dev)

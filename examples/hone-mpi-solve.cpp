@@ -1,6 +1,7 @@
 // hone-mpi-solve: assembles a random system in place on a process grid, and solves it.
 
 #include <sys/resource.h>
+#include <CLI/CLI.hpp>
 
 #include <cstdio>
 #include <hone/mpi/solve.hpp>

@@ -1,9 +1,11 @@
-// The CPU back end itself, and `gemm` on it for every mixture of scalars.
+// Reports as text, the CPU back end itself, and `gemm` on it for every mixture of scalars.
 
 #include <hone/hone.hpp>
 
 namespace hone::detail {
 
+template void print(std::ostream&, const Report&);
+template const KernelTable& kernels_of(InstructionSet);
 template std::unique_ptr<CpuState> make_cpu_state(int, std::optional<Gpu>);
 
 #define HONE_GEMM(A, B, T) template decltype(gemm_views<Cpu, A, B, T>) gemm_views<Cpu, A, B, T>

@@ -2,6 +2,8 @@
 
 #include <hone/mpi/solver.hpp>
 
+#include "cpu_operations.hpp"
+
 namespace hone::detail {
 
 template decltype(make_distributed_engine<Method::lu, double>)

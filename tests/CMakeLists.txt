@@ -1,7 +1,13 @@
 hone_require_doctest()
 
+# For tests that only call what is compiled elsewhere, and so gain little from -O2.
+function(hone_optimise_lightly target)
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+endfunction()
+
 add_library(test-main OBJECT main.cpp)
 hone_configure_program(test-main)
+hone_optimise_lightly(test-main)
 target_link_libraries(test-main PUBLIC doctest::doctest)
 
 # Under the sanitizers these take minutes, and run no code that other cases do not.
@@ -19,7 +25,6 @@ function(hone_configure_tests target prefix)
   target_link_libraries(${target} PRIVATE test-main)
   foreach(suite ${ARGN})
     add_test(NAME ${prefix}${suite} COMMAND ${target} --test-suite=${suite} ${exclusions})
-    set_tests_properties(${prefix}${suite} PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ")
   endforeach()
 endfunction()
 
@@ -30,14 +35,14 @@ set(HONE_TEST_SCALARS "double;float;complex-double;complex-float" CACHE STRING
 set(HONE_STAND_IN_SCALARS "${HONE_TEST_SCALARS}" CACHE STRING "The same for the stand-in for CUDA")
 add_library(test-support STATIC support.cpp scalars/reference.cpp scalars/hard_inputs.cpp)
 hone_configure_program(test-support)
-target_link_libraries(test-support PUBLIC doctest::doctest)
+target_link_libraries(test-support PUBLIC doctest::doctest hone-cpu)
 add_library(shared-tests OBJECT
   scalars/methods_test.cpp scalars/cholesky_test.cpp
   scalars/least_squares_test.cpp scalars/reuse_test.cpp scalars/full_test.cpp scalars/hard_inputs_test.cpp
   nn/gradient_test.cpp nn/scaling_test.cpp nn/checkpoint_test.cpp)
 hone_configure_program(shared-tests)
+hone_optimise_lightly(shared-tests)
 target_link_libraries(shared-tests PUBLIC test-support)
-target_compile_definitions(shared-tests PRIVATE HONE_COMPILED)
 
 # Links that suite into the target, on the back end that the header describes. Further arguments are
 # its scalars.
@@ -45,9 +50,8 @@ function(hone_add_shared_tests target header backend extension)
   target_sources(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests/scalars/driver.${extension} ${PROJECT_SOURCE_DIR}/tests/nn/driver.${extension})
   target_compile_definitions(${target} PRIVATE
     "HONE_TEST_BACKEND=\"${PROJECT_SOURCE_DIR}/tests/${header}\"")
-  target_link_libraries(${target} PRIVATE shared-tests ${backend}-network)
+  target_link_libraries(${target} PRIVATE shared-tests ${backend}-real ${backend}-complex ${backend}-network)
   foreach(scalar ${ARGN})
-    target_link_libraries(${target} PRIVATE ${backend}-${scalar})
     string(MAKE_C_IDENTIFIER HONE_TEST_${scalar} macro)
     string(TOUPPER ${macro} macro)
     target_compile_definitions(${target} PRIVATE ${macro})
@@ -58,23 +62,25 @@ add_subdirectory(formats)
 
 add_library(test-library OBJECT library.cpp)
 hone_configure_program(test-library)
-target_link_libraries(test-library PUBLIC test-support hone-cpu-double)
+target_link_libraries(test-library PUBLIC test-support hone-cpu-real)
 
 add_executable(hone-tests
   view_test.cpp gemm_test.cpp lane_test.cpp precision_test.cpp status_test.cpp ladder_test.cpp
   next_rung_test.cpp interface_test.cpp memory_test.cpp refine_test.cpp large_inputs_test.cpp)
-target_link_libraries(hone-tests PRIVATE test-library hone-cpu-complex-double)
+target_link_libraries(hone-tests PRIVATE test-library)
 hone_add_shared_tests(hone-tests scalars/cpu_backend.hpp hone-cpu cpp ${HONE_TEST_SCALARS})
 hone_configure_tests(hone-tests ""
   view gemm lane precision status ladder next-rung interface memory refine ${shared_suites})
 if(NOT HONE_SANITIZERS)
   hone_configure_tests(hone-tests "" large-inputs)
 endif()
+hone_optimise_lightly(hone-tests)
 
 # Small enough to build again for ThreadSanitizer, and for another processor.
 add_executable(guest-tests guest_test.cpp portability_test.cpp)
 target_link_libraries(guest-tests PRIVATE test-library)
 hone_configure_tests(guest-tests "" environment threads portability)
+hone_optimise_lightly(guest-tests)
 
 # The suites that do not run every instruction set themselves have just run the processor's best.
 # Each lower set that it has is listed here with a feature of the one above.
@@ -95,6 +101,9 @@ foreach(set above IN ZIP_LISTS lower_sets features_above)
   endif()
 endforeach()
 
+add_test(NAME an-empty-run-fails COMMAND guest-tests --test-suite=none)
+set_tests_properties(an-empty-run-fails PROPERTIES WILL_FAIL ON)
+
 if(HONE_BUILD_CUDA)
   add_subdirectory(cuda)
 endif()
@@ -114,8 +123,8 @@ if(Python3_FOUND AND NOT HONE_SANITIZERS)
 endif()
 
 if(HONE_BUILD_EXAMPLES)
-  # tests/fuzz/run.sh links this with libFuzzer. Here it is only kept compiling.
-  add_library(fuzz-target OBJECT fuzz/readers.cpp)
+  # tests/fuzz/run.sh links this with libFuzzer. This is for clang-tidy.
+  add_library(fuzz-target OBJECT EXCLUDE_FROM_ALL fuzz/readers.cpp)
   hone_configure_program(fuzz-target)
   target_link_libraries(fuzz-target PRIVATE matrix-files)
 
@@ -142,6 +151,7 @@ if(HONE_BUILD_EXAMPLES)
     set_tests_properties(${script} PROPERTIES
       ENVIRONMENT "HONE_SOLVE=$<TARGET_FILE:hone-solve>;HONE_TRAIN=$<TARGET_FILE:hone-train>"
       SKIP_RETURN_CODE 77
+      COST 1
       DISABLED $<NOT:$<BOOL:${python}>>)
   endforeach()
   set_tests_properties(hone-solve/command_line hone-train/command_line PROPERTIES LABELS programs)

@@ -1,9 +1,9 @@
 // The CPU back end's operations other than GEMM, in every instruction set.
 
-#include <hone/cpu/lane.hpp>
 #include <hone/factor/lu.hpp>
 #include <hone/solve/eigen.hpp>
 
+#include "library.hpp"
 #include "support.hpp"
 
 namespace {

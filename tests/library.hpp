@@ -1,9 +1,10 @@
 // hone itself, for the tests that call it directly.
 #pragma once
 
-#include <hone/cpu/lane.hpp>
 #include <hone/hone.hpp>
 #include <string>
+
+#include "../src/cpu_operations.hpp"
 
 /// An empty name means the default set, which HONE_ISA may lower.
 inline hone::Cpu cpu_with(const std::string& instruction_set, int threads = 2) {

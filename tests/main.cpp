@@ -1,2 +1,6 @@
-#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
-#include <doctest/doctest.h>
+#include "run_cases.hpp"
+
+int main(int argc, char** argv) {
+  doctest::Context context(argc, argv);
+  return run_cases(context);
+}

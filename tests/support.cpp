@@ -8,41 +8,57 @@
 
 namespace {
 
+using ExtendedVector = Eigen::VectorX<long double>;
+
 struct Scales {
-  Eigen::VectorX<long double> rows;
-  Eigen::VectorX<long double> cols;
+  ExtendedVector rows;
+  ExtendedVector cols;
 };
 
 long double scale_for(long double largest) {
   return largest == 0 ? 1 : std::ldexp(1.0L, -std::ilogb(largest));
 }
 
-/// Scales `a` in place.
-Scales equilibrate(ExtendedMatrix& a) {
-  Scales scales;
-  scales.rows = a.cwiseAbs().rowwise().maxCoeff().unaryExpr(&scale_for);
-  a = scales.rows.asDiagonal() * a;
-  scales.cols = a.cwiseAbs().colwise().maxCoeff().transpose().unaryExpr(&scale_for);
-  a = a * scales.cols.asDiagonal();
+Scales equilibrating_scales(const MatrixXd& a) {
+  Eigen::VectorXd largest = Eigen::VectorXd::Zero(a.rows());
+  for (Index j = 0; j < a.cols(); ++j) {
+    largest = largest.cwiseMax(a.col(j).cwiseAbs());
+  }
+  Scales scales{largest.cast<long double>().unaryExpr(&scale_for), ExtendedVector(a.cols())};
+  for (Index j = 0; j < a.cols(); ++j) {
+    scales.cols(j) =
+        scale_for(scales.rows.cwiseProduct(a.col(j).cwiseAbs().cast<long double>()).maxCoeff());
+  }
   return scales;
 }
 
 long double infinity_norm(const ExtendedMatrix& a) {
-  Eigen::VectorX<long double> sums = Eigen::VectorX<long double>::Zero(a.rows());
+  ExtendedVector sums = ExtendedVector::Zero(a.rows());
   for (Index j = 0; j < a.cols(); ++j) {
     sums += a.col(j).cwiseAbs();
   }
   return sums.maxCoeff<Eigen::PropagateNaN>();
 }
 
-double extended_error(const ExtendedMatrix& a, const ExtendedMatrix& x, const ExtendedMatrix& b) {
-  const ExtendedMatrix r = b - a * x;
-  const long double a_norm = infinity_norm(a);
+/// The backward error of the system whose rows and columns have these scales.
+double scaled_error(const MatrixXd& a, const MatrixXd& x, const MatrixXd& b, const Scales& scales) {
+  ExtendedMatrix r = b.cast<long double>();
+  ExtendedVector row_sums = ExtendedVector::Zero(a.rows());
+  // Stores of long doubles are slow, so each sum takes a run of columns at a time.
+  constexpr Index run = 16;
+  for (Index k = 0; k < a.cols(); k += run) {
+    const Index count = std::min(run, a.cols() - k);
+    const auto columns = a.middleCols(k, count).cast<long double>();
+    r -= columns.lazyProduct(x.middleRows(k, count).cast<long double>());
+    row_sums += columns.cwiseAbs().lazyProduct(scales.cols.segment(k, count));
+  }
+  const long double a_norm = infinity_norm(scales.rows.cwiseProduct(row_sums));
   double worst = 0;
   for (Index j = 0; j < x.cols(); ++j) {
-    const long double r_norm = infinity_norm(r.col(j));
-    const auto error =
-        static_cast<double>(r_norm == 0 ? 0 : r_norm / (a_norm * infinity_norm(x.col(j))));
+    const long double r_norm = infinity_norm(scales.rows.cwiseProduct(r.col(j)));
+    const long double x_norm =
+        infinity_norm(x.col(j).cast<long double>().cwiseQuotient(scales.cols));
+    const auto error = static_cast<double>(r_norm == 0 ? 0 : r_norm / (a_norm * x_norm));
     worst = std::max(worst, std::fmin(error, inf64));  // NaN counts as infinity.
   }
   return worst;
@@ -107,19 +123,17 @@ ExtendedMatrix exact_product(const MatrixXd& a, const MatrixXd& b) {
 }
 
 double backward_error(const MatrixXd& a, const MatrixXd& x, const MatrixXd& b) {
-  return extended_error(a.cast<long double>(), x.cast<long double>(), b.cast<long double>());
+  return scaled_error(a, x, b, {ExtendedVector::Ones(a.rows()), ExtendedVector::Ones(a.cols())});
 }
 
 double equilibrated_error(const MatrixXd& a, const MatrixXd& x, const MatrixXd& b) {
-  ExtendedMatrix scaled = a.cast<long double>();
-  const Scales scales = equilibrate(scaled);
-  return extended_error(scaled, scales.cols.cwiseInverse().asDiagonal() * x.cast<long double>(),
-                        scales.rows.asDiagonal() * b.cast<long double>());
+  return scaled_error(a, x, b, equilibrating_scales(a));
 }
 
 double equilibrated_condition(const MatrixXd& a) {
-  ExtendedMatrix scaled = a.cast<long double>();
-  equilibrate(scaled);
+  const Scales scales = equilibrating_scales(a);
+  const ExtendedMatrix scaled =
+      scales.rows.asDiagonal() * a.cast<long double>() * scales.cols.asDiagonal();
   return static_cast<double>(infinity_norm(scaled) * infinity_norm(scaled.inverse()));
 }
 

@@ -1,21 +1,15 @@
 // The flags that settle a table which could be read in two ways.
 #pragma once
 
-#include <CLI/CLI.hpp>
 #include <optional>
 #include <string>
+
+#include "../program.hpp"
 #include "table.hpp"
 
 class TableFlags {
  public:
-  void declare(CLI::App& app) {
-    constexpr int most_header_rows = 1000;
-    app.add_option("--decimal", decimal_, "The decimal mark of tables, where they leave it open")
-        ->check(CLI::IsMember({"point", "comma"}));
-    app.add_option("--header-rows", header_rows_,
-                   "The lines above a table's numbers, where it leaves that open")
-        ->check(CLI::Range(0, most_header_rows));
-  }
+  void declare(CLI::App& app);
 
   hone::detail::TableOptions options() const {
     using hone::detail::Mark;

@@ -1,5 +1,6 @@
 #include "arguments.hpp"
 
+#include <CLI/CLI.hpp>
 #include <map>
 #include "../files/numbers.hpp"
 

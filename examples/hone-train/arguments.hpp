@@ -1,7 +1,6 @@
 // hone-train's flags.
 #pragma once
 
-#include <CLI/CLI.hpp>
 #include <hone/nn/options.hpp>
 #include <optional>
 #include <string>

@@ -2,6 +2,10 @@
 #pragma once
 
 #include "hone/core/report_text.hpp"
-#include "hone/mpi/data_parallel.hpp"
 #include "hone/mpi/solve.hpp"
+
+// Training needs this for its checkpoints. The solvers do not.
+#if defined(HONE_COMPILED) || __has_include(<nlohmann/json.hpp>)
+#include "hone/mpi/data_parallel.hpp"
 #include "hone/nn.hpp"
+#endif

@@ -1,5 +1,3 @@
-hone_require_cli11()
-
 find_path(HONE_LAPACKE_INCLUDE lapacke.h PATH_SUFFIXES lapacke openblas)
 find_library(HONE_LAPACKE_LIBRARY NAMES lapacke openblas)
 find_path(HONE_GMP_INCLUDE gmpxx.h)
@@ -12,10 +10,10 @@ endif()
 add_executable(hone-accuracy main.cpp families.cpp reference.cpp applications.cpp scaling.cpp
   exact_fit.cpp solvers.cpp judge.cpp tally.cpp)
 hone_configure_program(hone-accuracy)
+set_source_files_properties(main.cpp tally.cpp solvers.cpp PROPERTIES COMPILE_OPTIONS -O1)
 target_include_directories(hone-accuracy SYSTEM PRIVATE ${HONE_LAPACKE_INCLUDE} ${HONE_GMP_INCLUDE})
 target_link_libraries(hone-accuracy PRIVATE
-  hone-cpu-double hone-cpu-complex-double hone-cpu-float hone-cpu-complex-float
-  CLI11::CLI11 matrix-files ${HONE_LAPACKE_LIBRARY} ${HONE_GMP_LIBRARY})
+  hone-cpu-real hone-cpu-complex command-line matrix-files ${HONE_LAPACKE_LIBRARY} ${HONE_GMP_LIBRARY})
 
 # Every family, method and scalar, and last, proof that the suite can fail.
 add_test(NAME accuracy COMMAND hone-accuracy --systems 276 --largest 140)

@@ -14,6 +14,11 @@ hone_add_shared_tests(gpu-tests cuda/gpu_backend.cuh gpu cu ${HONE_TEST_SCALARS}
 hone_configure_tests(gpu-tests "")
 target_link_libraries(gpu-tests PRIVATE contract-tests)
 
+add_executable(cuda-types ../formats/cuda_types_test.cu)
+hone_configure_program(cuda-types)
+target_compile_options(cuda-types PRIVATE -std=c++20 -O2)
+add_test(NAME cuda-types COMMAND cuda-types)
+
 add_executable(mixed-consumer mixed/main.cpp mixed/other.cu)
 hone_configure_program(mixed-consumer)
 target_link_libraries(mixed-consumer PRIVATE hone::cuda)
@@ -42,7 +47,7 @@ target_link_libraries(stand-in-tests PRIVATE stand-in contract-tests)
 
 add_executable(gpu-rehearsal rehearsal.cpp)
 hone_configure_program(gpu-rehearsal)
-target_link_libraries(gpu-rehearsal PRIVATE stand-in stand-in-double)
+target_link_libraries(gpu-rehearsal PRIVATE stand-in stand-in-real)
 find_package(Python3 QUIET)
 if(Python3_FOUND)
   add_test(NAME gpu-check COMMAND ${Python3_EXECUTABLE} -B

@@ -1,5 +1,7 @@
-add_executable(format-tests float_test.cpp arrays_test.cpp tensor_core_test.cpp)
+add_executable(format-tests float_test.cpp eigen_test.cpp arrays_test.cpp tensor_core_test.cpp)
 hone_configure_tests(format-tests "" formats recordings)
+# Eigen's decompositions take long to optimise, and these are tiny.
+set_source_files_properties(eigen_test.cpp PROPERTIES COMPILE_OPTIONS -O0)
 set_tests_properties(recordings PROPERTIES SKIP_REGULAR_EXPRESSION "test cases: +0 ")
 
 foreach(set portable avx2 avx512)
@@ -21,17 +23,8 @@ endif()
 if(NOT HONE_SANITIZERS)
   add_executable(fast-math-consumer fast_math.cpp)
   hone_configure_program(fast-math-consumer)
+  set_target_properties(fast-math-consumer PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
   target_compile_options(fast-math-consumer PRIVATE -ffast-math)
   target_link_options(fast-math-consumer PRIVATE -ffast-math)
   add_test(NAME formats-with-fast-math COMMAND fast-math-consumer)
-
-  find_program(HONE_NVCC nvcc)
-  if(HONE_NVCC)
-    add_test(NAME cuda-types-compile
-      COMMAND ${HONE_NVCC} -std=c++20 -O2 -arch=sm_80 -Werror all-warnings -I${PROJECT_SOURCE_DIR}/include
-              ${CMAKE_CURRENT_SOURCE_DIR}/cuda_types_test.cu -o cuda-types)
-    add_test(NAME cuda-types COMMAND ./cuda-types)
-    set_tests_properties(cuda-types-compile PROPERTIES FIXTURES_SETUP cuda-types)
-    set_tests_properties(cuda-types PROPERTIES FIXTURES_REQUIRED cuda-types)
-  endif()
 endif()

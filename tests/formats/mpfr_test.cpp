@@ -4,6 +4,7 @@
 // MPFR declares its 64-bit integer functions only after <cstdint>.
 #include <mpfr.h>
 
+#include <optional>
 #include <random>
 #include <string>
 
@@ -43,33 +44,43 @@ double unbounded(mpfr_rnd_t mode, const Compute& compute, int extra_bits = 0) {
   return mpfr_get_d(result, MPFR_RNDZ);
 }
 
-/// MPFR has neither of the last two modes, so they choose between its two directed results.
+/// What MPFR makes of one computation. Several modes share a result, which is asked for once.
 template <class F, class Compute>
-double unbounded(Rounding mode, const Compute& compute) {
-  switch (mode) {
-    case Rounding::nearest_even:
-      return unbounded<F>(MPFR_RNDN, compute);
-    case Rounding::toward_zero:
-      return unbounded<F>(MPFR_RNDZ, compute);
-    case Rounding::upward:
-      return unbounded<F>(MPFR_RNDU, compute);
-    case Rounding::downward:
-      return unbounded<F>(MPFR_RNDD, compute);
-    default:
-      break;
+class Roundings {
+ public:
+  explicit Roundings(const Compute& compute) : compute_(compute) {}
+
+  /// MPFR has neither of the last two modes, so they choose between its two directed results.
+  double in(Rounding mode) {
+    if (mode == Rounding::nearest_even) {
+      return unbounded<F>(MPFR_RNDN, compute_);
+    }
+    if (!directed_) {
+      directed_ = {unbounded<F>(MPFR_RNDZ, compute_), unbounded<F>(MPFR_RNDA, compute_)};
+    }
+    const auto [inner, outer] = *directed_;
+    switch (mode) {
+      case Rounding::toward_zero:
+        return inner;
+      case Rounding::upward:
+        return std::max(inner, outer);
+      case Rounding::downward:
+        return std::min(inner, outer);
+      case Rounding::nearest_away:
+        return unbounded<F>(MPFR_RNDZ, compute_, 1) == inner ? inner : outer;
+      default:
+        return inner == outer || std::fmod(inner / (outer - inner), 2) != 0 ? inner : outer;
+    }
   }
-  const double inner = unbounded<F>(MPFR_RNDZ, compute);
-  const double outer = unbounded<F>(MPFR_RNDA, compute);
-  if (mode == Rounding::nearest_away) {
-    return unbounded<F>(MPFR_RNDZ, compute, 1) == inner ? inner : outer;
-  }
-  return inner == outer || std::fmod(inner / (outer - inner), 2) != 0 ? inner : outer;
-}
+
+ private:
+  const Compute& compute_;
+  std::optional<std::pair<double, double>> directed_;
+};
 
 /// With IEEE 754's rules for overflow.
-template <class F, class Compute>
-double expected(Rounding mode, const Compute& compute) {
-  const double value = unbounded<F>(mode, compute);
+template <class F>
+double bounded(Rounding mode, double value) {
   const double largest = Layout<F>::magnitude(Layout<F>::largest);
   if (!(std::abs(value) > largest)) {
     return value;
@@ -80,15 +91,25 @@ double expected(Rounding mode, const Compute& compute) {
   return std::copysign(stops && std::isfinite(value) ? largest : overflow, value);
 }
 
+template <class F, class Compute>
+double expected(Rounding mode, const Compute& compute) {
+  return bounded<F>(mode, Roundings<F, Compute>(compute).in(mode));
+}
+
 template <class F>
 bool is(F actual, double value) {
   return same(Layout<F>::value(actual.bits()), value);
 }
 
 template <class F>
-bool rounds_correctly(double x, Rounding mode) {
-  return is(hone::round_to<F>(x, mode),
-            expected<F>(mode, [&](mpfr_ptr to, mpfr_rnd_t r) { return mpfr_set_d(to, x, r); }));
+int wrong_roundings(double x) {
+  const auto set = [&](mpfr_ptr to, mpfr_rnd_t r) { return mpfr_set_d(to, x, r); };
+  Roundings<F, decltype(set)> roundings(set);
+  int wrong = 0;
+  for (const Rounding mode : deterministic_modes) {
+    wrong += is(hone::round_to<F>(x, mode), bounded<F>(mode, roundings.in(mode))) ? 0 : 1;
+  }
+  return wrong;
 }
 
 template <class F>
@@ -121,14 +142,11 @@ TEST_SUITE_BEGIN("mpfr");
 TEST_CASE_TEMPLATE("every value, boundary and neighbour rounds correctly in every mode", F,
                    SMALL_FORMATS) {
   const std::vector<double> points = boundaries<F, double>();
-  for (const Rounding mode : deterministic_modes) {
-    int wrong = 0;
-    for (const double x : points) {
-      wrong += rounds_correctly<F>(x, mode) ? 0 : 1;
-    }
-    INFO("mode ", static_cast<int>(mode));
-    CHECK(wrong == 0);
+  int wrong = 0;
+  for (const double x : points) {
+    wrong += wrong_roundings<F>(x);
   }
+  CHECK(wrong == 0);
 }
 
 TEST_CASE_TEMPLATE("floats, integers, long doubles and other formats round once", F, SMALL_FORMATS,

@@ -21,7 +21,9 @@ def reference(a, b):
         v = r[k:, k].copy()
         v[0] += np.copysign(np.linalg.norm(v), v[0])
         v /= np.linalg.norm(v)
-        r[k:, k:] -= 2 * np.outer(v, v @ r[k:, k:])
+        rows = k + np.flatnonzero(v)
+        touched = r[rows, k:]
+        r[rows, k:] = touched - np.outer(2 * v[rows - k], v[rows - k] @ touched)
         directions.append(v)
     x = extended(np.pad(b, (0, m - len(b))))
     for k in range(n) if wide else ():

@@ -44,7 +44,7 @@ def read_dense(path):
 
 def backward_error(a, x, b):
     residual = np.abs(b - a @ x).max(axis=0)
-    return (residual / (np.abs(a).sum(axis=1).max() * np.abs(x).max(axis=0))).max()
+    return (residual / (abs(a).sum(axis=1).max() * np.abs(x).max(axis=0))).max()
 
 
 def scales_for(largest):
@@ -79,7 +79,7 @@ class ProgramTest(unittest.TestCase):
     def assert_solves(self, path, a, *flags):
         """hone-solve's x passes the test against `a`, as given and equilibrated."""
         n = len(a)
-        a = extended(a)
+        a = extended(scipy.sparse.csr_matrix(a))
         b = a @ np.random.default_rng(1).uniform(-1, 1, (n, 1))
         b = b.astype(complex if np.iscomplexobj(b) else float)
         out = self.folder / "x.npy"
@@ -90,11 +90,10 @@ class ProgramTest(unittest.TestCase):
             cols = scales_for(np.sqrt(np.abs(a.diagonal())))
             rows = cols[:, None]
         else:
-            rows = scales_for(np.abs(a).max(axis=1))[:, None]
-            cols = scales_for(np.abs(rows * a).max(axis=0))
+            rows = scales_for(abs(a).max(axis=1).toarray())
+            cols = scales_for(abs(a.multiply(rows)).max(axis=0).toarray()[0])
         tolerance = max(np.sqrt(n), 10) * UNIT_ROUNDOFF
         self.assertLessEqual(backward_error(a, x, b), tolerance)
-        self.assertLessEqual(
-            backward_error(rows * a * cols, x / cols[:, None], rows * b), tolerance
-        )
+        scaled = a.multiply(rows).multiply(cols)
+        self.assertLessEqual(backward_error(scaled, x / cols[:, None], rows * b), tolerance)
         return report

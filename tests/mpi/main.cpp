@@ -1,6 +1,6 @@
 // Usage: mpirun -n RANKS mpi-tests PROCESS_ROWS [DOCTEST OPTION...]
 
-#define DOCTEST_CONFIG_IMPLEMENT
+#include "../run_cases.hpp"
 #include "harness.hpp"
 
 namespace {
@@ -19,5 +19,5 @@ int main(int argc, char** argv) {
   current_grid = &grid;
   doctest::Context context(argc, argv);
   context.setOption("minimal", world.rank != 0);
-  return context.run();
+  return run_cases(context);
 }

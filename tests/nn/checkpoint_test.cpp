@@ -2,7 +2,7 @@
 
 #include <filesystem>
 #include <fstream>
-#include <hone/nn/safetensors.hpp>
+#include <hone/nn/tensor_file.hpp>
 
 #include "reference.hpp"
 
@@ -124,7 +124,7 @@ TEST_CASE("a header is read as the safetensors library reads it") {
     const std::uint64_t length = entries.size() + 2;
     const std::string bytes = std::string(reinterpret_cast<const char*>(&length), sizeof length) +
                               '{' + entries + '}' + std::string(data_bytes, '\0');
-    return hone::detail::SafetensorsReader(bytes, "file").read();
+    return hone::detail::read_safetensors(bytes, "file");
   };
   const std::string first = R"(:{"dtype":"F32","shape":[1],"data_offsets":[0,4]})";
   const std::string second = R"(:{"dtype":"F32","shape":[1],"data_offsets":[4,8]})";

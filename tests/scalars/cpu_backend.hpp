@@ -18,7 +18,8 @@ struct TestBackend {
   }
 
   static hone::detail::KernelTable with_avx2_rates(hone::detail::KernelTable kernels) {
-    kernels.tiles[hone::detail::index_of(Precision::int16)].nominal_rate = 40;
+    auto& int16 = kernels.tiles[hone::detail::index_of(Precision::int16)];
+    int16.nominal_rate = int16.multiply == nullptr ? 0 : 40;
     kernels.tiles[hone::detail::index_of(Precision::fp32)].nominal_rate = 32;
     kernels.fp64.nominal_rate = 16;
     return kernels;

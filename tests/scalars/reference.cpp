@@ -11,11 +11,24 @@ Extended extended(const MatrixXcd& a) {
   return a.cast<std::complex<long double>>();
 }
 
-/// a ← (I − 2 v vᴴ) a, for a unit vector v.
+/// a ← (I − 2 v vᴴ) a, for a unit vector v. On parts, which is much quicker than on std::complex.
 template <class Matrix, class Vector>
 void reflect(const Vector& v, Matrix& a) {
+  using Real = typename Matrix::RealScalar;
+  const auto* u = reinterpret_cast<const Real*>(v.data());
+  const Index parts = 2 * v.size();
   for (Index j = 0; j < a.cols(); ++j) {
-    a.col(j) -= (typename Matrix::Scalar(2) * v.dot(a.col(j))) * v;
+    auto* column = reinterpret_cast<Real*>(&a(0, j));
+    Real real = 0;
+    Real imaginary = 0;
+    for (Index i = 0; i < parts; i += 2) {
+      real += u[i] * column[i] + u[i + 1] * column[i + 1];
+      imaginary += u[i] * column[i + 1] - u[i + 1] * column[i];
+    }
+    for (Index i = 0; i < parts; i += 2) {
+      column[i] -= 2 * (real * u[i] - imaginary * u[i + 1]);
+      column[i + 1] -= 2 * (real * u[i + 1] + imaginary * u[i]);
+    }
   }
 }
 
@@ -38,6 +51,21 @@ std::vector<ExtendedVector> triangularise(Extended& a) {
     reflect(directions.emplace_back(v.normalized()), rest);
   }
   return directions;
+}
+
+/// Tests solve a tall problem and a wide one in each precision in turn.
+const MatrixXcd& remembered_solution(const MatrixXcd& a, const MatrixXcd& b) {
+  static std::array<std::array<MatrixXcd, 3>, 2> last;
+  auto& [last_a, last_b, x] = last[a.rows() < a.cols() ? 1 : 0];
+  const auto same = [](const MatrixXcd& first, const MatrixXcd& second) {
+    return first.rows() == second.rows() && first.cols() == second.cols() && first == second;
+  };
+  if (!same(a, last_a) || !same(b, last_b)) {
+    last_a = a;
+    last_b = b;
+    x = pseudo_solution(a, b);
+  }
+  return x;
 }
 
 }  // namespace
@@ -126,7 +154,7 @@ void check_outcome(const ScalarKind& kind, Method method, const MatrixXcd& a, co
     CHECK(complex_backward_error(a, outcome.x, b) <= tolerance(n) / u64 * kind.roundoff);
     return;
   }
-  const MatrixXcd x = pseudo_solution(a, b);
+  const MatrixXcd& x = remembered_solution(a, b);
   const MatrixXcd r = b - product(a, x);
   for (Index j = 0; j < b.cols(); ++j) {
     const double size = x.col(j).norm();

@@ -120,19 +120,27 @@ inline std::string describe(const Attempt& attempt, std::size_t number) {
   return text;
 }
 
+template <class = void>
+HONE_EXPORT void print(std::ostream& out, const Report& report) {
+  out << labelled("status", report.status, explain(report)) << labelled("method", report.method)
+      << labelled("precision", report.precision) << labelled("steps", report.steps)
+      << describe_columns(report) << describe_full_accuracy(report)
+      << labelled("error estimate", figure(report.error_estimate))
+      << labelled("condition", figure(report.condition));
+  for (std::size_t i = 0; i < report.attempts.size(); ++i) {
+    out << describe(report.attempts[i], i + 1);
+  }
+}
+
+#ifdef HONE_COMPILED
+extern template void print(std::ostream&, const Report&);
+#endif
+
 }  // namespace detail
 
 /// Prints the outcome and every attempt, on several lines.
 inline std::ostream& operator<<(std::ostream& out, const Report& report) {
-  out << detail::labelled("status", report.status, detail::explain(report))
-      << detail::labelled("method", report.method)
-      << detail::labelled("precision", report.precision) << detail::labelled("steps", report.steps)
-      << detail::describe_columns(report) << detail::describe_full_accuracy(report)
-      << detail::labelled("error estimate", detail::figure(report.error_estimate))
-      << detail::labelled("condition", detail::figure(report.condition));
-  for (std::size_t i = 0; i < report.attempts.size(); ++i) {
-    out << detail::describe(report.attempts[i], i + 1);
-  }
+  detail::print(out, report);
   return out;
 }
 

@@ -45,7 +45,9 @@ constexpr auto tables_of(std::index_sequence<Sets...> /*sets*/) {
   return std::array{table_of<static_cast<InstructionSet>(Sets)>(rows)...};
 }
 
-inline const KernelTable& kernels_of(InstructionSet set) {
+/// A template, so that a program may compile the tiles in one file alone.
+template <class = void>
+const KernelTable& kernels_of(InstructionSet set) {
   static constexpr auto tables = tables_of(std::make_index_sequence<instruction_sets.size()>{});
   return tables[static_cast<std::size_t>(set)];
 }

@@ -240,7 +240,8 @@ class CpuLane {
     const Range rows{0, a.rows()};
     if (a.hermitian) {
       T* workspace = cpu_.panel.get<T>(written_elements(a));
-      HermitianWalk<T, decltype(add)>{a, {a.rows(), a.rows()}, workspace, add}.on_diagonal(rows);
+      const TaskRef<const Submatrix<T>&> visit(add);
+      HermitianWalk<T>{a, {a.rows(), a.rows()}, workspace, visit}.on_diagonal(rows);
     } else {
       add({a, rows, {0, a.cols()}});
     }

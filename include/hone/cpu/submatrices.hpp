@@ -27,13 +27,13 @@ inline constexpr Index written_order = 64;
 
 /// Presents a Hermitian matrix as general blocks. Each stored block is followed by its mirror
 /// image, which then comes from the cache.
-template <class T, class Visit>
+template <class T>
 struct HermitianWalk {
   const ScaledView<T>& a;
   SubmatrixShape shape;
   /// Room for one diagonal block.
   T* workspace;
-  const Visit& visit;
+  TaskRef<const Submatrix<T>&> visit;
 
   void on_diagonal(Range range) const {
     if (range.count <= written_order) {
@@ -111,9 +111,9 @@ Traversal streaming(const ScaledView<T>& a, Index weight = 1) {
 
 /// The rows are cut into ranges, which meet in pairs as in a round-robin tournament. So no two
 /// threads have the same rows at once, and each row gets its parts in a fixed order.
-template <class T, class Visit>
+template <class T>
 void for_each_hermitian_submatrix(Team& team, const ScaledView<T>& a, const Traversal& how,
-                                  const Visit& visit) {
+                                  TaskRef<const Submatrix<T>&, double*> visit) {
   constexpr Index shortest_light_range = 256;
   const Index shortest_range = std::max(shortest_light_range / how.weight, written_order);
   const Index n = a.rows();
@@ -127,8 +127,8 @@ void for_each_hermitian_submatrix(Team& team, const ScaledView<T>& a, const Trav
       const Index partner = (ranges + round - i) % ranges;
       auto* spare = scratch.get<double>(how.spare + written_doubles);
       const auto visit_with_spare = [&](const Submatrix<T>& part) { visit(part, spare); };
-      const HermitianWalk<T, decltype(visit_with_spare)> walk{
-          a, how.hermitian, reinterpret_cast<T*>(spare + how.spare), visit_with_spare};
+      const HermitianWalk<T> walk{a, how.hermitian, reinterpret_cast<T*>(spare + how.spare),
+                                  TaskRef<const Submatrix<T>&>(visit_with_spare)};
       if (partner == i) {
         walk.on_diagonal(piece(i, length, n));
       } else if (partner > i) {
@@ -147,7 +147,7 @@ void for_each_submatrix(Team& team, const ScaledView<T>& a, const Traversal& how
     return;
   }
   if (a.hermitian) {
-    for_each_hermitian_submatrix(team, a, how, visit);
+    for_each_hermitian_submatrix(team, a, how, TaskRef<const Submatrix<T>&, double*>(visit));
     return;
   }
   team.run_pieces(

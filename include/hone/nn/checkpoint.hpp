@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "hone/nn/safetensors.hpp"
+#include "hone/nn/tensor_file.hpp"
 #include "hone/nn/trainer.hpp"
 
 namespace hone::detail {
@@ -162,7 +162,7 @@ class CheckpointReader {
         in.bad()) {
       throw FileError(path, "cannot read: ", std::strerror(errno));
     }
-    file_ = SafetensorsReader(bytes.view(), path).read();
+    file_ = read_safetensors(bytes.view(), path);
     if (std::ranges::any_of(file_.metadata,
                             [](const auto& entry) { return entry.first.starts_with("hone."); })) {
       if (text("version") != checkpoint_version) {

@@ -11,6 +11,7 @@
 
 #ifndef HONE_COMPILED
 #include "hone/nn/dense_network.hpp"
+#include "hone/nn/safetensors.hpp"
 #endif
 
 namespace hone::detail {

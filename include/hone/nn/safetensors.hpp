@@ -12,7 +12,7 @@
 #include <utility>
 #include <vector>
 
-#include "hone/core/file_error.hpp"
+#include "hone/nn/tensor_file.hpp"
 
 namespace hone::detail {
 
@@ -20,26 +20,6 @@ static_assert(std::endian::native == std::endian::little, "safetensors files are
 
 using Json = nlohmann::ordered_json;
 
-struct Tensor {
-  std::vector<Index> shape;
-  /// The last index runs fastest.
-  std::vector<float> values;
-};
-
-struct TensorFile {
-  std::map<std::string, std::string> metadata;
-  std::map<std::string, Tensor> tensors;
-};
-
-inline std::string joined(const std::vector<Index>& values) {
-  std::string text;
-  for (const Index value : values) {
-    text.append(text.empty() ? "" : ",").append(std::to_string(value));
-  }
-  return text;
-}
-
-/// Throws std::invalid_argument unless the metadata is UTF-8.
 inline std::string header_of(const TensorFile& file) {
   Json header{{"__metadata__", file.metadata}};
   Index offset = 0;
@@ -55,7 +35,8 @@ inline std::string header_of(const TensorFile& file) {
   }
 }
 
-inline void write_safetensors(std::ostream& out, const TensorFile& file) {
+template <class>
+void write_safetensors(std::ostream& out, const TensorFile& file) {
   constexpr Index alignment = 8;
   std::string header = header_of(file);
   header.resize(static_cast<std::size_t>(round_up(std::ssize(header), alignment)), ' ');
@@ -93,7 +74,6 @@ class SafetensorsReader {
   SafetensorsReader(std::string_view bytes, std::string name)
       : data_(bytes), name_(std::move(name)) {}
 
-  /// Throws FileError for a file that is damaged, or that holds anything but FP32.
   TensorFile read() && {
     std::uint64_t length = 0;
     data_.copy(reinterpret_cast<char*>(&length), sizeof length);
@@ -208,5 +188,10 @@ class SafetensorsReader {
   std::vector<Entry> entries_;
   TensorFile file_;
 };
+
+template <class>
+TensorFile read_safetensors(std::string_view bytes, const std::string& name) {
+  return SafetensorsReader(bytes, name).read();
+}
 
 }  // namespace hone::detail
