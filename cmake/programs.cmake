@@ -12,10 +12,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 if(CMAKE_UNITY_BUILD OR HONE_MODEL_INSTRUCTIONS)
   set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
 endif()
-if(CMAKE_UNITY_BUILD)
-  # GCC takes every file of a unity build for a header.
-  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
-endif()
+# GCC takes every file of a unity build for a header.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 
 if(HONE_BUILD_CUDA)
   if(NOT CUDAToolkit_FOUND)
@@ -44,7 +42,7 @@ function(hone_configure_program target)
   endif()
 endfunction()
 
-# None of hone's own, so that a file which forgets to include one of those still fails to compile.
+# None of hone's own, so that changing those does not rebuild everything.
 file(CONFIGURE OUTPUT common_headers.cpp CONTENT "")
 add_library(common-headers OBJECT EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/common_headers.cpp)
 hone_configure_program(common-headers)

@@ -2,11 +2,15 @@
 
 #include <hone/hone.hpp>
 
+#include "cpu_products.hpp"
+
 namespace hone::detail {
 
 template void print(std::ostream&, const Report&);
 template const KernelTable& kernels_of(InstructionSet);
 template std::unique_ptr<CpuState> make_cpu_state(int, std::optional<Gpu>);
+HONE_CPU_PRODUCTS_OF_PAIR(template, float, double);
+HONE_CPU_PRODUCTS_OF_PAIR(template, Complex<float>, Complex<double>);
 
 #define HONE_GEMM(A, B, T) template decltype(gemm_views<Cpu, A, B, T>) gemm_views<Cpu, A, B, T>
 HONE_GEMM(float, float, float);

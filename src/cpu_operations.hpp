@@ -1,10 +1,11 @@
-// The CPU operations that take longest to compile. A file that includes this links them from the
-// solvers of their scalar, and does not compile them again.
+// The CPU operations that take longest to compile. A file that includes this only links them, from
+// the solvers of their scalar.
 #pragma once
 
-#include <hone/cpu/lane.hpp>
+#include "cpu_products.hpp"
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are keywords and types.
+
 #define HONE_CPU_OPERATIONS(HOW, T)                                                             \
   HOW void stream_product<GemvKind::plain>(CpuContext&, const Gemv<T>&);                        \
   HOW void stream_product<GemvKind::compensated>(CpuContext&, const Gemv<T>&);                  \
@@ -16,22 +17,18 @@
   HOW void row_magnitudes(CpuContext&, const ScaledView<T>&, Summed, RealOf<T>*, RealOf<T>*);   \
   HOW void solve_triangular(CpuContext&, TriangularPart, const ScaledView<T>&, MatrixView<T>);  \
   HOW void factor_lu_panel(CpuContext&, MatrixView<T>, std::span<Index>);                       \
-  HOW void copy(CpuContext&, const ScaledView<T>&, MatrixView<T>);                              \
-  HOW void gemm(CpuContext&, const Packing<RealOf<T>>&, RealOf<T>, const ScaledView<T>&,        \
-                const ScaledView<T>&, RealOf<T>, MatrixView<T>, const Epilogue*)
+  HOW PackedProduct<RealOf<T>> pack_balanced(CpuContext&, Precision, const ScaledView<T>&,      \
+                                             const ScaledView<T>&)
 
-#define HONE_CPU_OPERATIONS_OF_PAIR(HOW, F, W)                                                 \
-  HONE_CPU_OPERATIONS(HOW, F);                                                                 \
-  HONE_CPU_OPERATIONS(HOW, W);                                                                 \
-  HOW void solve_triangular(CpuContext&, TriangularPart, const ScaledView<F>&, MatrixView<W>); \
-  HOW void copy(CpuContext&, const ScaledView<W>&, MatrixView<F>);                             \
-  HOW void gemm(CpuContext&, const Packing<double>&, double, const ScaledView<F>&,             \
-                const ScaledView<W>&, double, MatrixView<W>, const Epilogue*)
+#define HONE_CPU_OPERATIONS_OF_PAIR(HOW, F, W) \
+  HONE_CPU_OPERATIONS(HOW, F);                 \
+  HONE_CPU_OPERATIONS(HOW, W);                 \
+  HOW void solve_triangular(CpuContext&, TriangularPart, const ScaledView<F>&, MatrixView<W>)
+
 // NOLINTEND(bugprone-macro-parentheses)
 
 namespace hone::detail {
 
-extern template const KernelTable& kernels_of(InstructionSet);
 HONE_CPU_OPERATIONS_OF_PAIR(extern template, float, double);
 HONE_CPU_OPERATIONS_OF_PAIR(extern template, Complex<float>, Complex<double>);
 

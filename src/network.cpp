@@ -2,6 +2,10 @@
 
 #include <hone/nn/dense_network.hpp>
 
+#ifdef HONE_ON_CPU
+#include "cpu_products.hpp"
+#endif
+
 #include HONE_BACKEND_HEADER
 
 namespace hone::detail {

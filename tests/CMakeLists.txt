@@ -1,13 +1,19 @@
 hone_require_doctest()
 
-# For tests that only call what is compiled elsewhere, and so gain little from -O2.
-function(hone_optimise_lightly target)
+option(HONE_TEST_AT_FULL_SIZE "Also test what only the largest systems reach" OFF)
+
+# For tests that only call what is compiled elsewhere. They gain little from -O2, and neighbouring
+# files instantiate the same parts of Eigen.
+function(hone_compile_quickly target)
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+  if(NOT CMAKE_UNITY_BUILD)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)
+  endif()
 endfunction()
 
 add_library(test-main OBJECT main.cpp)
 hone_configure_program(test-main)
-hone_optimise_lightly(test-main)
+hone_compile_quickly(test-main)
 target_link_libraries(test-main PUBLIC doctest::doctest)
 
 # Under the sanitizers these take minutes, and run no code that other cases do not.
@@ -41,7 +47,7 @@ add_library(shared-tests OBJECT
   scalars/least_squares_test.cpp scalars/reuse_test.cpp scalars/full_test.cpp scalars/hard_inputs_test.cpp
   nn/gradient_test.cpp nn/scaling_test.cpp nn/checkpoint_test.cpp)
 hone_configure_program(shared-tests)
-hone_optimise_lightly(shared-tests)
+hone_compile_quickly(shared-tests)
 target_link_libraries(shared-tests PUBLIC test-support)
 
 # Links that suite into the target, on the back end that the header describes. Further arguments are
@@ -65,8 +71,8 @@ hone_configure_program(test-library)
 target_link_libraries(test-library PUBLIC test-support hone-cpu-real)
 
 add_executable(hone-tests
-  view_test.cpp gemm_test.cpp lane_test.cpp precision_test.cpp status_test.cpp ladder_test.cpp
-  next_rung_test.cpp interface_test.cpp memory_test.cpp refine_test.cpp large_inputs_test.cpp)
+  view_test.cpp precision_test.cpp status_test.cpp ladder_test.cpp next_rung_test.cpp refine_test.cpp
+  interface_test.cpp memory_test.cpp gemm_test.cpp lane_test.cpp large_inputs_test.cpp)
 target_link_libraries(hone-tests PRIVATE test-library)
 hone_add_shared_tests(hone-tests scalars/cpu_backend.hpp hone-cpu cpp ${HONE_TEST_SCALARS})
 hone_configure_tests(hone-tests ""
@@ -74,13 +80,17 @@ hone_configure_tests(hone-tests ""
 if(NOT HONE_SANITIZERS)
   hone_configure_tests(hone-tests "" large-inputs)
 endif()
-hone_optimise_lightly(hone-tests)
+hone_compile_quickly(hone-tests)
+if(HONE_TEST_AT_FULL_SIZE)
+  hone_configure_tests(hone-tests "" repacking)
+  set_tests_properties(repacking PROPERTIES LABELS full-size)
+endif()
 
 # Small enough to build again for ThreadSanitizer, and for another processor.
 add_executable(guest-tests guest_test.cpp portability_test.cpp)
 target_link_libraries(guest-tests PRIVATE test-library)
 hone_configure_tests(guest-tests "" environment threads portability)
-hone_optimise_lightly(guest-tests)
+hone_compile_quickly(guest-tests)
 
 # The suites that do not run every instruction set themselves have just run the processor's best.
 # Each lower set that it has is listed here with a feature of the one above.

@@ -10,6 +10,7 @@ namespace {
 
 using hone::view;
 using hone::detail::CpuLane;
+using hone::detail::internal;
 using hone::detail::ScaledView;
 using hone::detail::TriangularPart;
 using hone::detail::unscaled;
@@ -185,13 +186,13 @@ TEST_CASE_TEMPLATE("general and Hermitian products are exact across every block 
     const Eigen::MatrixX<W> expected = y - s.asDiagonal() * a.lazyProduct(scaled_x);
     const auto check = [&](CpuLane& lane, hone::MatrixView<const W> stored, bool hermitian) {
       INFO(cols, " columns, Hermitian ", hermitian, ", row-major ", stored.row_major());
-      ScaledView<W> scaled{stored, s.data(), s.data()};
+      ScaledView<hone::detail::InternalOf<W>> scaled{internal(stored), s.data(), s.data()};
       scaled.hermitian = hermitian;
       Eigen::MatrixX<W> plain = y;
-      lane.multiply(-1, scaled, view(x), view(plain));
+      lane.multiply(-1, scaled, internal(view(x)), internal(view(plain)));
       CHECK((plain == expected));
       Eigen::MatrixX<W> compensated = y;
-      lane.multiply_compensated(-1, scaled, view(x), view(compensated));
+      lane.multiply_compensated(-1, scaled, internal(view(x)), internal(view(compensated)));
       CHECK((compensated == expected));
     };
     for_each_lane([&](CpuLane& lane) {
@@ -280,15 +281,16 @@ TEST_CASE_TEMPLATE("compressed triangles solve exactly, both ways round, and exp
       // Far from the diagonal, an element with bits that FP21 must round away.
       RowMajor<T> stored = original;
       stored(lower ? 200 : 2, lower ? 2 : 100) *= 1 + 0x1p-16F;
+      const auto factors = internal(view(stored));
       const TriangularPart part{.lower = lower, .unit_diagonal = true, .compressed = true};
-      lane.set_compression(part, view(stored));
+      lane.set_compression(part, factors);
       Eigen::MatrixX<W> b = t.lazyProduct(x);
-      lane.solve_triangular(part, unscaled(view(stored)), view(b));
+      lane.solve_triangular(part, unscaled(factors), internal(view(b)));
       CHECK((b == x));
       b = t.adjoint().lazyProduct(x);
-      lane.solve_triangular(part.transpose(), hone::detail::adjoint(view(stored)), view(b));
+      lane.solve_triangular(part.transpose(), hone::detail::adjoint(factors), internal(view(b)));
       CHECK((b == x));
-      lane.set_compression({.lower = lower, .unit_diagonal = true}, view(stored));
+      lane.set_compression({.lower = lower, .unit_diagonal = true}, factors);
       CHECK((stored == original));
     }
   });

@@ -153,7 +153,8 @@ TEST_CASE("the rank does not fall as rows are added") {
   }
 }
 
-TEST_CASE("large 16-bit factors are repacked as FP21 for reuse, and still give the solution") {
+TEST_CASE("large 16-bit factors are repacked as FP21 for reuse, and still give the solution" *
+          doctest::test_suite("repacking")) {
   // 256 MiB of factors, which take more than eight steps. The row sums are exact.
   constexpr Index n = 8192;
   const MatrixXd a = integers(n, n, 1000, 1);

@@ -10,7 +10,9 @@ endif()
 add_executable(hone-accuracy main.cpp families.cpp reference.cpp applications.cpp scaling.cpp
   exact_fit.cpp solvers.cpp judge.cpp tally.cpp)
 hone_configure_program(hone-accuracy)
-set_source_files_properties(main.cpp tally.cpp solvers.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O1)
+# Its files share most of the Eigen code that they instantiate.
+set_target_properties(hone-accuracy PROPERTIES UNITY_BUILD ON)
 target_include_directories(hone-accuracy SYSTEM PRIVATE ${HONE_LAPACKE_INCLUDE} ${HONE_GMP_INCLUDE})
 target_link_libraries(hone-accuracy PRIVATE
   hone-cpu-real hone-cpu-complex command-line matrix-files ${HONE_LAPACKE_LIBRARY} ${HONE_GMP_LIBRARY})

@@ -1,7 +1,7 @@
 add_executable(format-tests float_test.cpp eigen_test.cpp arrays_test.cpp tensor_core_test.cpp)
 hone_configure_tests(format-tests "" formats recordings)
 # Eigen's decompositions take long to optimise, and these are tiny.
-set_source_files_properties(eigen_test.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(eigen_test.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 set_tests_properties(recordings PROPERTIES SKIP_REGULAR_EXPRESSION "test cases: +0 ")
 
 foreach(set portable avx2 avx512)

@@ -23,12 +23,12 @@ TEST_CASE_TEMPLATE("formats are Eigen scalars", F, fp16, fp21) {
   constexpr int n = 8;
   using Matrix = Eigen::MatrixX<F>;
   const Matrix a = Matrix::Random(n, n) + F(n) * Matrix::Identity(n, n);
-  const Matrix x = Matrix::Ones(n, 1);
-  const Matrix b = a * x;
+  const Eigen::VectorX<F> x = Eigen::VectorX<F>::Ones(n);
+  const Eigen::VectorX<F> b = a * x;
   // A is diagonally dominant, so its condition number and growth are small.
   const F allowed = F(2 * n) * Eigen::NumTraits<F>::epsilon();
   CHECK((a.partialPivLu().solve(b) - x).cwiseAbs().maxCoeff() <= allowed);
-  CHECK((a.householderQr().solve(b) - x).cwiseAbs().maxCoeff() <= allowed);
+  CHECK((a.fullPivHouseholderQr().solve(b) - x).cwiseAbs().maxCoeff() <= allowed);
   CHECK(a.template cast<double>().template cast<F>() == a);
   CHECK((a.allFinite() && a(0, 1) != a(1, 0) && x.isApprox(x * nextafter(F(1), F(2)))));
   CHECK(hone::detail::concatenate(x.topRows(2).array().exp().log().round().transpose()) == "1 1");

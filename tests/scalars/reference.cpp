@@ -47,8 +47,8 @@ std::vector<ExtendedVector> triangularise(Extended& a) {
     ExtendedVector v = a.col(k);
     v.head(k).setZero();
     v(k) += std::polar(v.norm(), std::arg(v(k)));
-    auto rest = a.rightCols(a.cols() - k);
-    reflect(directions.emplace_back(v.normalized()), rest);
+    auto rest = a.bottomRightCorner(a.rows() - k, a.cols() - k);
+    reflect(directions.emplace_back(v.normalized()).tail(rest.rows()), rest);
   }
   return directions;
 }

@@ -1,0 +1,28 @@
+// The CPU's products and copies. A file that includes this only links them, from cpu.cpp.
+#pragma once
+
+#include <hone/cpu/lane.hpp>
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are keywords and types.
+
+/// From `T` into `U`.
+#define HONE_CPU_PRODUCTS(HOW, T, U)                                                     \
+  HOW void copy(CpuContext&, const ScaledView<T>&, MatrixView<U>);                       \
+  HOW void gemm(CpuContext&, const Packing<RealOf<U>>&, RealOf<U>, const ScaledView<T>&, \
+                const ScaledView<U>&, RealOf<U>, MatrixView<U>, const Epilogue*)
+
+#define HONE_CPU_PRODUCTS_OF_PAIR(HOW, F, W) \
+  HONE_CPU_PRODUCTS(HOW, F, F);              \
+  HONE_CPU_PRODUCTS(HOW, F, W);              \
+  HONE_CPU_PRODUCTS(HOW, W, W);              \
+  HOW void copy(CpuContext&, const ScaledView<W>&, MatrixView<F>)
+
+// NOLINTEND(bugprone-macro-parentheses)
+
+namespace hone::detail {
+
+extern template const KernelTable& kernels_of(InstructionSet);
+HONE_CPU_PRODUCTS_OF_PAIR(extern template, float, double);
+HONE_CPU_PRODUCTS_OF_PAIR(extern template, Complex<float>, Complex<double>);
+
+}  // namespace hone::detail
