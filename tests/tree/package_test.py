@@ -15,6 +15,7 @@ from tree import ROOT, run, samples
 
 BUILD = Path(sys.argv.pop(1)).resolve()
 CONSUMERS = ROOT / "tests" / "package"
+RELEASED = ROOT / "tests" / "released"
 STRICT = ["-Wall", "-Wextra", "-Werror"]
 
 
@@ -84,6 +85,12 @@ class Package(unittest.TestCase):
     def test_fortran(self):
         self.build("fortran")
         run(self.folder / "consumer")
+
+    def test_released_programs_still_work(self):
+        run("sha256sum", "--check", "SHA256SUMS", cwd=RELEASED)
+        run("cmake", "-S", RELEASED, "-B", self.folder)
+        run("cmake", "--build", self.folder)
+        run("ctest", "--output-on-failure", "--no-tests=error", cwd=self.folder)
 
     def test_a_missing_component_is_explained(self):
         (self.folder / "CMakeLists.txt").write_text(
