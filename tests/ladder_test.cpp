@@ -11,6 +11,7 @@ namespace {
 
 std::vector<Precision> rungs(const hone::Report& report) {
   std::vector<Precision> tried;
+  tried.reserve(report.attempts.size());
   for (const hone::Attempt& attempt : report.attempts) {
     tried.push_back(attempt.precision);
   }

@@ -8,11 +8,11 @@
 
 namespace {
 
-using ExtendedVector = Eigen::VectorX<long double>;
+using LongVector = Eigen::VectorX<long double>;
 
 struct Scales {
-  ExtendedVector rows;
-  ExtendedVector cols;
+  LongVector rows;
+  LongVector cols;
 };
 
 long double scale_for(long double largest) {
@@ -24,7 +24,7 @@ Scales equilibrating_scales(const MatrixXd& a) {
   for (Index j = 0; j < a.cols(); ++j) {
     largest = largest.cwiseMax(a.col(j).cwiseAbs());
   }
-  Scales scales{largest.cast<long double>().unaryExpr(&scale_for), ExtendedVector(a.cols())};
+  Scales scales{largest.cast<long double>().unaryExpr(&scale_for), LongVector(a.cols())};
   for (Index j = 0; j < a.cols(); ++j) {
     scales.cols(j) =
         scale_for(scales.rows.cwiseProduct(a.col(j).cwiseAbs().cast<long double>()).maxCoeff());
@@ -33,7 +33,7 @@ Scales equilibrating_scales(const MatrixXd& a) {
 }
 
 long double infinity_norm(const ExtendedMatrix& a) {
-  ExtendedVector sums = ExtendedVector::Zero(a.rows());
+  LongVector sums = LongVector::Zero(a.rows());
   for (Index j = 0; j < a.cols(); ++j) {
     sums += a.col(j).cwiseAbs();
   }
@@ -43,7 +43,7 @@ long double infinity_norm(const ExtendedMatrix& a) {
 /// The backward error of the system whose rows and columns have these scales.
 double scaled_error(const MatrixXd& a, const MatrixXd& x, const MatrixXd& b, const Scales& scales) {
   ExtendedMatrix r = b.cast<long double>();
-  ExtendedVector row_sums = ExtendedVector::Zero(a.rows());
+  LongVector row_sums = LongVector::Zero(a.rows());
   // Stores of long doubles are slow, so each sum takes a run of columns at a time.
   constexpr Index run = 16;
   for (Index k = 0; k < a.cols(); k += run) {
@@ -123,7 +123,7 @@ ExtendedMatrix exact_product(const MatrixXd& a, const MatrixXd& b) {
 }
 
 double backward_error(const MatrixXd& a, const MatrixXd& x, const MatrixXd& b) {
-  return scaled_error(a, x, b, {ExtendedVector::Ones(a.rows()), ExtendedVector::Ones(a.cols())});
+  return scaled_error(a, x, b, {LongVector::Ones(a.rows()), LongVector::Ones(a.cols())});
 }
 
 double equilibrated_error(const MatrixXd& a, const MatrixXd& x, const MatrixXd& b) {

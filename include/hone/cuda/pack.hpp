@@ -28,7 +28,7 @@ inline constexpr Index aligned_elements = 8;
 struct BlasFormat {
   cudaDataType type{};
   Index bytes = 0;
-  cublasComputeType_t compute{};
+  cublasComputeType_t compute = CUBLAS_COMPUTE_32F;
   /// Empty if there is no such kernel.
   std::string_view name{};
   /// The least compute capability that has it.
