@@ -94,7 +94,7 @@ std::string ask_openblas(const char* function) {
 
 }  // namespace
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) {
     return 2;
@@ -110,4 +110,7 @@ int main(int argc, char** argv) {
   RatioTable table;
   benchmark::RunSpecifiedBenchmarks(&table);
   benchmark::Shutdown();
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 2;
 }

@@ -17,6 +17,11 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 function(hone_set_flags target)
+  # The tests' references and doctest are not what is under test.
+  set(under_test ON)
+  if(target MATCHES "^test-(support|main)$")
+    set(under_test OFF)
+  endif()
   set(strict $<BOOL:${HONE_WARNINGS_AS_ERRORS}>)
   # A functor that calls a host function would otherwise only warn, and become an empty kernel.
   # Eigen's own device code does not pass that check, and is not needed.
@@ -24,12 +29,12 @@ function(hone_set_flags target)
     "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;$<${strict}:-Werror>>"
     "$<$<COMPILE_LANGUAGE:CUDA>:-DEIGEN_NO_CUDA;-Werror=cross-execution-space-call;-Xptxas=-warn-spills>"
     "$<$<AND:$<COMPILE_LANGUAGE:CUDA>,${strict}>:-Werror=all-warnings>")
-  if(HONE_MODEL_INSTRUCTIONS)
+  if(HONE_MODEL_INSTRUCTIONS AND under_test)
     # Without AVX-512, GCC warns that 64-byte vectors are passed in another way.
     target_compile_options(${target} PRIVATE
       -include ${PROJECT_SOURCE_DIR}/tests/modelled_instructions.hpp -Wno-psabi)
   endif()
-  if(HONE_SANITIZERS)
+  if(HONE_SANITIZERS AND under_test)
     target_compile_options(${target} PRIVATE
       -g1 -fsanitize=${HONE_SANITIZERS} -fno-sanitize-recover=all)
     target_link_options(${target} PRIVATE -fsanitize=${HONE_SANITIZERS})

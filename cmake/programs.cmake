@@ -9,7 +9,7 @@ option(HONE_BUILD_MPI "Build the MPI parts of the tests and of the programs" ${h
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-if(CMAKE_UNITY_BUILD OR HONE_MODEL_INSTRUCTIONS)
+if(CMAKE_UNITY_BUILD OR HONE_MODEL_INSTRUCTIONS OR HONE_SANITIZERS)
   set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
 endif()
 # GCC takes every file of a unity build for a header.

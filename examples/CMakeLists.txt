@@ -1,8 +1,12 @@
 hone_require_cli11()
 
 # Flags and JSON take long to optimise, and no time to run.
+set(light -O1)
+if(HONE_SANITIZERS)
+  set(light -O0)
+endif()
 set_source_files_properties(program.cpp hone-solve/main.cpp hone-solve/summary.cpp
-  hone-train/arguments.cpp hone-train/display.cpp PROPERTIES COMPILE_OPTIONS -O1)
+  hone-train/arguments.cpp hone-train/display.cpp PROPERTIES COMPILE_OPTIONS ${light})
 
 add_library(command-line STATIC program.cpp)
 hone_configure_program(command-line)

@@ -34,9 +34,9 @@ void check_narrowing() {
 
 template <class F, class Real>
 void check_widening() {
-  std::vector<F> in;
-  for (std::uint64_t bits = 0; bits < 2 * Layout<F>::sign + 33; ++bits) {
-    in.push_back(pattern<F>(bits));
+  std::vector<F> in(2 * Layout<F>::sign + 33);
+  for (std::uint64_t bits = 0; bits < in.size(); ++bits) {
+    in[bits] = pattern<F>(bits);
   }
   std::vector<Real> out(in.size());
   hone::convert(std::span<const F>(in), std::span<Real>(out));

@@ -25,6 +25,7 @@ bool reproduces(Gpu gpu, Instruction instruction, const std::string& line) {
   }
   const std::size_t k = words.size() / 2 - 1;
   std::vector<F> operands;
+  operands.reserve(2 * k);
   for (std::size_t i = 0; i < 2 * k; ++i) {
     operands.push_back(std::bit_cast<F>(static_cast<typename F::Bits>(words.at(i))));
   }
