@@ -1,4 +1,4 @@
-// Plain loops in place of the AVX-512 and VNNI instructions, so that a processor with AVX2 alone
+// Loops and AVX2 in place of the AVX-512 and VNNI instructions, so that a processor with AVX2 alone
 // runs those kernels as they are written. `tests/run.sh --modelled` puts this before every file.
 #pragma once
 
@@ -59,12 +59,32 @@ inline void store(void* to, unsigned mask, __m512i values) {
   }
 }
 
-template <class V>
-V fused(V a, V b, V c) {
-  for (int lane = 0; lane < lanes<V>; ++lane) {
-    c[lane] = std::fma(a[lane], b[lane], c[lane]);
+/// Applies an instruction to each 16 bytes, which is how GCC moves a vector that has no register.
+template <class Piece, class V, class Instruction>
+[[gnu::always_inline]] inline V by_pieces(const Instruction& instruction, V a, V b, V c) {
+  struct Pieces {
+    Piece at[sizeof(V) / sizeof(Piece)];
+  };
+  auto result = __builtin_bit_cast(Pieces, c);
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < sizeof(V) / sizeof(Piece); ++i) {
+    result.at[i] = instruction(__builtin_bit_cast(Pieces, a).at[i],
+                               __builtin_bit_cast(Pieces, b).at[i], result.at[i]);
   }
-  return c;
+  return __builtin_bit_cast(V, result);
+}
+
+struct Fused {
+  __m128 operator()(__m128 a, __m128 b, __m128 c) const { return _mm_fmadd_ps(a, b, c); }
+  __m128d operator()(__m128d a, __m128d b, __m128d c) const { return _mm_fmadd_pd(a, b, c); }
+};
+
+[[gnu::always_inline]] inline __m512 fused(__m512 a, __m512 b, __m512 c) {
+  return by_pieces<VectorN<float, 4>>(Fused{}, a, b, c);
+}
+
+[[gnu::always_inline]] inline __m512d fused(__m512d a, __m512d b, __m512d c) {
+  return by_pieces<VectorN<double, 2>>(Fused{}, a, b, c);
 }
 
 inline VectorN<double, 8> widen(unsigned mask, VectorN<float, 8> values) {
@@ -84,15 +104,18 @@ V roots(unsigned mask, V values) {
 }
 
 /// Adds two products of 16-bit integers to each 32-bit sum, which wraps round.
-template <class V>
-V add_integer_pairs(V sums, V a, V b) {
-  using Sums = VectorN<std::uint32_t, sizeof(V) / 4>;
-  using Halves = VectorN<std::int16_t, sizeof(V) / 2>;
-  auto result = Sums(sums);
-  for (int half = 0; half < lanes<Halves>; ++half) {
-    result[half / 2] += static_cast<std::uint32_t>(Halves(a)[half] * Halves(b)[half]);
+struct IntegerPairs {
+  __m128i operator()(__m128i a, __m128i b, __m128i sums) const {
+    return _mm_add_epi32(sums, _mm_madd_epi16(a, b));
   }
-  return V(result);
+};
+
+[[gnu::always_inline]] inline __m512i add_integer_pairs(__m512i sums, __m512i a, __m512i b) {
+  return by_pieces<VectorN<long long, 2>>(IntegerPairs{}, a, b, sums);
+}
+
+inline __m256i add_integer_pairs(__m256i sums, __m256i a, __m256i b) {
+  return _mm256_add_epi32(sums, _mm256_madd_epi16(a, b));
 }
 
 inline float flushed(float value) {
