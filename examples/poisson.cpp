@@ -2,7 +2,6 @@
 // whose vectors are packed FP21. The inner solver is good to a few digits, and refinement adds the
 // rest.
 
-#include <cmath>
 #include <hone/hone.hpp>
 #include <iostream>
 #include <numbers>

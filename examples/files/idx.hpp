@@ -5,7 +5,6 @@
 #include <array>
 #include <istream>
 #include <string>
-#include <vector>
 
 #include "file_matrix.hpp"
 

@@ -7,7 +7,6 @@
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include "file_matrix.hpp"
 #include "numbers.hpp"

@@ -1,5 +1,6 @@
 // The distributed solvers. Every rank makes the whole problem too, to check the answer with.
 
+#include <hone/mpi/column_blocks.hpp>
 #include <thread>
 
 #include "../scalars/hard_inputs.hpp"
@@ -68,6 +69,23 @@ TEST_CASE("ranks may own nothing, and there may be nothing to own") {
     CHECK(solve_on_grid(real, method, MatrixXcd(0, 0), MatrixXcd(0, 2)).report.ok());
     CHECK(solve_on_grid(real, method, MatrixXcd::Identity(3, 3), MatrixXcd(3, 0)).report.ok());
   }
+}
+
+TEST_CASE(
+    "a later block of columns hides neither a doubt about the rank nor its own cancellation") {
+  const auto block = [](Status status, Index rank, Ending ending) {
+    hone::Report report{.status = status, .rank = rank};
+    report.columns.resize(1);
+    report.attempts.push_back({.ending = ending});
+    return report;
+  };
+  hone::Report whole;
+  whole.columns.resize(3);
+  hone::detail::append_report(whole, block(Status::not_converged, -1, Ending::step_limit), 0);
+  hone::detail::append_report(whole, block(Status::ok, 5, Ending::converged), 1);
+  CHECK((whole.status == Status::not_converged && whole.rank == -1));
+  hone::detail::append_report(whole, block(Status::not_converged, -1, Ending::cancelled), 2);
+  CHECK((whole.attempts.size() == 1 && whole.attempts[0].ending == Ending::cancelled));
 }
 
 TEST_CASE("adjoints, wide matrices, either triangle, many columns and full accuracy") {

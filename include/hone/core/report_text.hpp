@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <iomanip>
 #include <ostream>
-#include <sstream>
 #include <string>
 #include <string_view>
 

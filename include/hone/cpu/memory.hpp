@@ -1,11 +1,9 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <limits>
 #include <memory>
 #include <new>
-#include <utility>
 
 #ifdef __linux__
 #include <sys/mman.h>

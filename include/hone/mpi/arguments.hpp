@@ -1,8 +1,6 @@
 // Checks of a collective call's arguments.
 #pragma once
 
-#include <utility>
-
 #include "hone/core/options.hpp"
 #include "hone/mpi/matrix.hpp"
 #include "hone/mpi/whole_vectors.hpp"

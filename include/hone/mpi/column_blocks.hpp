@@ -47,7 +47,8 @@ inline void append_report(Report& whole, const Report& next, Index first_col) {
   // The first attempt of the next columns is on the rung where the last ones ended.
   const bool same_rung = !whole.attempts.empty() && next.attempts.size() == 1;
   whole.steps = std::max(same_rung ? whole.steps : 0, next.steps);
-  if (!same_rung || next.status > whole.status) {
+  if (!same_rung || next.status > whole.status ||
+      next.attempts.back().ending == Ending::cancelled) {
     whole.attempts.resize(whole.attempts.size() - (whole.attempts.empty() ? 0 : 1));
     whole.attempts.insert(whole.attempts.end(), next.attempts.begin(), next.attempts.end());
   }
@@ -59,7 +60,7 @@ inline void append_report(Report& whole, const Report& next, Index first_col) {
   whole.forward_error = max_or_nan(whole.forward_error, next.forward_error);
   whole.error_estimate = max_or_nan(whole.error_estimate, next.error_estimate);
   whole.condition = next.condition;
-  whole.rank = next.rank;
+  whole.rank = first_col == 0 ? next.rank : std::min(whole.rank, next.rank);
   whole.shift = next.shift;
 }
 

@@ -1,7 +1,6 @@
 // ScaLAPACK's Householder QR. `QrFactors` describes the operations.
 #pragma once
 
-#include <algorithm>
 #include <optional>
 #include <vector>
 

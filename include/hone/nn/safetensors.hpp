@@ -5,7 +5,6 @@
 #include <bit>
 #include <cstdint>
 #include <iterator>
-#include <map>
 #include <nlohmann/json.hpp>
 #include <ostream>
 #include <string>

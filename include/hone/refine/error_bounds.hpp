@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 
 #include "hone/core/extended_sum.hpp"
 #include "hone/refine/column.hpp"

@@ -1,7 +1,6 @@
 // Scaling by powers of two, which changes no digit.
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <limits>
 
