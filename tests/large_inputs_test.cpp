@@ -153,6 +153,23 @@ TEST_CASE("the rank does not fall as rows are added") {
   }
 }
 
+TEST_CASE(
+    "a fit whose residual lies in two dense rows is not held back by rounding that residual") {
+  constexpr Index n = 100;
+  // κ² ‖r‖ / (‖A‖ ‖x‖), where κ is near 10⁷.
+  constexpr double sensitivity = 1e10;
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    MatrixXd a = 1e-5 * uniform(n + 12, n, seed);
+    a.topRows(2).setConstant(1.4);
+    MatrixXd b = MatrixXd::Zero(n + 12, 1);
+    b.topRows(2) = (1 + 1e-4 * uniform(2, 1, seed + 100).array()).matrix();
+    const Outcome fit = solve_real(Method::qr, a, b, {.precision = Precision::fp64});
+    INFO("seed ", seed);
+    CHECK(fit.report.ok());
+    CHECK(relative_error(fit.x, pseudo_solution(a, b)) <= sensitivity * u64);
+  }
+}
+
 TEST_CASE("large 16-bit factors are repacked as FP21 for reuse, and still give the solution" *
           doctest::test_suite("repacking")) {
   // 256 MiB of factors, which take more than eight steps. The row sums are exact.

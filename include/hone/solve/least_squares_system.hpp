@@ -41,6 +41,7 @@ class LeastSquaresSystem {
   /// Returns whether the scales, and so any factors, still suit.
   bool assign(const OperatorOf<L, T>& a, bool keep_scales) {
     sorted_.reset();
+    close_norm_ = 0;
     return a_.assign(stored_wide_ ? a.adjoint() : a, keep_scales);
   }
 
@@ -87,7 +88,9 @@ class LeastSquaresSystem {
   }
 
   Factored factor(Rung rung, const Options& options, bool prefer_next_rung) {
-    return factors_.factor({options, rung.precision}, prefer_next_rung);
+    const Factored result = factors_.factor({options, rung.precision}, prefer_next_rung);
+    close_norm_ = is_working_precision<T>(rung.precision) && !result.failure ? factors_.norm() : 0;
+    return result;
   }
 
   void prepare(const Demand& /*demand*/) {}
@@ -184,7 +187,7 @@ class LeastSquaresSystem {
     lane_.copy(unscaled(x_of(b)), g);
     lane_.multiply_compensated(-1, a_.view().adjoint(), r_of(u), g);
     for (Index j = 0; j < u.cols(); ++j) {
-      norms_[j].g = two_norm(lane_, g.col(j));
+      norms_[j].g = two_norm(lane_, g.col(j)) / leeway_in_g(iterates[j]);
       iterates[j].errors = augmented_errors(norms_[j], a_.norm(), c_is_zero(iterates[j]));
     }
     factors_.solve_r(true, g);
@@ -256,6 +259,13 @@ class LeastSquaresSystem {
 
   bool c_is_zero(const Iterate<W>& iterate) const {
     return !minimum_norm_ && iterate.column->is_callers();
+  }
+
+  /// Rounding r alone leaves up to u ‖A‖₂ ‖r‖ in g, and dense rows put ‖A‖₂ far above the norm of
+  /// any column. So an iterate that has stalled is held to the closer bound on ‖A‖₂.
+  double leeway_in_g(const Iterate<W>& iterate) const {
+    const bool has_stalled = iterate.stalls > 0 && iterate.column->is_callers();
+    return has_stalled ? std::max(close_norm_ / a_.norm(), 1.0) : 1;
   }
 
   /// So small beside the residual that it may be nothing but rounding errors.
@@ -338,6 +348,8 @@ class LeastSquaresSystem {
   ColumnScaledMatrix<L, T> a_;
   LeastSquaresFactors<L, T> factors_;
   std::optional<SortedQr<StandardOf<W>>> sorted_;
+  /// At most ‖A‖₂, from R of this very matrix in working precision. Otherwise it is zero.
+  double close_norm_ = 0;
   /// Of A⁺: its largest singular value, and the root of their mean square.
   double inverse_norm_ = 0;
   double mean_inverse_norm_ = 0;
