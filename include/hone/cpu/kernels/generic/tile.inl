@@ -14,8 +14,7 @@ HONE_INLINE void prefetch_output(const TileOutput<Real>& out, std::size_t vector
 }
 
 template <class Product, class Real>
-HONE_INLINE void add_outer_product(const Tile<Real>& tile, Index k,
-                                   TileOf<Product>& sums) {
+HONE_INLINE void add_outer_product(const Tile<Real>& tile, Index k, TileOf<Product>& sums) {
   using Word = typename Product::Word;
   std::array<Vector<Word>, Product::vectors> right;
   HONE_UNROLL
@@ -115,7 +114,8 @@ constexpr auto describe(std::string_view name, double rate) {
   // A tile reads and writes C once for each slab, so 16-bit slabs have as many words as others.
   constexpr Index pairs = 2 * slab_depth;
   if constexpr (std::is_integral_v<Sum>) {
-    return TileKernel<float>{name, multiply_scaled_tile<Product>, rows, cols, Half::integer, pairs, rate};
+    return TileKernel<float>{name, multiply_scaled_tile<Product>, rows, cols, Half::integer, pairs,
+                             rate};
   } else if constexpr (std::is_integral_v<typename Product::Word>) {
     return TileKernel<float>{name, multiply_tile<Product>, rows, cols, Half::top_bits, pairs, rate};
   } else {
