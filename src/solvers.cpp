@@ -18,12 +18,16 @@ using Single = StandardOf<SingleOf<InternalOf<Double>>>;
 
 #define HONE_ENGINE(M, T) \
   template decltype(make_engine<M, T, HONE_BACKEND>) make_engine<M, T, HONE_BACKEND>
+#ifndef HONE_OMIT_DOUBLE
 HONE_ENGINE(Method::lu, Double);
 HONE_ENGINE(Method::cholesky, Double);
 HONE_ENGINE(Method::qr, Double);
+#endif
+#ifndef HONE_OMIT_FLOAT
 HONE_ENGINE(Method::lu, Single);
 HONE_ENGINE(Method::cholesky, Single);
 HONE_ENGINE(Method::qr, Single);
+#endif
 
 #ifdef HONE_ON_CPU
 template decltype(refine_views<Double>) refine_views<Double>;

@@ -39,6 +39,10 @@ set(shared_suites methods cholesky least-squares reuse full hard-inputs gradient
 set(HONE_TEST_SCALARS "double;float;complex-double;complex-float" CACHE STRING
   "The scalars that the solvers are tested with, double among them")
 set(HONE_STAND_IN_SCALARS "${HONE_TEST_SCALARS}" CACHE STRING "The same for the stand-in for CUDA")
+if(NOT HONE_BUILD_COMPILED AND NOT "float" IN_LIST HONE_TEST_SCALARS)
+  # hone-solve and hone::refine need both kinds of double.
+  hone_keep_scalars(hone-cpu ${HONE_TEST_SCALARS} complex-double)
+endif()
 add_library(test-support STATIC support.cpp scalars/reference.cpp scalars/hard_inputs.cpp)
 hone_configure_program(test-support)
 target_link_libraries(test-support PUBLIC doctest::doctest hone-cpu)
@@ -72,11 +76,11 @@ target_link_libraries(test-library PUBLIC test-support hone-cpu-real)
 
 add_executable(hone-tests
   view_test.cpp precision_test.cpp status_test.cpp ladder_test.cpp next_rung_test.cpp refine_test.cpp
-  interface_test.cpp memory_test.cpp gemm_test.cpp lane_test.cpp large_inputs_test.cpp)
+  interface_test.cpp memory_test.cpp lane_test.cpp large_inputs_test.cpp)
 target_link_libraries(hone-tests PRIVATE test-library)
 hone_add_shared_tests(hone-tests scalars/cpu_backend.hpp hone-cpu cpp ${HONE_TEST_SCALARS})
 hone_configure_tests(hone-tests ""
-  view gemm lane precision status ladder next-rung interface memory refine ${shared_suites})
+  view lane precision status ladder next-rung interface memory refine ${shared_suites})
 if(NOT HONE_SANITIZERS)
   hone_configure_tests(hone-tests "" large-inputs)
 endif()
@@ -85,6 +89,12 @@ if(HONE_TEST_AT_FULL_SIZE)
   hone_configure_tests(hone-tests "" repacking)
   set_tests_properties(repacking PROPERTIES LABELS full-size)
 endif()
+
+# It reaches every tile kernel, and needs no solver.
+add_executable(gemm-tests gemm_test.cpp)
+target_link_libraries(gemm-tests PRIVATE test-support)
+hone_configure_tests(gemm-tests "" gemm)
+hone_compile_quickly(gemm-tests)
 
 # Small enough to build again for ThreadSanitizer, and for another processor.
 add_executable(guest-tests guest_test.cpp portability_test.cpp)

@@ -38,6 +38,7 @@ target_link_libraries(stand-in PUBLIC cuda-headers Boost::context)
 set_target_properties(stand-in PROPERTIES UNITY_BUILD OFF)
 hone_compile_backend(stand-in ${CMAKE_CURRENT_SOURCE_DIR}/stand_in/backend.hpp stand_in::Backend cpp
   cuda-headers)
+hone_keep_scalars(stand-in ${HONE_STAND_IN_SCALARS})
 
 add_executable(stand-in-tests stand_in_test.cpp price_test.cpp backend_test.cpp kernels_test.cpp)
 hone_add_shared_tests(stand-in-tests cuda/stand_in_backend.hpp stand-in cpp ${HONE_STAND_IN_SCALARS})
