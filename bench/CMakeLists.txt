@@ -27,6 +27,10 @@ add_executable(hone-survey survey.cpp)
 hone_configure_program(hone-survey)
 target_link_libraries(hone-survey PRIVATE hone-cpu-real)
 
+add_executable(hone-families families.cpp)
+hone_configure_program(hone-families)
+target_link_libraries(hone-families PRIVATE hone-cpu-real matrix-families ${lapack})
+
 if(HONE_BUILD_MPI)
   add_executable(hone-mpi-bench mpi.cpp)
   hone_configure_program(hone-mpi-bench)

@@ -21,7 +21,7 @@ struct Result {
   std::string remark;
 };
 
-/// The routines that leave A alone repeat a small system, to last long enough for the clock.
+/// A small system is repeated, to last long enough for the clock.
 inline int calls_for(Eigen::Index n) {
   constexpr Eigen::Index large = 512;
   return static_cast<int>(std::max<Eigen::Index>(1, large * large / (n * n)));
@@ -31,6 +31,9 @@ template <hone::Method M, class T = double>
 struct RunHone {
   hone::Options options{};
   int threads = 0;
+  /// Time the second of two calls. A virtual machine may hand freed memory back to its host within
+  /// seconds, and then the first call pays for getting it again.
+  bool warm = false;
 
   Result<T> operator()(benchmark::State& state, const System<T>& system) const {
     hone::Solution<Eigen::MatrixX<T>> solution;
@@ -43,10 +46,19 @@ struct RunHone {
         solution = hone::least_squares(system.a, system.b, options, hone::Cpu(threads));
       }
     };
-    time_call(state, solve, calls_for(system.a.cols()));
+    if (warm) {
+      solve();
+    }
+    time_call(state, solve, calls_for(system.a.rows()));
     const hone::Report& report = solution.report;
-    return {solution.x, hone::detail::concatenate(report.status, " from ", report.precision, ", ",
-                                                  report.steps, " steps")};
+    return {
+        solution.x,
+        hone::detail::concatenate(
+            report.status, " from ", report.precision,
+            report.precision != hone::Precision::fp64 && report.attempts.back().fp64_share > 0
+                ? " after an fp64 head"
+                : "",
+            report.check == hone::Check::sampled ? ", sampled, " : ", ", report.steps, " steps")};
   }
 };
 
@@ -84,11 +96,18 @@ struct MixedCall : Call<T> {
 
 template <class T, auto Routine>
 Result<T> run_gesv(benchmark::State& state, const System<T>& system) {
-  Call<T> c(system);
-  time_call(state, [&] {
+  const int count = calls_for(system.a.rows());
+  std::vector<Call<T>> calls;
+  while (std::ssize(calls) < count) {
+    calls.emplace_back(system);
+  }
+  auto next = calls.begin();
+  const auto solve = [&] {
+    Call<T>& c = *next++;
     Routine(&c.n, &c.columns, c.a.data(), &c.n, c.pivots.data(), c.x.data(), &c.n, &c.info);
-  });
-  return c.result();
+  };
+  time_call(state, solve, count);
+  return calls.back().result();
 }
 
 /// For a system that it finds no need to equilibrate, and so leaves as it is.

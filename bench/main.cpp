@@ -28,7 +28,7 @@ class RatioTable : public benchmark::BenchmarkReporter {
   }
 
   void Finalize() override {
-    std::printf("\n%-20s %-10s %10s %8s %13s %7s %15s\n", "case", "contender", "seconds", "Gop/s",
+    std::printf("\n%-36s %-10s %10s %8s %13s %7s %15s\n", "case", "contender", "seconds", "Gop/s",
                 "hone's speed", "target", "backward error");
     for (const auto& [position, run] : rows_) {
       print_row(run);
@@ -74,7 +74,7 @@ class RatioTable : public benchmark::BenchmarkReporter {
   }
 
   void print_row(const Run& run) const {
-    std::printf("%-20s %-10s %10.6f", case_of(run).c_str(), contender_of(run).c_str(),
+    std::printf("%-36s %-10s %10.6f", case_of(run).c_str(), contender_of(run).c_str(),
                 seconds_of(run));
     print_counter(run, "Gop/s", 8, " %*.0f");
     print_ratio(run);

@@ -9,7 +9,7 @@ folder=$PWD/build/bench
 
 install_packages "${library_packages[@]}" "${benchmark_packages[@]}"
 lapack=${HONE_LAPACK_LIBRARY:-$(fastest_lapack)}
-targets=(hone-bench hone-survey)
+targets=(hone-bench hone-families hone-survey)
 build "$folder" -DHONE_BUILD_BENCHMARKS=ON -DHONE_BUILD_TESTS=OFF -DHONE_BUILD_EXAMPLES=OFF \
   -DHONE_BUILD_CUDA=OFF -DHONE_BUILD_MPI=OFF -DHONE_LAPACK_LIBRARY="$lapack"
 
@@ -20,7 +20,7 @@ if (($# > 0)); then
   exec "${race[@]}" "$@"
 fi
 
-echo "Timing. It takes 10 to 20 minutes on two cores, and 12 GB."
+echo "Timing. It takes half an hour on two cores, and 16 GB."
 "${race[@]}" --benchmark_out="$folder/table.json"
 
 if grep -qs avx512f /proc/cpuinfo; then
@@ -33,6 +33,9 @@ if python=$(python_with_torch); then
 else
   echo "No row for oneDNN: it needs PyTorch."
 fi
+
+printf '\nThe families of the accuracy suite:\n'
+"$folder/bin/hone-families"
 
 printf '\nGrowth with the order:\n'
 "$folder/bin/hone-survey" growth

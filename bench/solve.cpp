@@ -57,8 +57,12 @@ void add_case(const std::string& name, Make make, const std::vector<Contender<T>
   }
 }
 
+using Complex = std::complex<double>;
 using RunLu = RunHone<hone::Method::lu>;
+using RunComplexLu = RunHone<hone::Method::lu, Complex>;
+using RunCholesky = RunHone<hone::Method::cholesky>;
 constexpr auto run_dgesv = run_gesv<double, dgesv_>;
+constexpr auto run_zgesv = run_gesv<Complex, zgesv_>;
 
 void add_uniform_case(int n, std::vector<Contender<double>> peers) {
   peers.insert(peers.begin(), {"hone", RunLu{}});
@@ -67,38 +71,70 @@ void add_uniform_case(int n, std::vector<Contender<double>> peers) {
 }
 
 void add_uniform_cases() {
-  for (const int n : {16, 32, 64, 128, 256}) {
-    add_uniform_case(n, {{"dgesvx", run_dgesvx, 1}});
-  }
-  add_uniform_case(512,
-                   {{"dgesvx", run_dgesvx, 1}, {"dgesv", run_dgesv, 1}, {"dsgesv", run_dsgesv}});
-  for (const int n : {777, 1024, 1501, 2048, 3001}) {
+  add_uniform_case(8, {{"dgesv", run_dgesv, 0.4}, {"dgesvx", run_dgesvx}});
+  add_uniform_case(32, {{"dgesv", run_dgesv, 0.7}, {"dgesvx", run_dgesvx}});
+  add_uniform_case(128, {{"dgesv", run_dgesv, 1}, {"dgesvx", run_dgesvx}});
+  for (const int n : {512, 1024, 2048, 3001}) {
     add_uniform_case(n, {{"dgesv", run_dgesv, 1}, {"dsgesv", run_dsgesv}});
   }
   add_uniform_case(4096, {{"dgesv", run_dgesv, 1}, {"dsgesv", run_dsgesv}, {"Eigen", run_eigen}});
-  add_uniform_case(8192, {{"dgesv", run_dgesv, 2.8},
+  add_uniform_case(8192, {{"dgesv", run_dgesv, 2.6},
                           {"dsgesv", run_dsgesv, 1.5},
+                          {"warm", RunLu{.warm = true}},
                           {"one thread", RunLu{.threads = 1}, 1.7},
                           {"full", RunLu{{.accuracy = hone::Accuracy::full}}}});
   add_uniform_case(16384, {{"dgesv", run_dgesv, 3.3}});
 }
 
 void add_other_lu_cases() {
-  using Complex = std::complex<double>;
   add_case("dominant n=8192", [] { return dominant_system(8192); },
            {{"hone", RunLu{}}, {"dgesv", run_dgesv, 3.5}});
   add_case<Complex>("complex n=4096", [] { return complex_system(4096); },
-                    {{"hone", RunHone<hone::Method::lu, Complex>{}},
-                     {"zgesv", run_gesv<Complex, zgesv_>, 2.8},
-                     {"zcgesv", run_zcgesv}});
-  add_case("64 columns n=4096", [] { return uniform_system(4096, 64); },
+                    {{"hone", RunComplexLu{}}, {"zgesv", run_zgesv, 2.8}, {"zcgesv", run_zcgesv}});
+  add_case("geometric 1e6 n=4096", [] { return geometric_system(4096, 1e6); },
            {{"hone", RunLu{}}, {"dgesv", run_dgesv, 1.3}});
-  add_case("1024 columns n=1024", [] { return uniform_system(1024, 1024); },
-           {{"hone", RunLu{}}, {"dgesv", run_dgesv}});
-  add_case("hopeless n=4096", [] { return geometric_system(4096, 1e12); },
-           {{"hone", RunLu{}}, {"dgesv", run_dgesv, 1 / 1.8}});
+  add_case("geometric 1e12 n=4096", [] { return geometric_system(4096, 1e12); },
+           {{"hone", RunLu{}}, {"dgesv", run_dgesv, 0.9}});
+  add_case("thin-plate spline n=4096", [] { return spline_system(4096, 2); },
+           {{"hone", RunLu{}}, {"dgesv", run_dgesv, 1}});
+  add_case("cubic spline n=4096", [] { return spline_system(4096, 3); },
+           {{"hone", RunLu{}}, {"dgesv", run_dgesv, 1}});
   add_case("fp64 n=8192", [] { return uniform_system(8192); },
            {{"hone", RunLu{{.precision = hone::Precision::fp64}}}, {"dgesv", run_dgesv, 1}});
+}
+
+void add_kernel_cases() {
+  const auto add = [](const std::string& name, const Eigen::MatrixXd& points, double noise,
+                      double target) {
+    add_case(name + " n=" + std::to_string(points.cols()),
+             [=] { return kernel_system(points, noise); },
+             {{"hone", RunCholesky{}},
+              {"warm", RunCholesky{.warm = true}},
+              {"dposv", run_dposv, target}});
+  };
+  add("kernel", random_points(3, 8192), 1e-4, 2);
+  add("sorted kernel", sorted(random_points(3, 8192)), 1e-4, 2);
+  add("kernel", random_points(3, 4096), 1e-4, 1.5);
+  add("sorted kernel", sorted(random_points(3, 4096)), 1e-4, 1.5);
+  add("kernel 1e-6", random_points(3, 4096), 1e-6, 1);
+}
+
+void add_many_column_cases() {
+  add_case("64 columns n=4096", [] { return uniform_system(4096, 64); },
+           {{"hone", RunLu{}}, {"dgesv", run_dgesv, 1.25}});
+  for (const bool sampled : {false, true}) {
+    const hone::Options options{.check =
+                                    sampled ? hone::Check::sampled : hone::Check::every_column};
+    const std::string kind = sampled ? "sampled " : "";
+    const auto target = [&](double of_every_column) { return sampled ? 0.95 : of_every_column; };
+    add_case(kind + "360 columns n=4096", [] { return uniform_system(4096, 360); },
+             {{"hone", RunLu{options}}, {"dgesv", run_dgesv, target(0.76)}});
+    add_case<Complex>(kind + "360 complex columns n=2048", [] { return complex_system(2048, 360); },
+                      {{"hone", RunComplexLu{options}}, {"zgesv", run_zgesv, target(0.68)}});
+    add_case(kind + "1000 kernel columns n=4096",
+             [] { return kernel_system(random_points(3, 4096), 1e-4, 1000); },
+             {{"hone", RunCholesky{options}}, {"dposv", run_dposv, target(0.56)}});
+  }
 }
 
 System<double> capacitance_system() {
@@ -114,13 +150,20 @@ System<double> kernel_ridge_system() {
 }  // namespace
 
 void register_solve_benchmarks() {
-  const RunHone<hone::Method::cholesky> cholesky;
+  const RunCholesky cholesky;
   add_uniform_cases();
   add_other_lu_cases();
+  add_kernel_cases();
+  add_many_column_cases();
   add_case("spd n=8192", [] { return definite_system(8192); },
-           {{"hone", cholesky}, {"dposv", run_dposv, 2.8}, {"dsposv", run_dsposv, 1.5}});
+           {{"hone", cholesky},
+            {"warm", RunCholesky{.warm = true}},
+            {"dposv", run_dposv, 2.7},
+            {"dsposv", run_dsposv, 1.5}});
   add_case("lsq 16384x4096", [] { return gaussian_system(16384, 4096); },
            {{"hone", RunHone<hone::Method::qr>{}}, {"dgels", run_dgels, 4}});
+  add_case("lsq 1000000x20", [] { return gaussian_system(1'000'000, 20); },
+           {{"hone", RunHone<hone::Method::qr>{}}, {"dgels", run_dgels, 1.5}});
   add_case("capacitance n=6144", capacitance_system,
            {{"hone", RunLu{}}, {"dgesv", run_dgesv}, {"dsgesv", run_dsgesv}});
   if (std::filesystem::is_directory(fashion_mnist_folder)) {

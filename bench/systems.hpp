@@ -2,6 +2,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <algorithm>
 #include <cmath>
 #include <complex>
 #include <cstdint>
@@ -30,10 +31,10 @@ inline System<double> dominant_system(int n) {
   return system;
 }
 
-inline System<std::complex<double>> complex_system(int n) {
+inline System<std::complex<double>> complex_system(int n, int columns = 1) {
   const std::complex<double> i(0, 1);
   return {uniform_matrix<double>(n, n, 1) + i * uniform_matrix<double>(n, n, 3),
-          uniform_matrix<double>(n, 1, 2) + i * uniform_matrix<double>(n, 1, 4)};
+          uniform_matrix<double>(n, columns, 2) + i * uniform_matrix<double>(n, columns, 4)};
 }
 
 /// By Wigner's law the eigenvalues fill an interval, which the diagonal moves to give κ near 100.
@@ -76,4 +77,46 @@ inline System<double> geometric_system(int n, double condition) {
     a.transposeInPlace();
   }
   return {a, uniform_matrix<double>(n, 1, 2)};
+}
+
+/// Uniform in [−1, 1]ᵈ, one in each column.
+inline Eigen::MatrixXd random_points(int dimensions, int count) {
+  return uniform_matrix<double>(dimensions, count, 5);
+}
+
+/// In the order of their first coordinate.
+inline Eigen::MatrixXd sorted(Eigen::MatrixXd points) {
+  std::sort(points.row(0).begin(), points.row(0).end());
+  return points;
+}
+
+/// Element (i, j) is a function of the distance between points i and j.
+template <class Function>
+Eigen::MatrixXd radial_matrix(const Eigen::MatrixXd& points, const Function& function) {
+  return Eigen::MatrixXd::NullaryExpr(points.cols(), points.cols(),
+                                      [&](Eigen::Index i, Eigen::Index j) {
+                                        return function((points.col(i) - points.col(j)).norm());
+                                      });
+}
+
+/// The covariance of a Gaussian process, with this variance of the noise.
+inline System<double> kernel_system(const Eigen::MatrixXd& points, double noise, int columns = 1) {
+  Eigen::MatrixXd a = radial_matrix(points, [](double r) { return std::exp(-4 * r * r); });
+  a.diagonal().array() += noise;
+  return {a, uniform_matrix<double>(a.rows(), columns, 2)};
+}
+
+/// Interpolation by r² log r in two dimensions or r³ in three, bordered by a linear polynomial.
+inline System<double> spline_system(int n, int dimensions) {
+  const int count = n - dimensions - 1;
+  const Eigen::MatrixXd points = random_points(dimensions, count);
+  System<double> system{Eigen::MatrixXd::Zero(n, n), uniform_matrix<double>(n, 1, 2)};
+  system.a.topLeftCorner(count, count) = radial_matrix(
+      points, [&](double r) { return r == 0 ? 0 : r * r * (dimensions == 2 ? std::log(r) : r); });
+  system.a.block(count, 0, dimensions, count) = points;
+  system.a.row(n - 1).head(count).setOnes();
+  system.a.topRightCorner(count, n - count) =
+      system.a.bottomLeftCorner(n - count, count).transpose().eval();
+  system.b.bottomRows(n - count).setZero();
+  return system;
 }

@@ -59,6 +59,12 @@ if(HONE_BUILD_EXAMPLES OR HONE_BUILD_BENCHMARKS)
   # What the readers in examples/files/ need.
   add_library(matrix-files INTERFACE)
   target_link_libraries(matrix-files INTERFACE hone_csv Iconv::Iconv ZLIB::ZLIB)
+
+  # The accuracy suite's matrices, which are timed as well.
+  add_library(matrix-families STATIC EXCLUDE_FROM_ALL
+    ${PROJECT_SOURCE_DIR}/tests/accuracy/families.cpp ${PROJECT_SOURCE_DIR}/tests/accuracy/applications.cpp)
+  hone_configure_program(matrix-families)
+  set_target_properties(matrix-families PROPERTIES UNITY_BUILD ON)
 endif()
 
 if(HONE_BUILD_CUDA)

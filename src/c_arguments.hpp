@@ -85,7 +85,8 @@ inline Options to_options(const hone_options& given, Triangle triangle, Operatio
           .max_steps = given.max_steps == 0 ? Options{}.max_steps : std::max(given.max_steps, 0),
           .triangle = triangle,
           .operation = operation,
-          .rank_tolerance = given.rank_tolerance};
+          .rank_tolerance = given.rank_tolerance,
+          .check = given.sampled_check == 0 ? Check::every_column : Check::sampled};
 }
 
 inline hone_report to_c_report(const Report& report) {
@@ -99,7 +100,8 @@ inline hone_report to_c_report(const Report& report) {
           report.forward_error,
           report.condition,
           report.shift,
-          report.error_estimate};
+          report.error_estimate,
+          report.check == Check::sampled ? 1 : 0};
 }
 
 /// Of a fixed size, since it must also hold the news that memory has run out.

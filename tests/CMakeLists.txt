@@ -35,7 +35,8 @@ function(hone_configure_tests target prefix)
 endfunction()
 
 # One suite of solver and training tests serves every back end.
-set(shared_suites methods cholesky least-squares reuse full hard-inputs gradients loss-scaling checkpoints)
+set(shared_suites methods cholesky least-squares reuse full hard-inputs grading many-columns
+  gradients loss-scaling checkpoints)
 set(HONE_TEST_SCALARS "double;float;complex-double;complex-float" CACHE STRING
   "The scalars that the solvers are tested with, double among them")
 set(HONE_STAND_IN_SCALARS "${HONE_TEST_SCALARS}" CACHE STRING "The same for the stand-in for CUDA")
@@ -47,7 +48,7 @@ add_library(test-support STATIC support.cpp scalars/reference.cpp scalars/hard_i
 hone_configure_program(test-support)
 target_link_libraries(test-support PUBLIC doctest::doctest hone-cpu)
 add_library(shared-tests OBJECT
-  scalars/methods_test.cpp scalars/cholesky_test.cpp
+  scalars/methods_test.cpp scalars/cholesky_test.cpp scalars/grading_test.cpp scalars/many_columns_test.cpp
   scalars/least_squares_test.cpp scalars/reuse_test.cpp scalars/full_test.cpp scalars/hard_inputs_test.cpp
   nn/gradient_test.cpp nn/scaling_test.cpp nn/checkpoint_test.cpp)
 hone_configure_program(shared-tests)
@@ -115,7 +116,7 @@ endif()
 foreach(set above IN ZIP_LISTS lower_sets features_above)
   if(features MATCHES "${above}")
     add_test(NAME solvers-${set} COMMAND hone-tests
-      --test-suite=status,interface,cholesky,least-squares,reuse,hard-inputs,refine,gradients)
+      --test-suite=status,interface,cholesky,least-squares,reuse,hard-inputs,many-columns,refine,gradients)
     add_test(NAME guest-${set} COMMAND guest-tests)
     set_tests_properties(solvers-${set} guest-${set} PROPERTIES ENVIRONMENT HONE_ISA=${set})
   endif()

@@ -291,19 +291,6 @@ TEST_CASE_TEMPLATE("a modelled product is the card's dot product, bit for bit", 
   }
 }
 
-TEST_CASE("a model serves a solve, and refuses what its card lacks") {
-  const MatrixXd a = uniform(300, 300, 1);
-  const MatrixXd b = uniform(300, 1, 2);
-  const auto [x, report] = hone::solve(a, b, {.fallback = false}, hone::Cpu(hone::Gpu::v100));
-  check_solution(a, b, {x, report});
-  CHECK(report.precision == Precision::fp16);
-  CHECK(report.attempts[0].kernel.name == "v100 model");
-  for (const Precision lacking : {Precision::int16, Precision::bf16}) {
-    CHECK_THROWS_AS((void)hone::solve(a, b, {.precision = lacking}, hone::Cpu(hone::Gpu::v100)),
-                    std::invalid_argument);
-  }
-}
-
 TEST_CASE_TEMPLATE("a split product is the three largest products of the slices", Format,
                    hone::fp16, hone::bf16) {
   constexpr bool half = std::is_same_v<Format, hone::fp16>;

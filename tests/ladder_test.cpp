@@ -82,8 +82,9 @@ TEST_CASE("the ladder climbs as far as it must") {
 }
 
 TEST_CASE("automatic leaves a hopeless rung after a few steps") {
-  const MatrixXd a = geometric_spectrum(600, 1e12, 1);
-  const MatrixXd b = uniform(600, 1, 2);
+  // It is too small to be looked at first.
+  const MatrixXd a = geometric_spectrum(500, 1e12, 1);
+  const MatrixXd b = uniform(500, 1, 2);
   const Solved solved = solve(a, b);
   check_solution(a, b, solved);
   REQUIRE(rungs(solved.report) == std::vector{Precision::fp32, Precision::fp64});
@@ -91,17 +92,29 @@ TEST_CASE("automatic leaves a hopeless rung after a few steps") {
   CHECK(solved.report.attempts[0].steps <= 5);
 }
 
-TEST_CASE("automatic skips FP32 if the pivots fall steeply, and not if they fall gently") {
-  constexpr Index n = 4095;
+TEST_CASE(
+    "automatic starts in FP64 if a sample's pivots fall steeply, and not if they fall gently") {
+  constexpr Index n = 1023;
   const MatrixXd b = uniform(n, 1, 2);
-  const MatrixXd hopeless = graded_circulant(n, 1e12);
-  const Solved skipped = solve(hopeless, b);
-  check_solution(hopeless, b, skipped);
-  CHECK(rungs(skipped.report) == std::vector{fastest_native_format(), Precision::fp64});
+  for (const double condition : {1e4, 1e12}) {
+    const MatrixXd a = graded_circulant(n, condition);
+    const Solved solved = solve(a, b);
+    check_solution(a, b, solved);
+    CHECK(rungs(solved.report) == std::vector{condition > 1e8 ? Precision::fp64 : Precision::fp32});
+  }
+}
 
-  const hone::Report hard = solve(graded_circulant(n, 1e6), b).report;
-  CHECK(hard.ok());
-  CHECK(hard.precision == Precision::fp32);
+TEST_CASE("automatic soon gives up an LU whose pivots have grown") {
+  constexpr Index n = 300;
+  MatrixXd a = MatrixXd::Identity(n, n);
+  a.triangularView<Eigen::StrictlyLower>().setConstant(-1);
+  a.col(n - 1).setOnes();
+  const MatrixXd b = uniform(n, 1, 2);
+  const Solved solved = solve(a, b);
+  check_solution(a, b, solved);
+  for (const hone::Attempt& attempt : solved.report.attempts) {
+    CHECK(attempt.steps <= 25);
+  }
 }
 
 TEST_CASE("the condition estimate does not saturate at the factors' precision") {

@@ -79,7 +79,7 @@ void check_lu(CpuLane& lane, Precision precision, double roundoff, Index n,
   MatrixXd a = uniform(n, n, n).cast<Real>().template cast<double>();
   RowMajor<Real> lu = a.cast<Real>();
   std::vector<Index> pivots(n);
-  REQUIRE(hone::detail::factor_lu(lane, precision, view(lu), std::span(pivots), blocks,
+  REQUIRE(hone::detail::factor_lu(lane, {precision}, view(lu), std::span(pivots), blocks,
                                   [](double) { return true; }));
   for (Index i = 0; i < n; ++i) {
     a.row(i).swap(a.row(pivots[i] + i / blocks.outer * blocks.outer));
@@ -194,6 +194,9 @@ TEST_CASE_TEMPLATE("general and Hermitian products are exact across every block 
       Eigen::MatrixX<W> compensated = y;
       lane.multiply_compensated(-1, scaled, internal(view(x)), internal(view(compensated)));
       CHECK((compensated == expected));
+      Eigen::MatrixX<W> chained = y;
+      lane.multiply_within(1, -1, scaled, internal(view(x)), internal(view(chained)));
+      CHECK((chained == expected));
     };
     for_each_lane([&](CpuLane& lane) {
       check(lane, view(a), false);
@@ -249,6 +252,37 @@ TEST_CASE("the compensated product keeps its error bound where a plain sum drift
                                   view(ones), view(residual));
         CHECK(residual.cwiseAbs().maxCoeff() <= hone::detail::compensated_sum_error * exact);
       });
+    });
+  }
+}
+
+TEST_CASE("a product of many columns keeps the bound that it gives, and that it is allowed") {
+  constexpr Index depth = 1 << 12;
+  const MatrixXd a = MatrixXd::Constant(40, depth, 0.1);
+  const MatrixXd ones = MatrixXd::Ones(depth, 18);
+  const double exact = 0.1 * depth;
+  for_each_lane([&](CpuLane& lane) {
+    for (const double allowed : {8 * u64, 64 * u64}) {
+      MatrixXd residual = MatrixXd::Constant(a.rows(), ones.cols(), exact);
+      const double bound =
+          lane.multiply_within(allowed, -1, unscaled(view(a)), view(ones), view(residual));
+      CHECK(bound <= allowed);
+      CHECK(bound > allowed / 4);
+      CHECK(residual.cwiseAbs().maxCoeff() <= bound * exact);
+    }
+  });
+}
+
+TEST_CASE_TEMPLATE("weighted squares of integers are exact", W, double, std::complex<double>) {
+  const Eigen::MatrixX<W> a = integer_elements<W>(70, 300, 1);
+  for (const Index cols : {2, 17}) {
+    const MatrixXd weights = integers(300, cols, 9, 2).cwiseAbs();
+    const Eigen::MatrixX<W> x = weights;
+    for_each_lane([&](CpuLane& lane) {
+      Eigen::MatrixX<W> y = Eigen::MatrixX<W>::Zero(70, cols);
+      lane.multiply_squares(unscaled(internal(view(a))), internal(view(x)), internal(view(y)));
+      CHECK((std::as_const(y).real() + std::as_const(y).imag() ==
+             exact_product(a.cwiseAbs2(), weights).template cast<double>()));
     });
   }
 }

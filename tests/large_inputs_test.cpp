@@ -192,4 +192,18 @@ TEST_CASE("large 16-bit factors are repacked as FP21 for reuse, and still give t
   CHECK((wide.x.rowwise() - multiples).cwiseAbs().maxCoeff() <= 5 * report.condition * u64);
 }
 
+TEST_CASE("a long, thin fit is as accurate on both sides of the limit for squaring A") {
+  constexpr Index rows = 40000;
+  const ScalarKind kind = scalar_kinds().front();
+  for (const double condition : {1e1, 3e4, 1e7, 1e10}) {
+    const MatrixXcd a = conditioned(kind, Method::qr, rows, 6, condition, 1);
+    MatrixXcd b = product(a, random_matrix(kind, 6, 2, 2));
+    b.col(1) += 1e-3 / condition * random_matrix(kind, rows, 1, 3);
+    const Outcome outcome = kind.solve(Method::qr, a, b, {.fallback = false}, {});
+    INFO(outcome.report);
+    check_outcome(kind, Method::qr, a, b, condition, outcome);
+    CHECK(outcome.report.precision == Precision::fp64);
+  }
+}
+
 TEST_SUITE_END();

@@ -2,16 +2,6 @@
 
 #include "support.hpp"
 
-std::vector<std::string> instruction_sets() {
-  std::vector<std::string> names;
-  for (const auto& set : hone::detail::instruction_sets) {
-    if (traits_of(hone::detail::fastest_set(set.name)).name == set.name) {
-      names.emplace_back(set.name);
-    }
-  }
-  return names;
-}
-
 Solved solve(const MatrixXd& a, const MatrixXd& b, const hone::Options& options,
              const Setup& setup) {
   hone::Cpu cpu = cpu_with(setup.instruction_set, setup.threads);

@@ -52,6 +52,8 @@ TEST_CASE("what follows each kind of failure") {
       {"finer than the middle", gpu, {{cholesky, fp32}}, Rung{cholesky, fp64}},
       {"16 bits, for float", single, {{lu, bf16}}, Rung{lu, fp32}},
       {"the top, for float", single, {{lu, fp32}}, {}},
+      {"a head is kept", cpu, {{lu, int16, {64, 320}}}, Rung{lu, fp32, {64, 64}}},
+      {"but not at the top", cpu, {{lu, fp32, {64, 64}}}, Rung{lu, fp64}},
       {"stale factors", cpu, {.rung = {lu, int16}, .stale = true}, Rung{lu, int16}},
       {"stale QR in place of LU", cpu, {.rung = {qr, fp64}, .stale = true}, Rung{lu, fp64}},
       {"falling pivots", cpu, {.rung = {lu, int16}, .pivots_keep_falling = true}, Rung{lu, fp64}},

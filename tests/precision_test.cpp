@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "library.hpp"
 #include "support.hpp"
 
 namespace {
@@ -144,6 +145,19 @@ TEST_CASE("growth beyond FP16's range does not overflow its operands") {
   a.col(129).setOnes();
   a.block(64, 0, 66, 21) = uniform(66, 21, 1) / 2;
   check_reaches_fp64(a, Precision::fp16, {});
+}
+
+TEST_CASE("a model serves a solve, and refuses what its card lacks") {
+  const MatrixXd a = uniform(300, 300, 1);
+  const MatrixXd b = uniform(300, 1, 2);
+  const auto [x, report] = hone::solve(a, b, {.fallback = false}, hone::Cpu(hone::Gpu::v100));
+  check_solution(a, b, {x, report});
+  CHECK(report.precision == Precision::fp16);
+  CHECK(report.attempts[0].kernel.name == "v100 model");
+  for (const Precision lacking : {Precision::int16, Precision::bf16}) {
+    CHECK_THROWS_AS((void)hone::solve(a, b, {.precision = lacking}, hone::Cpu(hone::Gpu::v100)),
+                    std::invalid_argument);
+  }
 }
 
 TEST_SUITE_END();

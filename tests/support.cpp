@@ -3,6 +3,7 @@
 #include <Eigen/LU>
 #include <algorithm>
 #include <cmath>
+#include <hone/formats/processor.hpp>
 #include <numeric>
 #include <random>
 
@@ -76,6 +77,16 @@ void rotate(MatrixXd& a, std::uint64_t seed) {
 }
 
 }  // namespace
+
+std::vector<std::string> instruction_sets() {
+  std::vector<std::string> names;
+  for (const auto& set : hone::detail::instruction_sets) {
+    if (traits_of(hone::detail::fastest_set(set.name)).name == set.name) {
+      names.emplace_back(set.name);
+    }
+  }
+  return names;
+}
 
 MatrixXd uniform(Index rows, Index cols, std::uint64_t seed) {
   std::mt19937_64 generator(seed);

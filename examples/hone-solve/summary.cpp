@@ -12,7 +12,8 @@ Json describe(const hone::Attempt& attempt) {
   return {{"method", to_string(attempt.method)}, {"precision", to_string(attempt.precision)},
           {"kernel", attempt.kernel.name},       {"native", attempt.kernel.native},
           {"flop_share", attempt.flop_share},    {"steps", attempt.steps},
-          {"ending", to_string(attempt.ending)}, {"history", attempt.history}};
+          {"ending", to_string(attempt.ending)}, {"history", attempt.history},
+          {"fp64_share", attempt.fp64_share}};
 }
 
 Json describe(const TimedSolve& solve) {

@@ -25,6 +25,7 @@ module hone
     integer(c_int) :: precision = 0, no_fallback = 0, full_accuracy = 0, max_steps = 0
     integer(c_int) :: threads = 0, borrow = 0
     real(c_double) :: tolerance = 0, rank_tolerance = 0
+    integer(c_int) :: sampled_check = 0
   end type
 
   type, bind(c), public :: hone_report
@@ -32,6 +33,7 @@ module hone
     integer(c_int64_t) :: rank
     real(c_double) :: backward_error, componentwise_error, forward_error, condition, shift
     real(c_double) :: error_estimate
+    integer(c_int) :: sampled_check = 0
   end type
 
   ! Give each to hone_free once.
@@ -121,12 +123,12 @@ module hone
   procedure(posv_in_c), bind(c, name='hone_zposv_with_v2') :: c_zposv
   procedure(gels_in_c), bind(c, name='hone_dgels_with_v2') :: c_dgels
   procedure(gels_in_c), bind(c, name='hone_zgels_with_v2') :: c_zgels
-  procedure(lu_in_c), bind(c, name='hone_dlu') :: c_dlu
-  procedure(lu_in_c), bind(c, name='hone_zlu') :: c_zlu
-  procedure(cholesky_in_c), bind(c, name='hone_dcholesky') :: c_dcholesky
-  procedure(cholesky_in_c), bind(c, name='hone_zcholesky') :: c_zcholesky
-  procedure(qr_in_c), bind(c, name='hone_dqr') :: c_dqr
-  procedure(qr_in_c), bind(c, name='hone_zqr') :: c_zqr
+  procedure(lu_in_c), bind(c, name='hone_dlu_v2') :: c_dlu
+  procedure(lu_in_c), bind(c, name='hone_zlu_v2') :: c_zlu
+  procedure(cholesky_in_c), bind(c, name='hone_dcholesky_v2') :: c_dcholesky
+  procedure(cholesky_in_c), bind(c, name='hone_zcholesky_v2') :: c_zcholesky
+  procedure(qr_in_c), bind(c, name='hone_dqr_v2') :: c_dqr
+  procedure(qr_in_c), bind(c, name='hone_zqr_v2') :: c_zqr
   procedure(solve_in_c), bind(c, name='hone_dsolve_v2') :: c_dsolve
   procedure(solve_in_c), bind(c, name='hone_zsolve_v2') :: c_zsolve
   procedure(update_in_c), bind(c, name='hone_dupdate') :: c_dupdate

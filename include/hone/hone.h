@@ -62,6 +62,7 @@ typedef struct hone_options {
                */
   double tolerance;
   double rank_tolerance;
+  int sampled_check; /* Test random combinations of many columns, as hone::Check::sampled does. */
 } hone_options;
 
 /* The figures of hone::Report. One that is not known is NaN, or -1 for the rank. */
@@ -77,16 +78,23 @@ typedef struct hone_report {
   double condition;
   double shift;
   double error_estimate;
+  int sampled_check; /* Whether that was done, and not a test of every column. */
 } hone_report;
 
-/* A program that was compiled when hone_report ended at `shift` calls the plain symbols, which
- * write no further than that. */
+/* A program that was compiled when hone_options ended at `rank_tolerance`, and hone_report at
+ * `shift`, calls the plain symbols, which go no further than that. */
 #define hone_dgesv_with hone_dgesv_with_v2
 #define hone_zgesv_with hone_zgesv_with_v2
 #define hone_dposv_with hone_dposv_with_v2
 #define hone_zposv_with hone_zposv_with_v2
 #define hone_dgels_with hone_dgels_with_v2
 #define hone_zgels_with hone_zgels_with_v2
+#define hone_dlu hone_dlu_v2
+#define hone_zlu hone_zlu_v2
+#define hone_dcholesky hone_dcholesky_v2
+#define hone_zcholesky hone_zcholesky_v2
+#define hone_dqr hone_dqr_v2
+#define hone_zqr hone_zqr_v2
 #define hone_dsolve hone_dsolve_v2
 #define hone_zsolve hone_zsolve_v2
 

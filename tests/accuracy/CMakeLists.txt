@@ -7,7 +7,7 @@ if(NOT HONE_LAPACKE_INCLUDE OR NOT HONE_LAPACKE_LIBRARY OR NOT HONE_GMP_INCLUDE 
   return()
 endif()
 
-add_executable(hone-accuracy main.cpp families.cpp reference.cpp applications.cpp scaling.cpp
+add_executable(hone-accuracy main.cpp reference.cpp scaling.cpp
   exact_fit.cpp solvers.cpp judge.cpp tally.cpp)
 hone_configure_program(hone-accuracy)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O1)
@@ -15,7 +15,8 @@ set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O1)
 set_target_properties(hone-accuracy PROPERTIES UNITY_BUILD ON)
 target_include_directories(hone-accuracy SYSTEM PRIVATE ${HONE_LAPACKE_INCLUDE} ${HONE_GMP_INCLUDE})
 target_link_libraries(hone-accuracy PRIVATE
-  hone-cpu-real hone-cpu-complex command-line matrix-files ${HONE_LAPACKE_LIBRARY} ${HONE_GMP_LIBRARY})
+  hone-cpu-real hone-cpu-complex command-line matrix-files matrix-families
+  ${HONE_LAPACKE_LIBRARY} ${HONE_GMP_LIBRARY})
 
 # Every family, method and scalar, and last, proof that the suite can fail.
 add_test(NAME accuracy COMMAND hone-accuracy --systems 276 --largest 140)

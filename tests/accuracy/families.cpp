@@ -260,6 +260,22 @@ System generate_large(std::uint64_t seed, Index number) {
   return make_system(draw, family, kind.method, std::to_string(number));
 }
 
+std::size_t family_count() {
+  return families.size();
+}
+
+System generate_square(std::size_t family, Method method, Index order, double condition) {
+  Draw draw{scalar_kinds[0],
+            method == Method::cholesky,
+            generator_for(family, std::ilogb(condition)),
+            order,
+            order,
+            condition};
+  System system = make_system(draw, families[family], method, "");
+  system.b = system.b.col(0).eval();
+  return system;
+}
+
 MatrixXcd right_hand_sides_for(const System& system) {
   Draw draw{system.scalar, false, std::mt19937_64()};
   MatrixXcd b = draw.matrix(system.a.rows(), 2);

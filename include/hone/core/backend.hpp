@@ -170,6 +170,19 @@ void fill(L& lane, MatrixView<T> to, std::type_identity_t<T> value) {
   lane.for_each(to.rows(), to.cols(), Fill<T>{to, value});
 }
 
+/// As `multiply_compensated`, but a lane that has this operation may take a quicker sum whose error
+/// is below `allowed` · |A||x|. Returns the factor that does bound it.
+template <Lane L, class Operator, class W>
+double multiply_within(L& lane, [[maybe_unused]] double allowed, double alpha, const Operator& a,
+                       Input<W> x, MatrixView<W> y) {
+  if constexpr (requires { lane.multiply_within(allowed, alpha, a, x, y); }) {
+    return lane.multiply_within(allowed, alpha, a, x, y);
+  } else {
+    lane.multiply_compensated(alpha, a, x, y);
+    return compensated_sum_error;
+  }
+}
+
 /// A reduction over a single column.
 template <Lane L, class Reduction>
 typename Reduction::Value reduce_column(L& lane, Index rows, const Reduction& reduction) {

@@ -13,9 +13,9 @@ inline constexpr int max_normal_exponent = 1023;
 inline constexpr int min_normal_exponent = -1022;
 inline constexpr int double_fraction_bits = 52;
 
-/// The larger of a and b, or NaN if either is.
+/// The larger of a and b, or NaN if either is. For a running maximum a, the branch is predictable.
 HONE_HOST_DEVICE inline double max_or_nan(double a, double b) {
-  return a > b || std::isnan(a) ? a : b;
+  return b > a || std::isnan(b) ? b : a;
 }
 
 /// ⌊log₂|value|⌋ of a finite value that is not zero.

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "hone/core/float_scope.hpp"
-#include "hone/core/precision.hpp"
+#include "hone/core/report.hpp"
 
 namespace hone {
 
@@ -59,6 +59,8 @@ struct Options {
   /// Called on the calling thread, in the default floating-point environment. Return false to
   /// cancel, which gives `Status::not_converged`. What it throws passes through.
   std::function<bool(const Progress&)> progress{};
+  /// `Check::sampled` is quicker for many right-hand sides, and promises less of each.
+  Check check = Check::every_column;
 };
 
 namespace detail {
@@ -76,6 +78,9 @@ inline void validate(const Options& options) {
   }
   if (options.accuracy != Accuracy::backward && options.accuracy != Accuracy::full) {
     throw_misuse("accuracy is ", static_cast<int>(options.accuracy), ", which is no Accuracy");
+  }
+  if (options.check != Check::every_column && options.check != Check::sampled) {
+    throw_misuse("check is ", static_cast<int>(options.check), ", which is no Check");
   }
 }
 
@@ -106,6 +111,7 @@ inline Options merge(const Options& kept, const Options& call) {
                  (call.operation == kept_operation ? kept : call).operation,
                  pick(&Options::use_initial_guess),
                  kept.rank_tolerance};
+  merged.check = pick(&Options::check);
   if (call.progress || kept.progress) {
     merged.progress = std::cref(call.progress ? call.progress : kept.progress);
   }

@@ -22,9 +22,9 @@ struct Latencies {
 /// The rates are nominal. They come from a table, never from a clock.
 struct Rates {
   /// The lowest rung that `automatic` considers.
-  Precision fastest;
+  Precision fastest{};
   /// The one rung between a coarser precision and working precision.
-  Precision middle;
+  Precision middle{};
   /// Where `automatic` starts whatever it costs, if anywhere.
   Precision forced = Precision::automatic;
   /// Per second, for each precision. Zero where the hardware lacks it.
@@ -32,6 +32,8 @@ struct Rates {
   double bytes = 0;
   /// The time of a solve with many columns when it is `approximate`, over that when it is not.
   double approximate_solve_share = 1;
+  /// The time of a residual of many columns, over that of their plain product.
+  double residual_cost = 3;
   Latencies latencies{};
 };
 

@@ -24,6 +24,14 @@ enum class Status {
 /// `custom` is the caller's own solver, in `hone::refine`.
 enum class Method { lu, cholesky, qr, custom };
 
+/// How the columns of X are tested.
+enum class Check {
+  every_column,
+  /// Random combinations are tested instead, where a square system has many columns and factors in
+  /// working precision. Any doubt falls back to every column.
+  sampled,
+};
+
 /// Why the work on one rung ended.
 enum class Ending {
   converged,    ///< Every column passed, and the probes confirmed the factors.
@@ -40,7 +48,8 @@ enum class Ending {
 struct Attempt {
   Precision precision = Precision::automatic;
   Kernel kernel{};
-  /// The share of the factorization's flops done in `precision`. The rest are in FP32.
+  /// The share of the factorization's flops done in `precision`. The rest are in FP32, except
+  /// for `fp64_share`.
   double flop_share = 0;
   int steps = 0;
   /// The worst column's larger backward error, before the first step and after each one.
@@ -53,6 +62,8 @@ struct Attempt {
   bool stale = false;
   /// As in `Report`.
   double shift = 0;
+  /// The share done in FP64. Below that rung it is the first columns', where they cancel heavily.
+  double fp64_share = 0;
 };
 
 /// The figures for one right-hand side. They belong to the x that was returned.
@@ -109,6 +120,8 @@ struct Report {
   /// The largest `ColumnReport::error_estimate`, at every accuracy. It is known where the status is
   /// `ok` or `ill_conditioned`.
   double error_estimate = detail::not_a_number;
+  /// What was done. If it is `sampled`, each column has the figures of the worst combination.
+  Check check = Check::every_column;
 
   bool ok() const { return status == Status::ok; }
 };

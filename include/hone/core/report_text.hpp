@@ -83,7 +83,8 @@ inline std::string describe_columns(const Report& report) {
   }
   return labelled("backward error", figure(report.backward_error), " (equilibrated ", figure(worst),
                   ')') +
-         labelled("columns passed", passed, " of ", report.columns.size());
+         labelled("columns passed", passed, " of ", report.columns.size(),
+                  report.check == Check::sampled ? ", by random combinations" : "");
 }
 
 inline std::string describe_full_accuracy(const Report& report) {
@@ -96,6 +97,18 @@ inline std::string describe_full_accuracy(const Report& report) {
                                        : "at most " + figure(report.forward_error));
 }
 
+inline std::string describe_other_flops(const Attempt& attempt) {
+  if (attempt.precision == Precision::fp64) {
+    return "";
+  }
+  const auto part = [](double share, Precision precision) {
+    const long percent = std::lround(100 * share);
+    return percent > 0 ? concatenate("; ", percent, "% in ", precision) : "";
+  };
+  return part(1 - attempt.flop_share - attempt.fp64_share, Precision::fp32) +
+         part(attempt.fp64_share, Precision::fp64);
+}
+
 inline std::string describe(const Attempt& attempt, std::size_t number) {
   constexpr std::size_t figures_per_line = 8;
   std::string text =
@@ -106,7 +119,8 @@ inline std::string describe(const Attempt& attempt, std::size_t number) {
   if (attempt.method != Method::custom) {
     text += labelled("  kernel", attempt.kernel.name,
                      attempt.kernel.native ? ", native, " : ", on rounded operands (not native), ",
-                     std::lround(100 * attempt.flop_share), "% of the flops");
+                     std::lround(100 * attempt.flop_share), "% of the flops",
+                     describe_other_flops(attempt));
   }
   for (std::size_t first = 0; first < attempt.history.size(); first += figures_per_line) {
     std::string line = figure(attempt.history[first]);

@@ -18,6 +18,10 @@ inline constexpr Index slab_depth = 256;
 /// The most columns of x that `multiply_vectors` takes.
 inline constexpr Index max_gemv_cols = 16;
 
+/// The products that `multiply_chained_tile` adds plainly, and those that it is given at a time.
+inline constexpr Index tile_chain_length = 16;
+inline constexpr Index chained_slab_depth = 512;
+
 /// The block of a matrix that `multiply_staged` copies at a time, in real numbers. The stride is an
 /// odd number of cache lines.
 inline constexpr Index staged_rows = 256;

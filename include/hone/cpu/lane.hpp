@@ -4,6 +4,8 @@
 #include <memory>
 #include <span>
 
+#include <numeric>
+
 #include "hone/core/backend.hpp"
 #include "hone/cpu/balance.hpp"
 #include "hone/cpu/cholesky_block.hpp"
@@ -66,9 +68,12 @@ class CpuLane {
 
   template <class F>
   void for_each(Index rows, Index cols, const F& functor) {
-    cpu_.team.run(cols, rows * cols, [&](Index j, Scratch&) {
+    const Index pieces = ceil_div(rows, piece_length);
+    cpu_.team.run(pieces * cols, rows * cols, [&](Index task, Scratch&) {
       const F local = functor;
-      for (Index i = 0; i < rows; ++i) {
+      const Index j = pieces == 1 ? task : task / pieces;
+      const Range part = piece(task - j * pieces, piece_length, rows);
+      for (Index i = part.first; i < part.end(); ++i) {
         local(i, j);
       }
     });
@@ -95,13 +100,24 @@ class CpuLane {
   template <class Reduction>
   void reduce(Index rows, const Reduction& reduction,
               std::span<typename Reduction::Value> results) {
-    cpu_.team.run(std::ssize(results), rows * std::ssize(results), [&](Index j, Scratch&) {
-      auto value = Reduction::identity();
-      for (Index i = 0; i < rows; ++i) {
-        value = Reduction::combine(value, reduction(i, j));
+    using Value = typename Reduction::Value;
+    const Index pieces = std::max<Index>(ceil_div(rows, piece_length), 1);
+    const Index count = pieces * std::ssize(results);
+    Value* parts = pieces == 1 ? results.data() : cpu_.panel.get<Value>(count);
+    cpu_.team.run(count, rows * std::ssize(results), [&](Index task, Scratch&) {
+      const Reduction local = reduction;
+      const Index j = pieces == 1 ? task : task / pieces;
+      const Range part = piece(task - j * pieces, piece_length, rows);
+      Value value = Reduction::identity();
+      for (Index i = part.first; i < part.end(); ++i) {
+        value = Reduction::combine(value, local(i, j));
       }
-      results[j] = value;
+      parts[task] = value;
     });
+    for (Index j = 0; pieces > 1 && j < std::ssize(results); ++j) {
+      results[j] = std::accumulate(parts + j * pieces, parts + (j + 1) * pieces,
+                                   Reduction::identity(), Reduction::combine);
+    }
   }
 
   template <class T>
@@ -112,7 +128,7 @@ class CpuLane {
   template <class T>
   void multiply(double alpha, const ScaledView<T>& a, Input<WideOf<T>> x, MatrixView<WideOf<T>> y) {
     if (y.cols() > max_gemv_cols) {
-      multiply_by_gemm(alpha, a, x, y);
+      multiply_in_tiles(cpu_, cpu_.kernels->fp64, alpha, a, x, y);
     } else if (a.row_scales != nullptr || a.col_scales != nullptr) {
       multiply_scaled<GemvKind::plain>(cpu_, alpha, a, x, y);
     } else {
@@ -127,8 +143,23 @@ class CpuLane {
   }
 
   template <class T>
+  double multiply_within(double allowed, double alpha, const ScaledView<T>& a, Input<WideOf<T>> x,
+                         MatrixView<WideOf<T>> y) {
+    if (suits_tiles(a, y.cols()) && chained_error(a) <= allowed) {
+      multiply_in_tiles<GemvKind::compensated>(cpu_, alpha, a, x, y);
+      return chained_error(a);
+    }
+    multiply_compensated(alpha, a, x, y);
+    return compensated_sum_error;
+  }
+
+  template <class T>
   void multiply_squares(const ScaledView<T>& a, Input<WideOf<T>> x, MatrixView<WideOf<T>> y) {
-    multiply_scaled<GemvKind::squares>(cpu_, 1, a, x, y);
+    if (suits_tiles(a, y.cols())) {
+      multiply_in_tiles<GemvKind::squares>(cpu_, 1, a, x, y);
+    } else {
+      multiply_scaled<GemvKind::squares>(cpu_, 1, a, x, y);
+    }
   }
 
   template <class T>
@@ -231,22 +262,6 @@ class CpuLane {
   }
 
  private:
-  template <class T, class W>
-  void multiply_by_gemm(double alpha, const ScaledView<T>& a, ConstView<W> x, MatrixView<W> y) {
-    const auto add = [&](const Submatrix<T>& part) {
-      plain_gemm(cpu_, alpha, part.a, x.row_range(part.cols.first, part.cols.count), 1,
-                 y.row_range(part.rows.first, part.rows.count));
-    };
-    const Range rows{0, a.rows()};
-    if (a.hermitian) {
-      T* workspace = cpu_.panel.get<T>(written_elements(a));
-      const TaskRef<const Submatrix<T>&> visit(add);
-      HermitianWalk<T>{a, {a.rows(), a.rows()}, workspace, visit}.on_diagonal(rows);
-    } else {
-      add({a, rows, {0, a.cols()}});
-    }
-  }
-
   template <class F>
   void map_block(const F& functor, Range rows, Range cols) const {
     for (Index j = cols.first; j < cols.end(); ++j) {

@@ -8,23 +8,35 @@
 
 namespace hone::detail {
 
-/// Left-looking elimination.
+/// Below this, packing for a product takes longer than the arithmetic.
+inline constexpr Index most_leaf_rows = 64;
+
+/// A tall leaf looks left, so that each column is written once. A short one looks right, which has
+/// no scalar loop.
 template <class Tag, class F>
 void factor_lu_leaf(Tag tag, MatrixView<F> a, std::span<Index> pivots) {
+  const bool looks_right = a.rows() <= most_leaf_rows;
+  const Index stride = a.leading_dimension();
   for (Index j = 0; j < a.cols(); ++j) {
     F* column = &a(0, j);
-    for (Index k = 0; k < j; ++k) {
+    const Index pending = looks_right ? 0 : j;
+    for (Index k = 0; k < pending; ++k) {
       for (Index i = k + 1; i < j; ++i) {
         column[i] -= a(i, k) * column[k];
       }
     }
     const Index rest = a.rows() - j;
-    pivots[j] = j + update_column(tag, a.block(j, 0, rest, j), column, column + j);
+    pivots[j] = j + update_column(tag, a.block(j, 0, rest, pending), column, column + j);
+    F* row = &a(j, 0);
+    F* pivot_row = &a(pivots[j], 0);
     for (Index k = 0; k < a.cols(); ++k) {
-      std::swap(a(j, k), a(pivots[j], k));
+      std::swap(row[k * stride], pivot_row[k * stride]);
     }
     if (column[j] != F{0}) {
       divide(tag, column + j + 1, rest - 1, column[j]);
+    }
+    if (looks_right) {
+      eliminate_below(tag, a, j);
     }
   }
 }
@@ -32,8 +44,6 @@ void factor_lu_leaf(Tag tag, MatrixView<F> a, std::span<Index> pivots) {
 /// Toledo's recursion on the columns, which turns most of the work into matrix products.
 template <class F>
 void factor_lu_panel(CpuContext& cpu, MatrixView<F> a, std::span<Index> pivots) {
-  // Below this, packing for a product takes longer than the arithmetic.
-  constexpr Index most_leaf_rows = 32;
   if (a.cols() <= leaf_cols || a.rows() <= most_leaf_rows) {
     in_family(*cpu.kernels, [&](auto tag) { factor_lu_leaf(tag, a, pivots); });
     return;

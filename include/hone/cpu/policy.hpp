@@ -21,7 +21,8 @@ struct CpuPolicy {
                 .middle = Precision::fp32,
                 .forced = cpu.model ? Precision::fp16 : Precision::automatic,
                 .bytes = bytes_per_second,
-                .approximate_solve_share = 0.5};
+                .approximate_solve_share = 0.5,
+                .residual_cost = 1.3};
     for (std::size_t row = 0; row < precisions.size(); ++row) {
       const double per_cycle = cpu.kernels->tiles[index_of(precisions[row].slice)].nominal_rate;
       rates.flops[row] = per_cycle / precisions[row].products() * cycles_per_second;

@@ -4,15 +4,17 @@
 #include <algorithm>
 #include <cmath>
 
+#include "hone/cpu/gemm.hpp"
 #include "hone/cpu/streaming.hpp"
 
 namespace hone::detail {
 
-/// Whether each scale is within a factor of 2¹²⁸ of one. Null stands for ones.
+inline constexpr double moderate_scale = 0x1p128;
+
+/// Whether each scale is within this factor of one. Null stands for ones.
 template <class Real>
-bool are_moderate_scales(const Real* scales, Index count) {
-  constexpr double limit = 0x1p128;
-  return scales == nullptr || std::all_of(scales, scales + count, [](double scale) {
+bool are_moderate_scales(const Real* scales, Index count, double limit = moderate_scale) {
+  return scales == nullptr || std::all_of(scales, scales + count, [&](double scale) {
            return scale >= 1 / limit && scale <= limit;
          });
 }
@@ -96,6 +98,53 @@ void multiply_scaling_matrix(CpuContext& cpu, double alpha, const ScaledView<T>&
   cpu.team.run(y.cols(), elements, [&](Index j, Scratch&) {
     add_scaled_rows<GemvKind::plain, double>(nullptr, errors.col(j), y.col(j));
   });
+}
+
+/// Through the GEMM, with A as the tile's right operand. x and y are column-major.
+template <class T, class W>
+void multiply_in_tiles(CpuContext& cpu, const TileKernel<double>& tile, double alpha,
+                       const ScaledView<T>& a, Input<W> x, MatrixView<W> y) {
+  const auto add = [&](const Submatrix<T>& part) {
+    gemm(cpu, Packing<double>{.tile = tile}, alpha, part.a,
+         unscaled(x.row_range(part.cols.first, part.cols.count)), 1,
+         y.row_range(part.rows.first, part.rows.count));
+  };
+  const Range rows{0, a.rows()};
+  if (a.hermitian) {
+    T* workspace = cpu.panel.get<T>(written_elements(a));
+    const TaskRef<const Submatrix<T>&> visit(add);
+    HermitianWalk<T>{a, {a.rows(), a.rows()}, workspace, visit}.on_diagonal(rows);
+  } else {
+    add({a, rows, {0, a.cols()}});
+  }
+}
+
+template <GemvKind Kind, class T, class W>
+void multiply_in_tiles(CpuContext& cpu, double alpha, const ScaledView<T>& a, Input<W> x,
+                       MatrixView<W> y) {
+  const auto tile = in_family(*cpu.kernels, [](auto tag) { return tile_for<Kind>(tag); });
+  multiply_in_tiles(cpu, tile, alpha, a, x, y);
+}
+
+/// Packing scales A in its own precision, one scale after the other, which must lose nothing that
+/// matters.
+template <class T>
+bool suits_tiles(const ScaledView<T>& a, Index columns) {
+  constexpr double limit = std::is_same_v<T, WideOf<T>> ? moderate_scale : 0x1p32;
+  return columns > max_gemv_cols && are_moderate_scales(a.row_scales, a.rows(), limit) &&
+         are_moderate_scales(a.col_scales, a.cols(), limit);
+}
+
+/// A bound on the error of the chained tiles, over |A||x|. A product is rounded in its chain, twice
+/// by Kahan's sum, and with y after each slab and each block of a Hermitian matrix.
+template <class T>
+double chained_error(const ScaledView<T>& a) {
+  const auto blocks =
+      a.hermitian ? std::bit_width(static_cast<std::uint64_t>(a.cols() / written_order)) + 1 : 0;
+  const Index roundings = tile_chain_length + 4 +
+                          ceil_div(a.cols() * parts_in<T>, chained_slab_depth) +
+                          static_cast<Index>(blocks);
+  return std::sqrt(parts_in<T>) * static_cast<double>(roundings) * unit_roundoff;
 }
 
 /// x and y are column-major.

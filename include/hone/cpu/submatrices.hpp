@@ -68,15 +68,18 @@ struct HermitianWalk {
 
   ScaledView<T> written_out(Range range) const {
     ScaledView<T> block = a.block(range.first, range.first, range.count, range.count);
-    const MatrixView<T> whole(workspace, range.count, range.count);
-    for (Index j = 0; j < range.count; ++j) {
-      whole(j, j) = real_part(block.values(j, j));
-      for (Index i = j + 1; i < range.count; ++i) {
-        whole(i, j) = block.values(i, j);
-        whole(j, i) = conjugate(block.values(i, j));
+    const Index n = range.count;
+    const Index down = block.values.row_major() ? block.values.leading_dimension() : 1;
+    for (Index j = 0; j < n; ++j) {
+      const T* column = &block.values(0, j);
+      workspace[j + j * n] = real_part(column[j * down]);
+      for (Index i = j + 1; i < n; ++i) {
+        const T element = column[i * down];
+        workspace[i + j * n] = element;
+        workspace[j + i * n] = conjugate(element);
       }
     }
-    block.values = whole;
+    block.values = ConstView<T>(workspace, n, n);
     return block;
   }
 };

@@ -1,4 +1,4 @@
-// Right-looking blocked Cholesky with one block of look-ahead, and solves with its factor.
+// Right-looking blocked Cholesky with one block of look-ahead.
 #pragma once
 
 #include <algorithm>
@@ -8,11 +8,11 @@
 namespace hone::detail {
 
 /// Overwrites the upper triangle of A with R such that A ≈ RᴴR. Only the operands of the updates
-/// are rounded to `precision`. A breakdown leaves NaN on the diagonal.
+/// are rounded, as scheduled. A breakdown leaves NaN on the diagonal.
 ///
 /// Calls keep_going(the share of the flops issued) after each step, and returns false if it does.
 template <Lane L, class F, class KeepGoing>
-bool factor_cholesky(L& lane, Precision precision, MatrixView<F> a, Blocking blocks,
+bool factor_cholesky(L& lane, Schedule schedule, MatrixView<F> a, Blocking blocks,
                      const KeepGoing& keep_going);
 
 template <Lane L, class F>
@@ -20,7 +20,7 @@ void factor_diagonal_block(L& lane, Precision precision, MatrixView<F> a, Index 
   if (a.rows() <= inner) {
     lane.factor_cholesky_block(a);
   } else {
-    factor_cholesky(lane, precision, a, {inner, inner}, always_go_on);
+    factor_cholesky(lane, {precision}, a, {inner, inner}, always_go_on);
   }
 }
 
@@ -52,18 +52,19 @@ void cholesky_step(L& lane, Precision precision, MatrixView<F> a, Blocking block
 }
 
 template <Lane L, class F, class KeepGoing>
-bool factor_cholesky(L& lane, Precision precision, MatrixView<F> a, Blocking blocks,
+bool factor_cholesky(L& lane, Schedule schedule, MatrixView<F> a, Blocking blocks,
                      const KeepGoing& keep_going) {
   const Index n = a.rows();
   const Index first_width = std::min(blocks.outer, n);
-  factor_diagonal_block(lane, precision, a.block(0, 0, first_width, first_width), blocks.inner);
+  factor_diagonal_block(lane, schedule.at<F>(0), a.block(0, 0, first_width, first_width),
+                        blocks.inner);
   for (Index k = 0; k < n; k += blocks.outer) {
     const Index next = std::min(k + blocks.outer, n);
     if (lane.is_known_nan(a.block(next - 1, next - 1, 1, 1))) {
       break;
     }
     if (next < n) {
-      cholesky_step(lane, precision, a.block(k, k, n - k, n - k), blocks);
+      cholesky_step(lane, schedule.at<F>(k), a.block(k, k, n - k, n - k), blocks);
     }
     if (!keep_going(share_done(n - next, n))) {
       return false;
@@ -101,52 +102,5 @@ Factored factor_with_shifts(double first_shift, const Factor& factor) {
   }
   return result;
 }
-
-/// M = RᴴR ≈ A + shift · diag(A), with R stored as `F`.
-template <class F, Lane L>
-class CholeskyFactors {
- public:
-  using W = WideOf<F>;
-
-  CholeskyFactors(L& lane, Index n, Index /*cols*/) : r_(lane, n, n, L::factor_layout) {}
-
-  template <class T>
-  Factored factor(L& lane, const ScaledView<T>& a, const FactorProgress& progress,
-                  double first_shift) {
-    return factor_with_shifts(
-        first_shift, [&](double shift) { return factor_shifted(lane, a, progress, shift); });
-  }
-
-  void prepare(L& lane, const Demand& demand) { suit_storage(lane, demand, r_.view(), part_); }
-
-  /// x ← M⁻¹b, which is also M⁻ᴴb.
-  void solve(L& lane, bool /*adjoint_solve*/, MatrixView<W> b, MatrixView<W> x) const {
-    lane.copy(unscaled(b), x);
-    lane.solve_triangular(part_.transpose(), adjoint(r_.view()), x);
-    lane.solve_triangular(part_, unscaled(r_.view()), x);
-  }
-
- private:
-  template <class T>
-  Factored factor_shifted(L& lane, const ScaledView<T>& a, const FactorProgress& progress,
-                          double shift) {
-    const Index n = a.rows();
-    const Blocking blocks = lane.policy().template blocking<F>(n);
-    part_ = upper;
-    for (Index k = 0; k < n; k += blocks.outer) {
-      const Index width = std::min(blocks.outer, n - k);
-      lane.copy(a.block(k, k, n - k, width).adjoint(), r_.view().block(k, k, width, n - k));
-    }
-    lane.for_each(n, 1, ShiftDiagonal<F>{r_.view(), shift});
-    [[maybe_unused]] const auto flushing = lane.flush_subnormals();
-    if (!factor_cholesky(lane, progress.precision, r_.view(), blocks, progress)) {
-      return {Ending::cancelled};
-    }
-    return {cholesky_failure(lane, r_.view()), trailing_share(n, blocks.inner), shift};
-  }
-
-  Matrix<F, L> r_;
-  TriangularPart part_ = upper;
-};
 
 }  // namespace hone::detail

@@ -1,8 +1,9 @@
 // Cholesky QR: R from AᴴA = RᴴR, with Q = A R⁻¹ never formed. For a tall A it takes half the flops
 // of Householder QR, has no panels and needs no copy of A.
 //
-// Both operands of AᴴA are rounded alike, so the product is that of one nearby matrix, and their
-// rounding is amplified by κ. Only the FP32 sums suffer κ², which limits κ to a few thousand.
+// Below FP64, both operands of AᴴA are rounded alike, so the product is that of one nearby matrix,
+// and their rounding is amplified by κ. Only the FP32 sums suffer κ², which limits κ to a few
+// thousand.
 #pragma once
 
 #include <algorithm>
@@ -55,7 +56,7 @@ class CholeskyQrFactors {
       return {Ending::cancelled};
     }
     [[maybe_unused]] const auto flushing = lane.flush_subnormals();
-    if (!factor_cholesky(lane, own_precision<F>, r(), lane.policy().template blocking<F>(n),
+    if (!factor_cholesky(lane, {own_precision<F>}, r(), lane.policy().template blocking<F>(n),
                          during_cholesky)) {
       return {Ending::cancelled};
     }

@@ -22,17 +22,50 @@ struct Factored {
   double shift = 0;
   /// The geometric mean of LU's pivots, or 1 if any of them is small.
   double growth = 1;
+  /// The share of the flops that were in FP64, though the factors are not.
+  double head_share = 0;
+};
+
+/// The precision follows the Schur complement down: the columns before `head` are eliminated in
+/// FP64, any others before `lead` in FP32, and the rest with rounded products. Those first columns
+/// are drawn at random, since in a sorted matrix they would cover only one corner of it.
+///
+/// The factors are stored in FP32 all the same. Rounding them afterwards is amplified by √κ, but
+/// rounding a Schur complement on the way is amplified by its own κ.
+struct Grading {
+  Index head = 0;
+  Index lead = head;
+
+  friend bool operator==(const Grading&, const Grading&) = default;
+};
+
+/// The columns of a graded matrix that are gathered and updated at a time.
+inline constexpr Index strip_cols = 256;
+
+/// The operands of the updates are rounded to `precision`, from column `lead` on.
+struct Schedule {
+  Precision precision;
+  Index lead = 0;
+
+  template <class F>
+  Precision at(Index col) const {
+    return col < lead ? own_precision<F> : precision;
+  }
 };
 
 /// Passes the share of the work that is done to the caller, and returns whether to go on.
 struct FactorProgress {
   const Options& options;
   Precision precision;
+  Grading grading{};
 
   bool operator()(double fraction) const {
     return notify(options,
                   {.phase = Phase::factoring, .precision = precision, .fraction = fraction});
   }
+
+  /// For the Schur complement of the head.
+  Schedule after_head() const { return {precision, grading.lead - grading.head}; }
 };
 
 /// For the factorization of one outer block, which is not worth interrupting.
@@ -79,6 +112,24 @@ inline double trailing_share(Index n, Index block) {
   }
   return share;
 }
+
+/// The share that is in the updates after the lead.
+inline double rounded_share(Index n, Grading grading, Index block) {
+  const Index rest = n - grading.lead;
+  return (1 - share_done(rest, n)) * trailing_share(rest, block);
+}
+
+/// The mean of log₂|pivot|, in each run of `length` pivots.
+template <class F>
+struct PivotLevels : SumReduction<> {
+  ConstView<F> factors;
+  Index length;
+
+  HONE_HOST_DEVICE Value operator()(Index i, Index run) const {
+    const double size = modulus(factors(run * length + i, run * length + i));
+    return std::log2(size) / static_cast<double>(length);
+  }
+};
 
 /// The worst thing on a diagonal. Overflow outranks a zero, which it may have caused.
 template <class F>

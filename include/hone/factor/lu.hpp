@@ -9,11 +9,11 @@
 namespace hone::detail {
 
 /// Overwrites a square or tall A with L and U such that P A ≈ L U. Only the operands of the updates
-/// are rounded to `precision`. Each pivot is counted from the top of its own outer block.
+/// are rounded, as scheduled. Each pivot is counted from the top of its own outer block.
 ///
 /// Calls keep_going(the share of the flops issued) after each step, and returns false if it does.
 template <Lane L, class F, class KeepGoing>
-bool factor_lu(L& lane, Precision precision, MatrixView<F> a, std::span<Index> pivots,
+bool factor_lu(L& lane, Schedule schedule, MatrixView<F> a, std::span<Index> pivots,
                Blocking blocks, const KeepGoing& keep_going);
 
 struct CountFromPanelTop {
@@ -30,7 +30,7 @@ void factor_lu_block_column(L& lane, Precision precision, MatrixView<F> panel,
     lane.factor_lu_panel(precision, panel, pivots);
     return;
   }
-  factor_lu(lane, precision, panel, pivots, {inner, inner}, always_go_on);
+  factor_lu(lane, {precision}, panel, pivots, {inner, inner}, always_go_on);
   lane.for_each(panel.cols(), 1, CountFromPanelTop{pivots.data(), inner});
 }
 
@@ -75,14 +75,14 @@ void lu_step(L& lane, Precision precision, MatrixView<F> a, std::span<Index> piv
 }
 
 template <Lane L, class F, class KeepGoing>
-bool factor_lu(L& lane, Precision precision, MatrixView<F> a, std::span<Index> pivots,
+bool factor_lu(L& lane, Schedule schedule, MatrixView<F> a, std::span<Index> pivots,
                Blocking blocks, const KeepGoing& keep_going) {
   const Index n = a.cols();
   const Index first_width = std::min(blocks.outer, n);
-  factor_lu_block_column(lane, precision, a.col_range(0, first_width), pivots.first(first_width),
-                         blocks.inner);
+  factor_lu_block_column(lane, schedule.at<F>(0), a.col_range(0, first_width),
+                         pivots.first(first_width), blocks.inner);
   for (Index k = 0; k < n; k += blocks.outer) {
-    lu_step(lane, precision, a, pivots, k, blocks);
+    lu_step(lane, schedule.at<F>(k), a, pivots, k, blocks);
     if (!keep_going(share_done(std::max<Index>(n - k - blocks.outer, 0), n))) {
       return false;
     }

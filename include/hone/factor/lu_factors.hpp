@@ -6,6 +6,7 @@
 #include <span>
 
 #include "hone/factor/lu.hpp"
+#include "hone/factor/reordered.hpp"
 
 namespace hone::detail {
 
@@ -15,18 +16,20 @@ struct RowNumbers {
   HONE_HOST_DEVICE void operator()(Index i, Index j) const { to(i, j) = i; }
 };
 
-/// to ← P from, or Pᵀ from, where row i of P A is row order[i] of A.
-template <class W>
-struct PermuteRows {
+struct MovedRows : SumReduction<> {
   const Index* order;
-  bool inverse;
-  ConstView<W> from;
-  MatrixView<W> to;
 
-  HONE_HOST_DEVICE void operator()(Index i, Index j) const {
-    to(inverse ? order[i] : i, j) = from(inverse ? i : order[i], j);
-  }
+  HONE_HOST_DEVICE Value operator()(Index i, Index /*j*/) const { return order[i] == i ? 0 : 1; }
 };
+
+/// Makes in `a` the interchanges that `factor_lu` recorded with blocks of this width.
+template <Lane L, class E>
+void apply_pivots(L& lane, std::span<Index> pivots, Index block, MatrixView<E> a) {
+  for (Index k = 0; k < std::ssize(pivots) && !a.empty(); k += block) {
+    lane.swap_rows(a.row_range(k, a.rows() - k),
+                   pivots.subspan(k, std::min(block, std::ssize(pivots) - k)));
+  }
+}
 
 /// The largest modulus, or NaN if there is one.
 template <Lane L, template <class> class Operator, class F>
@@ -36,17 +39,6 @@ double largest_in(L& lane, const Operator<F>& a) {
   const double largest_sum = largest_modulus(lane, rows.col(1));
   return std::isnan(largest_sum) ? largest_sum : largest_modulus(lane, rows.col(0));
 }
-
-/// The sum of the pivots' binary exponents, in each run of `length` of them.
-template <class F>
-struct PivotExponents : SumReduction<> {
-  ConstView<F> lu;
-  Index length;
-
-  HONE_HOST_DEVICE Value operator()(Index i, Index run) const {
-    return exponent_of(modulus(lu(run * length + i, run * length + i)));
-  }
-};
 
 /// A pivot's share in the logarithm of `Factored::growth`. A small one marks a part of the matrix
 /// that has no growth, whatever the rest has.
@@ -67,7 +59,7 @@ struct GrowthTerms : SumReduction<> {
   HONE_HOST_DEVICE Value operator()(Index i, Index /*j*/) const { return growth_term(lu(i, i)); }
 };
 
-/// M = PᵀLU ≈ A, with L and U stored as `F`.
+/// M = PᵀLU Q ≈ A, with L and U stored as `F`. Q is I unless the factorization is graded.
 template <class F, Lane L>
 class LuFactors {
  public:
@@ -80,21 +72,24 @@ class LuFactors {
   Factored factor(L& lane, const ScaledView<T>& a, const FactorProgress& progress) {
     const Index n = a.rows();
     const Blocking blocks = lane.policy().template blocking<F>(n);
-    const std::span<Index> pivots(pivots_.data(), static_cast<std::size_t>(n));
+    const Index head = progress.grading.head;
+    const double head_share = share_done(n - head, n);
     l_ = unit_lower;
     u_ = upper;
-    lane.copy(a, lu_.view());
-    [[maybe_unused]] const auto flushing = lane.flush_subnormals();
-    if (!factor_lu(lane, progress.precision, lu_.view(), pivots, blocks, progress)) {
+    if (!load(lane, a, progress)) {
       return {Ending::cancelled};
     }
-    lane.for_each(n, 1, RowNumbers{order_.view()});
-    for (Index k = 0; k < n; k += blocks.outer) {
-      lane.swap_rows(order_.view().row_range(k, n - k),
-                     pivots.subspan(k, std::min(blocks.outer, n - k)));
+    [[maybe_unused]] const auto flushing = lane.flush_subnormals();
+    const std::span<Index> pivots = all_pivots().subspan(head);
+    if (!factor_lu(lane, progress.after_head(), lu_.view().block(head, head, n - head, n - head),
+                   pivots, blocks,
+                   [&](double done) { return progress(std::lerp(head_share, 1.0, done)); })) {
+      return {Ending::cancelled};
     }
-    return {pivot_failure(lane, lu_.view()), trailing_share(n, blocks.inner), 0,
-            growth_from(reduce_column(lane, n, GrowthTerms<F>{{}, lu_.view()}), n)};
+    apply_pivots(lane, pivots, blocks.outer, lu_.view().block(head, 0, n - head, head));
+    apply_pivots(lane, pivots, blocks.outer, order_.view().row_range(head, n - head));
+    return {pivot_failure(lane, lu_.view()), rounded_share(n, progress.grading, blocks.inner), 0,
+            growth_from(reduce_column(lane, n, GrowthTerms<F>{{}, lu_.view()}), n), head_share};
   }
 
   void prepare(L& lane, const Demand& demand) {
@@ -105,6 +100,10 @@ class LuFactors {
   /// x ← M⁻¹b or M⁻ᴴb, using b up.
   void solve(L& lane, bool adjoint_solve, MatrixView<W> b, MatrixView<W> x) const {
     if (adjoint_solve) {
+      if (graded_) {
+        lane.for_each(x.rows(), x.cols(), PermuteRows<W>{col_order_.data(), false, b, x});
+        lane.copy(unscaled(x), b);
+      }
       lane.solve_triangular(u_.transpose(), adjoint(lu_.view()), b);
       lane.solve_triangular(l_.transpose(), adjoint(lu_.view()), b);
     }
@@ -112,7 +111,21 @@ class LuFactors {
     if (!adjoint_solve) {
       lane.solve_triangular(l_, unscaled(lu_.view()), x);
       lane.solve_triangular(u_, unscaled(lu_.view()), x);
+      if (graded_) {
+        restore_order(lane, col_order_.data(), x, b);
+      }
     }
+  }
+
+  /// log₂ of the pivots' geometric mean, in each run of this many.
+  void pivot_levels(L& lane, Index length, std::span<double> levels) const {
+    lane.reduce(length, PivotLevels<F>{{}, lu_.view(), length}, levels);
+  }
+
+  /// The share of the rows that were interchanged.
+  double moved_share(L& lane) const {
+    const Index n = order_.view().rows();
+    return reduce_column(lane, n, MovedRows{{}, order_.data()}) / static_cast<double>(n);
   }
 
   /// Of factors that are not compressed. It is infinite or NaN after an overflow.
@@ -124,17 +137,71 @@ class LuFactors {
   /// that levels off after those looks the same.
   bool pivots_keep_falling(L& lane) const {
     constexpr double least_binades = 1.58;
-    const Index eighth = lu_.view().rows() / 8;
-    std::array<double, 3> sums{};
-    lane.reduce(eighth, PivotExponents<F>{{}, lu_.view(), eighth}, std::span<double>(sums));
-    return std::min(sums[0] - sums[1], sums[1] - sums[2]) >
-           least_binades * static_cast<double>(eighth);
+    std::array<double, 3> levels{};
+    pivot_levels(lane, lu_.view().rows() / 8, levels);
+    return std::min(levels[0] - levels[1], levels[1] - levels[2]) > least_binades;
   }
 
  private:
+  std::span<Index> all_pivots() const {
+    return {pivots_.data(), static_cast<std::size_t>(lu_.view().rows())};
+  }
+
+  /// Copies A, with any head eliminated. Returns false if that is cancelled.
+  template <class T>
+  bool load(L& lane, const ScaledView<T>& a, const FactorProgress& progress) {
+    graded_ = progress.grading.lead > 0;
+    if constexpr (!std::is_same_v<F, W>) {
+      if (graded_) {
+        const std::vector<Index> order = graded_order(a.rows(), progress.grading);
+        col_order_.resize(lane, a.rows(), 1);
+        lane.upload(order, col_order_.data());
+        lane.upload(order, order_.data());
+        ReorderedMatrix<L, T> reordered(lane, a, order_.data(), col_order_.data());
+        return eliminate_head(lane, reordered, progress);
+      }
+    }
+    lane.for_each(a.rows(), 1, RowNumbers{order_.view()});
+    lane.copy(a, lu_.view());
+    return true;
+  }
+
+  /// Left-looking, so that only [L11; L21] and one strip are ever held in FP64.
+  template <class T>
+  bool eliminate_head(L& lane, ReorderedMatrix<L, T>& a, const FactorProgress& progress) {
+    const Index n = lu_.view().rows();
+    const Index head = progress.grading.head;
+    const Matrix<W, L> panel(lane, n, head, L::factor_layout);
+    const MatrixView<W> l = panel.view();
+    if (head > 0) {
+      const Blocking blocks = lane.policy().template blocking<W>(head);
+      lane.copy(unscaled(a.block(0, 0, n, head)), l);
+      factor_lu(lane, {Precision::fp64}, l, all_pivots().first(head), blocks, always_go_on);
+      apply_pivots(lane, all_pivots().first(head), blocks.outer, order_.view());
+      lane.copy(unscaled(l), lu_.view().col_range(0, head));
+    }
+    for (Index j = head; j < n; j += strip_cols) {
+      const MatrixView<W> strip = a.block(0, j, n, std::min(strip_cols, n - j));
+      if (head > 0) {
+        // U12 ← L11⁻¹ A12, and A22 ← A22 − L21 U12
+        const MatrixView<W> u12 = strip.row_range(0, head);
+        lane.solve_triangular(unit_lower, unscaled(l.row_range(0, head)), u12);
+        lane.gemm(Precision::fp64, -1, unscaled(l.row_range(head, n - head)), unscaled(u12), 1,
+                  strip.row_range(head, n - head));
+      }
+      lane.copy(unscaled(strip), lu_.view().col_range(j, strip.cols()));
+      if (!progress(share_done(n - head, n) * static_cast<double>(j) / static_cast<double>(n))) {
+        return false;
+      }
+    }
+    return true;
+  }
+
   Matrix<F, L> lu_;
   Matrix<Index, L> pivots_;
   Matrix<Index, L> order_;
+  bool graded_ = false;
+  Matrix<Index, L> col_order_;
   TriangularPart l_ = unit_lower;
   TriangularPart u_ = upper;
 };

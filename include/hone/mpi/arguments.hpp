@@ -40,10 +40,11 @@ auto checked(const Grid& grid, char name, const mpi::Matrix<T>& a) {
 inline void require_same(const Grid& grid, const Options& options) {
   const auto number = [](auto value) { return static_cast<double>(static_cast<int>(value)); };
   grid.all.require_same(
-      "options", {number(options.precision), number(options.fallback), number(options.accuracy),
-                  options.tolerance, number(options.max_steps), number(options.refinement),
-                  number(options.triangle), number(options.operation),
-                  number(options.use_initial_guess), options.rank_tolerance});
+      "options",
+      {number(options.precision), number(options.fallback), number(options.accuracy),
+       options.tolerance, number(options.max_steps), number(options.refinement),
+       number(options.triangle), number(options.operation), number(options.use_initial_guess),
+       options.rank_tolerance, number(options.check)});
 }
 
 }  // namespace hone::detail

@@ -19,6 +19,7 @@ struct MpiPolicy : CpuPolicy {
     rates.flops[index_of(rates.fastest)] *= narrow_products ? 1 : 0;
     // The distributed factors always solve in FP64.
     rates.approximate_solve_share = 1;
+    rates.residual_cost = Rates{}.residual_cost;
     return rates;
   }
 };

@@ -25,6 +25,7 @@ struct FactorKinds<MpiLane> {
   using Truncated = DistributedTruncatedQr<W>;
 
   static constexpr bool has_cholesky_qr = false;
+  static constexpr bool can_grade = false;
 };
 
 template <class Public, Method M>

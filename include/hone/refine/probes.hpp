@@ -23,13 +23,13 @@ namespace hone::detail {
 inline constexpr Index probe_count = 2;
 inline constexpr double residual_for_one_pair = 5e-7;
 inline constexpr double residual_for_two_pairs = 7e-4;
+inline constexpr double stable_probe_error = 2 * unit_roundoff;
 
 /// A probe also stops once it has been solved for stably. Of factors in working precision that is
 /// all that is asked, since they are the last word on the condition number.
 template <class T>
 Goal probe_goal(bool working_precision) {
-  return {.equilibrated_error =
-              working_precision ? default_tolerance<T>(0) : default_tolerance<WideOf<T>>(0),
+  return {.equilibrated_error = working_precision ? default_tolerance<T>(0) : stable_probe_error,
           .residual = working_precision ? residual_for_two_pairs : residual_for_one_pair};
 }
 

@@ -30,7 +30,7 @@ class RightHandSides {
     per_column_.resize(static_cast<std::size_t>(b.cols()));
     lane_.reduce(b.rows(), ScaledExponent<T>{{}, b, embedding.b}, std::span(per_column_));
 
-    columns_.assign(probe_count, {});
+    columns_.assign(2 * probe_count, {});
     for (Index j = 0; j < b.cols(); ++j) {
       const bool zero = std::isinf(per_column_[j]);
       const int exponent = zero ? 0 : -static_cast<int>(per_column_[j]);
@@ -53,10 +53,16 @@ class RightHandSides {
     }
   }
 
-  /// The probes come first, and it is for the caller to set them.
+  /// B̂ and X̂, without the probes.
+  ConstView<W> b() const { return b_.view(); }
+  MatrixView<W> x() const { return x_.view(); }
+
+  /// The second pair of probes, the first pair and the solutions. The caller sets the probes.
   std::span<Column<W>> all() { return columns_; }
-  std::span<Column<W>> probes() { return all().first(probe_count); }
-  std::span<Column<W>> solutions() { return all().subspan(probe_count); }
+  std::span<Column<W>> probes(std::size_t pair) {
+    return all().subspan((1 - pair) * probe_count, probe_count);
+  }
+  std::span<Column<W>> solutions() { return all().subspan(2 * probe_count); }
 
   /// Writes the solutions in the caller's variables. If one overflows, writes nothing and returns
   /// false. The right-hand sides are used up.

@@ -88,6 +88,15 @@ class SquareTest {
   /// Of column j in the last call.
   const IterateNorms& norms(Index j) const { return norms_[j]; }
 
+  /// A bound on ‖ |A||x| ‖∞ / (‖A‖∞ ‖x‖∞) for that column, in both systems, by Cauchy–Schwarz.
+  double share_of_norms(Index j, const SystemNorms<RealOf<T>>& a, double largest_row_norm) const {
+    const IterateNorms& x = norms_[j];
+    // The squares may have underflowed.
+    const double two_norm = std::sqrt(x.x_squared + smallest_normal<W>);
+    return std::fmin(
+        largest_row_norm * two_norm / std::min(a.equilibrated * x.x, a.relative * x.caller_x), 1);
+  }
+
   /// The error in the caller's x from a residual whose elements are random and of size 1, which is
   /// what the probes are. It is zero until one has passed.
   double error_gain() const { return gain_; }

@@ -22,6 +22,8 @@ struct Errors {
   double row_distance = 0;
   /// Times the system's `error_gain`, this is the likely relative error of the caller's x.
   double spread = not_a_number;
+  /// What the residual's rounding may hide of both backward errors, beyond `compensated_sum_error`.
+  double doubt = 0;
   /// As in `ColumnReport`.
   double estimate = not_a_number;
   double forward = not_a_number;
@@ -57,7 +59,7 @@ struct Goal {
     const auto ratio = [](double error, double limit) {
       return limit > 0 ? error / limit : infinity;
     };
-    return std::min({ratio(errors.worse(), both_errors),
+    return std::min({ratio(errors.worse() + errors.doubt, both_errors),
                      ratio(errors.equilibrated, equilibrated_error),
                      ratio(errors.residual, residual)});
   }

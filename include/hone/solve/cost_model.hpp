@@ -6,9 +6,12 @@
 #include "hone/core/backend.hpp"
 #include "hone/core/options.hpp"
 #include "hone/refine/probes.hpp"
-#include "hone/solve/rung.hpp"
+#include "hone/solve/outlook.hpp"
 
 namespace hone::detail {
+
+/// Up to this many columns cost little beside the factors, whatever is done to each.
+inline constexpr Index few_columns = 16;
 
 /// The size of a problem, counted as if its elements were real.
 struct Workload {
@@ -33,6 +36,8 @@ struct Workload {
   double solve_share = 1;
   /// The factorization whose panels that shortcut has.
   Method narrow_method = method;
+  /// The width of the block columns, to which a change of precision is tied.
+  Index block = 1;
 };
 
 /// Predicted times for one problem with some number of right-hand sides.
@@ -44,7 +49,8 @@ class CostModel {
         work_(work),
         columns_(columns),
         solves_(options.accuracy == Accuracy::full ? full_accuracy_solves : 1),
-        fallback_(options.fallback) {}
+        fallback_(options.fallback),
+        sampled_(options.check == Check::sampled && work.method != Method::qr) {}
 
   /// The precision from which the whole solve should be quickest.
   Precision first_precision() const {
@@ -52,6 +58,38 @@ class CostModel {
     for (const Precision candidate : {Precision::fp32, rates_.middle, rates_.fastest}) {
       if (flop_rate(candidate) > 0 && candidate != best && total(candidate) < total(best)) {
         best = candidate;
+      }
+    }
+    return best;
+  }
+
+  /// The length of the runs in a first look at the matrix, or zero if that is not worth its time.
+  Index run_to_look_at() const {
+    constexpr double least_order = 512;
+    constexpr double share_for_waits = 0.002;
+    const Precision first = first_precision();
+    if (work_.order < least_order || is_working_precision<T>(first)) {
+      return 0;
+    }
+    const double waits = Outlook::runs * column_latency(work_.method, Precision::fp64);
+    Index run = Outlook::cluster_run_for(static_cast<Index>(work_.order));
+    while (static_cast<double>(run) * waits > share_for_waits * total(first)) {
+      run /= 2;
+    }
+    return run < Outlook::shortest_run ? 0 : run;
+  }
+
+  /// The rung from which the whole solve should be quickest, after that look.
+  Rung first_rung(const Outlook& outlook) const {
+    Rung best{work_.method, own_precision<T>};
+    double least = total(best.precision);
+    for (const Precision precision : {Precision::fp32, rates_.middle, rates_.fastest}) {
+      for (const Grading grading : gradings(outlook, precision)) {
+        const Rung rung{work_.method, precision, grading};
+        if (flop_rate(precision) > 0 && outlook.allows(rung) && total(rung, outlook) < least) {
+          best = rung;
+          least = total(rung, outlook);
+        }
       }
     }
     return best;
@@ -94,23 +132,70 @@ class CostModel {
            expected_steps(precision) * step(precision);
   }
 
+  std::vector<Grading> gradings(const Outlook& outlook, Precision precision) const {
+    std::vector<Grading> all{{}};
+    const Index end = Outlook::runs * outlook.run;
+    const Index last_head = std::is_same_v<T, WideOf<T>> ? end : 0;
+    for (Index head = 0; end > 0 && head <= last_head; head += outlook.run) {
+      const Index last_lead = is_rounded(precision) ? end + work_.block - 1 : head;
+      for (Index lead = head; lead <= last_lead; lead += work_.block) {
+        all.push_back({head, lead});
+      }
+    }
+    return all;
+  }
+
+  double total(const Rung& rung, const Outlook& outlook) const {
+    // The first solve and the last residual see to some of the scalar's bits.
+    const double bits = -std::log2(roundoff_of<T>) - 8;
+    const double steps = solves_ * (1 + bits / outlook.bits_per_step(rung));
+    const double more_steps = std::max(steps - expected_steps(rung.precision), 0.0);
+    return total(rung.precision) + more_steps * step(rung.precision) + price_of_grading(rung);
+  }
+
+  double price_of_grading(const Rung& rung) const {
+    // Gathering the matrix takes as long as this many passes over the factors.
+    constexpr double gathering_passes = 4;
+    const auto n = static_cast<Index>(work_.order);
+    const double head = share_done(n - rung.grading.head, n);
+    const double lead = share_done(n - rung.grading.lead, n);
+    return head * arithmetic(Precision::fp64) + (lead - head) * arithmetic(Precision::fp32) -
+           lead * arithmetic(rung.precision) +
+           (lead > 0 ? gathering_passes * pass(rung.precision) : 0);
+  }
+
+  double arithmetic(Precision precision) const {
+    return parts * parts * work_.factor_flops / flop_rate(precision);
+  }
+
+  double pass(Precision precision) const {
+    return work_.stored_elements * factor_bytes(precision) / rates_.bytes;
+  }
+
   double factorization(Precision precision) const {
     // The copy, panels, swaps and packing take as long as this many passes over the factors.
     constexpr double overhead_passes = 6;
-    return parts * parts * work_.factor_flops / flop_rate(precision) +
-           overhead_passes * work_.stored_elements * factor_bytes(precision) / rates_.bytes;
+    return arithmetic(precision) + overhead_passes * pass(precision);
+  }
+
+  /// Of a product with A, over the GEMM's. Those inside a GMRES cycle are plain.
+  double product_cost(bool working) const {
+    const bool many = columns_ > few_columns && work_.method != Method::qr;
+    const double residual = many ? rates_.residual_cost : Rates{}.residual_cost;
+    if (working) {
+      return many && sampled_ ? 0 : residual;
+    }
+    return 1 + residual / 2;
   }
 
   /// One solve with the factors and one product with A.
   double step(Precision precision) const {
-    // A compensated product runs at about a third of the GEMM's rate, and a solve at two thirds.
-    // Below working precision, the products inside a GMRES cycle are plain.
+    // A solve runs at two thirds of the GEMM's rate.
     const bool working = is_working_precision<T>(precision);
-    const double product_cost = working ? 3 : 2.5;
     const double solve_cost = 1.5 * (fallback_ && !working ? work_.solve_share : 1);
     const double flops_per_vector =
         parts * parts * 2 *
-        (product_cost * work_.product_elements + solve_cost * work_.solve_elements);
+        (product_cost(working) * work_.product_elements + solve_cost * work_.solve_elements);
     // The work on vectors, as an equivalent in traffic. It is what makes small systems use FP64.
     constexpr double bytes_per_vector_element = parts * 150;
     const double bytes =
@@ -136,6 +221,7 @@ class CostModel {
   Index columns_;
   double solves_;
   bool fallback_;
+  bool sampled_;
 };
 
 }  // namespace hone::detail

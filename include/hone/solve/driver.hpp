@@ -171,6 +171,7 @@ class Driver {
     }
     describe_solutions(report, solutions);
     report.condition = condition;
+    report.check = refiner_.check();
     if (options.accuracy == Accuracy::full) {
       describe_full_accuracy(report, solutions, condition <= hopeless_condition<T>);
     }

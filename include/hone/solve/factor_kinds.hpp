@@ -1,6 +1,6 @@
 #pragma once
 
-#include "hone/factor/cholesky.hpp"
+#include "hone/factor/cholesky_factors.hpp"
 #include "hone/factor/cholesky_qr.hpp"
 #include "hone/factor/lu_factors.hpp"
 #include "hone/factor/qr.hpp"
@@ -21,6 +21,7 @@ struct FactorKinds {
   using Truncated = TruncatedQr<W>;
 
   static constexpr bool has_cholesky_qr = true;
+  static constexpr bool can_grade = true;
 };
 
 template <class F, class L>

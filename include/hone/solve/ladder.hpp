@@ -40,7 +40,7 @@ class Ladder {
     if (!rung_ || factored_.failure == Ending::cancelled ||
         (costs && options.fallback && is_finer(first, rung_->precision) &&
          costs->worth_refactoring(rung_->precision, first))) {
-      factor({S::method, first}, options);
+      factor(costs ? first_rung(*costs) : Rung{S::method, first}, options);
     } else if (factored_.failure && counted_on_next_rung_ && !options.fallback) {
       factor(*rung_, options);
     }
@@ -56,6 +56,8 @@ class Ladder {
   }
 
   bool has_factors() const { return rung_.has_value(); }
+  const Outlook& outlook() const { return outlook_; }
+
   Findings& findings() { return findings_; }
 
   /// How the factorization broke down, if it did.
@@ -74,7 +76,11 @@ class Ladder {
   /// A caller who names a rung gets it for as long as it can finish within the step limit.
   double affordable_steps(Index columns, const Options& options) {
     if (!can_climb(options)) {
-      return infinity;
+      // QR follows an LU whose pivots have grown, and costs about this many steps more.
+      constexpr double steps_for_qr = 20;
+      return options.precision == Precision::automatic && at_top() && !is_last_word(options)
+                 ? steps_for_qr
+                 : infinity;
     }
     const std::optional<CostModel<T>> costs = cost_model(columns, options);
     const Rung next = *next_rung(rungs(options), evidence(options, false));
@@ -88,7 +94,8 @@ class Ladder {
     attempt.kernel = rung_->method == Method::custom ? Kernel{} : lane_.kernel(rung_->precision);
     // Panels run in the precision of the factors.
     const bool whole = rung_->precision == Precision::fp32 || rung_->precision == Precision::fp64;
-    attempt.flop_share = whole ? 1 : factored_.update_share;
+    attempt.flop_share = whole ? 1 - factored_.head_share : factored_.update_share;
+    attempt.fp64_share = rung_->precision == Precision::fp64 ? 1 : factored_.head_share;
     attempt.stale = stale_;
     attempt.shift = factored_.shift;
     attempt.steps = 0;
@@ -101,12 +108,25 @@ class Ladder {
             options.precision == Precision::automatic};
   }
 
+  /// Looks at the matrix first, where that is worth the time.
+  Rung first_rung(const CostModel<T>& costs) {
+    outlook_ = {};
+    if constexpr (requires { system_.look(Index{}); }) {
+      if (const Index run = costs.run_to_look_at(); run > 0) {
+        [[maybe_unused]] const auto phase = lane_.phase("hone: look");
+        outlook_ = system_.look(run);
+        return costs.first_rung(outlook_);
+      }
+    }
+    return {S::method, costs.first_precision()};
+  }
+
   /// The pivots are only read where they could matter.
   Evidence evidence([[maybe_unused]] const Options& options, [[maybe_unused]] bool has_failed) {
     Evidence known{*rung_, stale_};
     if constexpr (S::method == Method::lu) {
-      known.pivots_keep_falling =
-          has_failed && can_climb(options) && !factored_.failure && system_.pivots_keep_falling();
+      known.pivots_keep_falling = has_failed && can_climb(options) && !factored_.failure &&
+                                  rung_->grading.lead == 0 && system_.pivots_keep_falling();
       known.pivots_grew = options.fallback && at_top() && system_.pivots_grew();
     }
     return known;
@@ -137,6 +157,7 @@ class Ladder {
   /// Empty if there are no factors.
   std::optional<Rung> rung_;
   Factored factored_;
+  Outlook outlook_;
   /// If so, the factorization did not do all it could to avoid a breakdown.
   bool counted_on_next_rung_ = false;
   bool stale_ = false;

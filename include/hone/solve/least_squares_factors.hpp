@@ -35,12 +35,20 @@ class LeastSquaresFactors {
       if (prefer_next_rung && progress.precision == lane_.policy().rates().fastest) {
         return factor_as<CholeskyQr>(progress);
       }
+      if (suits_wide_gram(progress)) {
+        const Factored result = factor_as<WideCholeskyQr>(progress);
+        if (result.failure == Ending::cancelled || (!result.failure && is_harmless_to_square())) {
+          return result;
+        }
+      }
     }
     return progress.precision == Precision::fp64 ? factor_householder<W>(progress)
                                                  : factor_householder<SingleOf<T>>(progress);
   }
 
-  bool has_q() const { return !factors_.template holds<CholeskyQr>(); }
+  bool has_q() const {
+    return !factors_.template holds<CholeskyQr>() && !factors_.template holds<WideCholeskyQr>();
+  }
 
   /// An estimate of ‖R‖₂, and so of ‖A‖₂.
   double norm() const { return r_norm_; }
@@ -58,7 +66,7 @@ class LeastSquaresFactors {
 
   void apply_q(bool adjoint_q, MatrixView<W> x) {
     factors_.visit([&](auto& qr) {
-      if constexpr (!std::is_same_v<decltype(qr), CholeskyQr&>) {
+      if constexpr (requires { qr.apply_q(lane_, adjoint_q, x); }) {
         qr.apply_q(lane_, adjoint_q, x);
       }
     });
@@ -88,6 +96,7 @@ class LeastSquaresFactors {
 
  private:
   using CholeskyQr = CholeskyQrFactors<SingleOf<T>, L>;
+  using WideCholeskyQr = CholeskyQrFactors<W, L>;
   static constexpr bool has_cholesky_qr = FactorKinds<L>::has_cholesky_qr;
 
   /// Below this estimate of the condition number, no column is within `share` of the others.
@@ -99,6 +108,23 @@ class LeastSquaresFactors {
     constexpr double longest_run = 256;
     constexpr double least_runs = 32;
     return (longest_run + static_cast<double>(m_) / least_runs) * roundoff_of<T>;
+  }
+
+  /// Householder QR of a long, thin matrix waits for memory, so trying AᴴA first risks little.
+  bool suits_wide_gram(const FactorProgress& progress) const {
+    constexpr Index least_rows = 8192;
+    constexpr Index least_rows_per_col = 64;
+    return progress.precision == Precision::fp64 &&
+           progress.options.precision == Precision::automatic && progress.options.max_steps > 0 &&
+           m_ >= std::max(least_rows, least_rows_per_col * n_);
+  }
+
+  /// Whether R from AᴴA is surely right to a few digits, which is all that refinement asks of it.
+  bool is_harmless_to_square() {
+    constexpr double largest_error = 1e-3;
+    const double condition = r_norm_ * inverse_r_norm();
+    return condition * condition * noise_in_r() <= largest_error &&
+           condition <= surely_independent(rank_tolerance_);
   }
 
   template <class Kind>
@@ -190,7 +216,8 @@ class LeastSquaresFactors {
   Index m_;
   Index n_;
   double rank_tolerance_;
-  std::conditional_t<has_cholesky_qr, FactorStore<CholeskyQr, QrOf<SingleOf<T>, L>, QrOf<W, L>>,
+  std::conditional_t<has_cholesky_qr,
+                     FactorStore<CholeskyQr, WideCholeskyQr, QrOf<SingleOf<T>, L>, QrOf<W, L>>,
                      FactorStore<QrOf<SingleOf<T>, L>, QrOf<W, L>>>
       factors_;
   std::optional<TruncatedOf<StandardOf<W>, L>> truncated_;

@@ -1,4 +1,4 @@
-// What to try after factors have failed. `CostModel::first_precision` says where to begin.
+// What to try after factors have failed. `CostModel::first_rung` says where to begin.
 #pragma once
 
 #include <optional>
@@ -36,12 +36,13 @@ constexpr std::optional<Rung> next_rung(const Rungs& rungs, const Evidence& fail
     return std::nullopt;
   }
   if (failed.stale) {
-    return Rung{rungs.method, precision};
+    return Rung{rungs.method, precision, failed.rung.grading};
   }
   if (is_finer(rungs.working, precision)) {
     const bool skips_middle = rungs.automatic && failed.pivots_keep_falling;
     const bool to_middle = is_finer(rungs.middle, precision) && !skips_middle;
-    return Rung{rungs.method, to_middle ? rungs.middle : rungs.working};
+    return to_middle ? Rung{rungs.method, rungs.middle, {failed.rung.grading.head}}
+                     : Rung{rungs.method, rungs.working};
   }
   if (failed.pivots_grew) {
     return Rung{Method::qr, Precision::fp64};

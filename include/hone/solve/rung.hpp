@@ -5,6 +5,7 @@
 
 #include "hone/core/report.hpp"
 #include "hone/core/scalar.hpp"
+#include "hone/factor/factored.hpp"
 
 namespace hone::detail {
 
@@ -12,6 +13,7 @@ namespace hone::detail {
 struct Rung {
   Method method;
   Precision precision;
+  Grading grading{};
 
   friend bool operator==(const Rung&, const Rung&) = default;
 };

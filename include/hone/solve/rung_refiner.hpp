@@ -7,7 +7,7 @@
 #include <optional>
 #include <span>
 
-#include "hone/refine/right_hand_sides.hpp"
+#include "hone/refine/sampled_check.hpp"
 #include "hone/solve/ladder.hpp"
 
 namespace hone::detail {
@@ -23,7 +23,8 @@ class RungRefiner {
         system_(system),
         ladder_(ladder),
         refiner_(lane, system),
-        full_refiner_(lane, system, refiner_) {}
+        full_refiner_(lane, system, refiner_),
+        sampled_check_(lane, system) {}
 
   /// Uses the ladder's current factors, and writes the last of the attempts.
   Ending refine(RightHandSides<L, T>& columns, const Options& options,
@@ -31,6 +32,7 @@ class RungRefiner {
     [[maybe_unused]] const auto phase = lane_.phase("hone: refine");
     Attempt& attempt = attempts.back();
     ladder_.begin(attempt);
+    check_ = Check::every_column;
     if (ladder_.failure()) {
       return *ladder_.failure();
     }
@@ -39,6 +41,9 @@ class RungRefiner {
     int& most_steps = ladder_.findings().most_steps;
     system_.prepare({attempt.precision, std::ssize(columns.solutions()), most_steps, approximate});
     start_columns(columns.solutions(), options);
+    if (options.check == Check::sampled && attempts.size() == 1) {
+      try_sampling(columns, options, attempt);
+    }
     const Ending ending = refine_in_blocks(columns, options, attempts);
     most_steps = std::max(most_steps, attempt.steps);
     if (ladder_.at_top() && options.max_steps > 0) {
@@ -65,6 +70,9 @@ class RungRefiner {
     return Ending::converged;
   }
 
+  /// Of the last call.
+  Check check() const { return check_; }
+
  private:
   std::optional<double>& condition() { return ladder_.findings().condition; }
 
@@ -87,6 +95,27 @@ class RungRefiner {
     for (Column<W>& column : columns) {
       column.errors.row_distance = column.attempt > 0 ? infinity : 0;
       column.settled = false;
+    }
+  }
+
+  /// Only where the unrefined solution is LAPACK's own, and so needs no row-wise test.
+  void try_sampling([[maybe_unused]] RightHandSides<L, T>& columns,
+                    [[maybe_unused]] const Options& options, [[maybe_unused]] Attempt& attempt) {
+    if constexpr (S::method == Method::lu || S::method == Method::cholesky) {
+      const auto solutions = columns.solutions();
+      if (!ladder_.at_top() || options.use_initial_guess || options.accuracy == Accuracy::full ||
+          std::ssize(solutions) <= SampledCheck<L, S>::most_columns_checked ||
+          solutions.front().goal.rows.limit > 0) {
+        return;
+      }
+      if (const std::optional<Errors> errors = sampled_check_.solve(columns)) {
+        for (Column<W>& column : solutions) {
+          column.errors = column.passed() ? column.errors : *errors;
+          column.attempt = 1;
+        }
+        attempt.history.assign(1, errors->worse());
+        check_ = Check::sampled;
+      }
     }
   }
 
@@ -136,43 +165,53 @@ class RungRefiner {
   /// The probes, if these factors have yet to face them, travel with the first block.
   Ending refine_in_blocks(RightHandSides<L, T>& columns, const Options& options,
                           std::span<Attempt> attempts) {
-    const bool probing = !condition();
-    if (probing) {
-      start_probes(0, probe_goal<T>(ladder_.at_top()), columns.probes());
-    }
+    const std::size_t pairs = condition() ? 0 : start_probes(columns);
     const double affordable = ladder_.affordable_steps(std::ssize(columns.solutions()), options);
     const auto refine_block = [&](std::span<Column<W>> block) {
       return refiner_.refine(block, options, attempts, affordable);
     };
+    const std::size_t count =
+        pairs * probe_count + (check_ == Check::sampled ? 0 : columns.solutions().size());
     const Ending ending =
-        in_blocks(probing ? columns.all() : columns.solutions(), options, refine_block);
-    if (!probing || ending == Ending::cancelled) {
+        in_blocks(columns.all().subspan((2 - pairs) * probe_count, count), options, refine_block);
+    if (pairs == 0 || ending == Ending::cancelled) {
       return ending;
     }
-    bool probes_pass = ladder_.at_top() ? std::ranges::all_of(columns.probes(), &Column<W>::passed)
-                                        : are_within<W>(columns.probes(), residual_for_one_pair);
-    if (!probes_pass && !ladder_.at_top() &&
-        are_within<W>(columns.probes(), residual_for_two_pairs) &&
+    const auto first = columns.probes(0);
+    bool probes_pass = ladder_.at_top() ? std::ranges::all_of(first, &Column<W>::passed)
+                                        : are_within<W>(first, residual_for_one_pair);
+    if (!probes_pass && !ladder_.at_top() && are_within<W>(first, residual_for_two_pairs) &&
         std::ranges::all_of(columns.solutions(), &Column<W>::passed)) {
-      std::array<Column<W>, probe_count> second;
-      start_probes(1, {.residual = residual_for_two_pairs}, second);
-      const Ending second_ending = refine_block(second);
-      if (second_ending == Ending::cancelled) {
-        return second_ending;
+      if (pairs == 1) {
+        start_pair(1, {.residual = residual_for_two_pairs}, columns);
+        if (refine_block(columns.probes(1)) == Ending::cancelled) {
+          return Ending::cancelled;
+        }
       }
-      probes_pass = second_ending == Ending::converged;
+      probes_pass = are_within<W>(columns.probes(1), residual_for_two_pairs);
     }
-    confirm(probes_pass, columns.probes(), options);
+    confirm(probes_pass, first, options);
     return ending;
   }
 
-  void start_probes(std::size_t pair, const Goal& goal, std::span<Column<W>> columns) {
+  /// Returns how many pairs there are to refine.
+  std::size_t start_probes(RightHandSides<L, T>& columns) {
+    if (ladder_.at_top() || !ladder_.outlook().needs_two_pairs) {
+      start_pair(0, probe_goal<T>(ladder_.at_top()), columns);
+      return 1;
+    }
+    start_pair(0, {.residual = residual_for_two_pairs}, columns);
+    start_pair(1, {.residual = residual_for_two_pairs}, columns);
+    return 2;
+  }
+
+  void start_pair(std::size_t pair, const Goal& goal, RightHandSides<L, T>& columns) {
     if (!probes_[pair]) {
       const auto& embedding = system_.embedding();
       probes_[pair].emplace(lane_, embedding.length, embedding.residual_rows, pair);
     }
     for (Index probe = 0; probe < probe_count; ++probe) {
-      columns[probe] = probes_[pair]->column(probe, goal);
+      columns.probes(pair)[probe] = probes_[pair]->column(probe, goal);
     }
   }
 
@@ -193,7 +232,7 @@ class RungRefiner {
   /// Each column in a block may need its own Krylov space, unless classical steps will do.
   std::size_t block_columns() const {
     constexpr std::size_t wide_block = 512;
-    constexpr std::size_t narrow_block = 64 + probe_count;
+    constexpr std::size_t narrow_block = 64 + 2 * probe_count;
     return ladder_.at_top() && S::classical_first ? wide_block : narrow_block;
   }
 
@@ -217,6 +256,8 @@ class RungRefiner {
   std::array<std::optional<Probes<L, W>>, 2> probes_;
   Refiner<L, S> refiner_;
   FullRefiner<L, S> full_refiner_;
+  SampledCheck<L, S> sampled_check_;
+  Check check_ = Check::every_column;
 };
 
 }  // namespace hone::detail

@@ -10,6 +10,7 @@
 #include "hone/refine/equilibrate.hpp"
 #include "hone/refine/row_test.hpp"
 #include "hone/solve/factor_kinds.hpp"
+#include "hone/solve/look.hpp"
 #include "hone/solve/system.hpp"
 
 namespace hone::detail {
@@ -59,6 +60,7 @@ class SquareSystem {
                   .x = {0, n_, norms_.col_scales},
                   .conjugated = options.operation == Operation::transpose,
                   .residual_rows = n_};
+    may_take_steps_ = options.max_steps > 0;
     return solution_goal<T>(n_, options.tolerance);
   }
 
@@ -85,14 +87,21 @@ class SquareSystem {
                     .split_steps = confirmable ? (mild ? 3 : single_steps) : n,
                     .single_steps = single_steps,
                     .working_steps = 1,
-                    .solve_share = lane_.policy().rates().approximate_solve_share};
+                    .solve_share = lane_.policy().rates().approximate_solve_share,
+                    .block = lane_.policy().template blocking<SingleOf<T>>(n_).outer};
+  }
+
+  Outlook look(Index run) requires FactorKinds<L>::can_grade {
+    using Factors = std::conditional_t<hermitian, CholeskyOf<W, L>, LuOf<W, L>>;
+    return Look<L, T, Factors>(lane_, a_.view(), a_.norms(adjoint_).equilibrated).outlook(run);
   }
 
   Factored factor(Rung rung, const Options& options, bool prefer_next_rung) {
     largest_element_.reset();
     test_.forget_probes();
-    lapacks_pivots_ = rung.method == M && a_.keeps_pivots();
-    const Factored factored = factor_by(rung, {options, rung.precision}, prefer_next_rung);
+    lapacks_pivots_ = rung.method == M && rung.grading.lead == 0 && a_.keeps_pivots();
+    const Factored factored =
+        factor_by(rung, {options, rung.precision, rung.grading}, prefer_next_rung);
     mean_growth_ = factored.growth;
     return factored;
   }
@@ -179,13 +188,14 @@ class SquareSystem {
 
   void check(std::span<Iterate<W>> iterates, MatrixView<W> b, MatrixView<W> x, MatrixView<W> r) {
     lane_.copy(unscaled(b), r);
-    lane_.multiply_compensated(-1, a_.view(adjoint_), x, r);
-    measure(iterates, x, r);
+    last_rounding_ =
+        multiply_within(lane_, allowed_rounding(iterates), -1, a_.view(adjoint_), x, r);
+    measure(iterates, x, r, last_rounding_);
     row_test_.drop_settled_rows(iterates, r);
   }
 
   void estimate(std::span<Iterate<W>> iterates, MatrixView<W> x, MatrixView<W> r) {
-    measure(iterates, x, r);
+    measure(iterates, x, r, last_rounding_);
     // A fresh residual will add the rounding of x, which takes up to this share of the least limit.
     constexpr double rounding_share = 0.4;
     for (Iterate<W>& iterate : iterates) {
@@ -220,10 +230,24 @@ class SquareSystem {
     return share_for_luck * factor * (mean_growth_ - 1) * std::sqrt(n_) * roundoff_of<T>;
   }
 
-  void measure(std::span<Iterate<W>> iterates, ConstView<W> x, ConstView<W> r) {
+  /// |A||x| is usually below half of ‖A‖∞‖x‖∞. A column that this leaves undecided stalls, and then
+  /// gets a compensated residual.
+  double allowed_rounding(std::span<const Iterate<W>> iterates) const {
+    const bool stalled = std::ranges::any_of(iterates, [](const Iterate<W>& iterate) {
+      return iterate.stalls > 0 && !iterate.column->is_probe;
+    });
+    return stalled || !may_take_steps_ ? 0 : 1.5 * iterates.back().column->goal.both_errors;
+  }
+
+  /// The residual may be wrong by `rounding` · |A||x|.
+  void measure(std::span<Iterate<W>> iterates, ConstView<W> x, ConstView<W> r, double rounding) {
     test_.measure(lane_, norms_, iterates, x, r);
     // A row's sum of squares is at most its largest element times its sum.
     const double largest_row_norm = std::sqrt((hermitian ? 4 : 2) * norms_.equilibrated);
+    for (Index j = 0; j < x.cols() && rounding > compensated_sum_error; ++j) {
+      const double share = test_.share_of_norms(j, norms_, largest_row_norm);
+      iterates[j].errors.doubt = std::max(share * rounding - compensated_sum_error, 0.0);
+    }
     row_test_.measure(a_.view(adjoint_), largest_row_norm, test_, iterates, x, r);
   }
 
@@ -278,6 +302,9 @@ class SquareSystem {
   Matrix<W, L> work_;
 
   bool adjoint_ = false;
+  bool may_take_steps_ = false;
+  /// Of the last fresh residual, and so most likely of the next.
+  double last_rounding_ = 0;
   SystemNorms<RealOf<T>> norms_;
   Embedding<RealOf<T>> embedding_;
   SquareTest<T> test_;

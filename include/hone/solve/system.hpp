@@ -33,9 +33,6 @@ double sensitivity(double condition, std::span<Column<W>> solutions) {
   return misfit == 0 ? condition : condition + condition * condition * misfit;
 }
 
-/// Up to this many columns cost little beside the factors, whatever is done to each.
-inline constexpr Index few_columns = 16;
-
 /// What corrections from extra-precise residuals are to columns that have passed.
 enum class Polishing {
   needless,

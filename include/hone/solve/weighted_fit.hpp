@@ -68,7 +68,12 @@ class WeightedFit {
         return std::nullopt;
       }
     }
-    attempts.push_back({Precision::fp64, {"sorted qr fp64", true}, 1, 0, {0}, {}, Method::qr});
+    attempts.push_back({.precision = Precision::fp64,
+                        .kernel = {"sorted qr fp64", true},
+                        .flop_share = 1,
+                        .history = {0},
+                        .method = Method::qr,
+                        .fp64_share = 1});
     for (std::size_t j = 0; j < columns.size(); ++j) {
       lane_.copy(unscaled(solved[j].x), columns[j].x);
       solved[j].x = columns[j].x;

@@ -52,3 +52,23 @@ struct RealProduct : UsualProduct<Real, Real> {
 /// Of words that hold two 16-bit numbers: integers if the sums are, and otherwise BF16.
 template <class Sum>
 using PairProduct = UsualProduct<std::int32_t, Sum>;
+
+/// Squares the right operand.
+struct SquaresProduct : UsualProduct<double, double> {
+  HONE_INLINE static Wide step(Wide a, Wide b, Wide sum) { return multiply_add(a, b * b, sum); }
+};
+
+/// The FP64 tile for many columns of this kind.
+template <GemvKind Kind>
+TileKernel<double> tile_for(Tag /*tag*/) {
+  if constexpr (Kind == GemvKind::squares) {
+    return describe<SquaresProduct>("squares", 0);
+  } else {
+    return {"chains",
+            multiply_chained_tile<RealProduct<double>>,
+            RealProduct<double>::rows,
+            Index{tile_vectors} * wide_lanes,
+            {},
+            chained_slab_depth};
+  }
+}

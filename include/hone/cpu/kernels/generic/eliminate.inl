@@ -101,6 +101,26 @@ Index update_column(Tag /*tag*/, Input<T> l, const T* u, T* column) {
   return first_peak<T>(peaks, starts);
 }
 
+/// Takes row j off the rows below it, in the columns after j of a column-major block. Whole vectors
+/// are stored where the next call will load them, with multipliers of zero down to row j.
+template <class T>
+void eliminate_below(Tag /*tag*/, MatrixView<T> a, Index j) {
+  using Integer = IntegerLike<RealOf<T>>;
+  Vector<Integer> row_of_lane{};
+  for (int lane = 0; lane < lanes<RealOf<T>>; ++lane) {
+    row_of_lane[lane] = lane / parts_in<T>;
+  }
+  for (Index i = (j + 1) / lanes<T> * lanes<T>; i < a.rows(); i += lanes<T>) {
+    const Index count = a.rows() - i;
+    const Vector<T> stored = load<T>(a.data() + j * a.leading_dimension() + i, count);
+    const Vector<T> multipliers = row_of_lane > static_cast<Integer>(j - i) ? -stored : Vector<T>{};
+    for (Index col = j + 1; col < a.cols(); ++col) {
+      T* column = a.data() + col * a.leading_dimension();
+      store(column + i, add_multiple(column[j], multipliers, load<T>(column + i, count)), count);
+    }
+  }
+}
+
 template <class T>
 void divide(Tag /*tag*/, T* values, Index count, T divisor) {
   for (Index i = 0; i < count; i += lanes<T>) {

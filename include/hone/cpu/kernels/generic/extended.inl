@@ -14,15 +14,18 @@ HONE_INLINE Wide fused_multiply_add(Wide a, Wide b, Wide c) {
   }
 }
 
-HONE_INLINE void add_product(WideSum& sum, Wide a, Wide x) {
-  const Wide zero{};
-  const Wide rounded = fused_multiply_add(a, x, zero);
+HONE_INLINE void add_words(WideSum& sum, Wide high, Wide middle) {
   Wide carry{};
-  add_compensated(sum[high_word], carry, rounded);
+  add_compensated(sum[high_word], carry, high);
   add_compensated(sum[middle_word], sum[low_word], carry);
   sum[doubt_word] += magnitude<double>(sum[low_word]);
-  add_compensated(sum[middle_word], sum[low_word], fused_multiply_add(a, x, -rounded));
+  add_compensated(sum[middle_word], sum[low_word], middle);
   sum[doubt_word] += magnitude<double>(sum[low_word]);
+}
+
+HONE_INLINE void add_product(WideSum& sum, Wide a, Wide x) {
+  const Wide rounded = fused_multiply_add(a, x, Wide{});
+  add_words(sum, rounded, fused_multiply_add(a, x, -rounded));
   sum[size_word] += magnitude<double>(rounded);
 }
 
@@ -49,6 +52,28 @@ struct RepeatPart {
   static constexpr int source(int i, int /*count*/) { return i / Parts * Parts + Part % Parts; }
 };
 
+template <int Distance>
+struct LaneAcross {
+  static constexpr int source(int i, int /*count*/) { return i ^ Distance; }
+};
+
+/// Adds up the lanes of each part, into the first `Parts` of them.
+template <int Parts, int Distance = wide_lanes / 2>
+HONE_INLINE void fold_lanes(WideSum& sum) {
+  if constexpr (Distance >= Parts) {
+    WideSum other;
+    HONE_UNROLL
+    for (int word = 0; word < sum_words; ++word) {
+      other[word] = shuffle<LaneAcross<Distance>>(sum[word], sum[word]);
+    }
+    add_words(sum, other[high_word], other[middle_word]);
+    sum[low_word] += other[low_word];
+    sum[doubt_word] += other[doubt_word] + magnitude<double>(sum[low_word]);
+    sum[size_word] += other[size_word];
+    fold_lanes<Parts, Distance / 2>(sum);
+  }
+}
+
 template <class T, class W>
 void subtract_by_rows(const ScaledView<T> a, const W* x, MatrixView<W> sums) {
   constexpr int parts = parts_in<T>;
@@ -59,10 +84,11 @@ void subtract_by_rows(const ScaledView<T> a, const W* x, MatrixView<W> sums) {
       subtract_products(sum, a, i, j, shuffle<RepeatPart<0, parts>>(both, both),
                         shuffle<RepeatPart<1, parts>>(both, both));
     }
-    for (int lane = 0; lane < wide_lanes; ++lane) {
+    fold_lanes<parts>(sum);
+    for (int lane = 0; lane < parts; ++lane) {
       ExtendedSum{sum[high_word][lane], sum[middle_word][lane], sum[low_word][lane],
                   sum[size_word][lane], sum[doubt_word][lane]}
-          .add_to(as_real(sums), i * parts + lane % parts);
+          .add_to(as_real(sums), i * parts + lane);
     }
   }
 }

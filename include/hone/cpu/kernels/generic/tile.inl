@@ -107,6 +107,28 @@ void multiply_scaled_tile(const Tile<float>& tile) {
   write_tile<Product, float>(tile, product);
 }
 
+/// Kahan's compensated sum of short chains of products. What one addition loses starts the next
+/// chain.
+template <class Product>
+void multiply_chained_tile(const Tile<double>& tile) {
+  TileOf<Product> totals{};
+  TileOf<Product> chains{};
+  for (Index first = 0; first < tile.depth; first += tile_chain_length) {
+    add_outer_products<Product>(tile, first, std::min(first + tile_chain_length, tile.depth),
+                                chains);
+    HONE_UNROLL
+    for (int r = 0; r < Product::rows; ++r) {
+      HONE_UNROLL
+      for (int v = 0; v < Product::vectors; ++v) {
+        const Vector<double> total = totals[r][v] + chains[r][v];
+        chains[r][v] -= total - totals[r][v];
+        totals[r][v] = total;
+      }
+    }
+  }
+  write_tile<Product, double>(tile, totals);
+}
+
 template <class Product, class Sum = typename Product::Sum>
 constexpr auto describe(std::string_view name, double rate) {
   constexpr Index rows = Product::rows;

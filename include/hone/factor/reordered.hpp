@@ -1,0 +1,102 @@
+// A matrix whose rows and columns are taken in another order.
+#pragma once
+
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
+#include "hone/core/random.hpp"
+#include "hone/factor/factored.hpp"
+
+namespace hone::detail {
+
+/// The numbers below n, of which the first `count` are drawn at random. Each draw is the same
+/// however many follow it.
+inline std::vector<Index> drawn_first(Index n, Index count) {
+  std::vector<Index> order(static_cast<std::size_t>(n));
+  std::iota(order.begin(), order.end(), 0);
+  for (Index i = 0; i < count; ++i) {
+    std::swap(order[i], order[i + random_word(i) % (n - i)]);
+  }
+  return order;
+}
+
+/// The order of elimination. Each part is sorted, so that it is read along the memory.
+inline std::vector<Index> graded_order(Index n, Grading grading) {
+  std::vector<Index> order = drawn_first(n, grading.lead);
+  std::sort(order.begin(), order.begin() + grading.head);
+  std::sort(order.begin() + grading.head, order.begin() + grading.lead);
+  std::sort(order.begin() + grading.lead, order.end());
+  return order;
+}
+
+/// to ← P from, or Pᵀ from, where row i of P A is row order[i] of A.
+template <class W>
+struct PermuteRows {
+  const Index* order;
+  bool inverse;
+  ConstView<W> from;
+  MatrixView<W> to;
+
+  HONE_HOST_DEVICE void operator()(Index i, Index j) const {
+    to(inverse ? order[i] : i, j) = from(inverse ? i : order[i], j);
+  }
+};
+
+/// x ← Pᵀx. It uses `spare` up.
+template <Lane L, class W>
+void restore_order(L& lane, const Index* order, MatrixView<W> x, MatrixView<W> spare) {
+  lane.copy(unscaled(x), spare);
+  lane.for_each(x.rows(), x.cols(), PermuteRows<W>{order, true, spare, x});
+}
+
+/// to(i, j) ← a(rows[i], cols[j]), for an `a` with both scales. It runs along the memory.
+template <class T>
+struct Gather {
+  ScaledView<T> a;
+  const Index* rows;
+  const Index* cols;
+  WideOf<T>* to;
+  Index stride;
+
+  HONE_HOST_DEVICE void operator()(Index along, Index line) const {
+    const Index row = rows[a.values.row_major() ? line : along];
+    const Index col = cols[a.values.row_major() ? along : line];
+    T stored = a.hermitian && row < col ? conjugate(a.values(col, row)) : a.values(row, col);
+    if constexpr (is_complex<T>) {
+      stored = a.hermitian && row == col ? T{stored.real()} : conjugate_if(a.conjugated, stored);
+    }
+    to[along + line * stride] =
+        static_cast<WideOf<T>>(stored) * double{a.row_scales[row]} * double{a.col_scales[col]};
+  }
+};
+
+/// Element (i, j) is element (rows[i], cols[j]) of a scaled matrix. Both lists are in the lane's
+/// memory.
+template <Lane L, class T>
+class ReorderedMatrix {
+ public:
+  using W = WideOf<T>;
+
+  ReorderedMatrix(L& lane, const ScaledView<T>& a, const Index* rows, const Index* cols)
+      : lane_(lane), a_(a), rows_(rows), cols_(cols) {}
+
+  /// A copy in the layout of A, which is valid until the next.
+  MatrixView<W> block(Index i, Index j, Index rows, Index cols) {
+    const bool by_rows = a_.values.row_major();
+    copy_.resize(lane_, rows, cols, a_.values.layout());
+    const Index stride = copy_.view().leading_dimension();
+    lane_.for_each(by_rows ? cols : rows, by_rows ? rows : cols,
+                   Gather<T>{a_, rows_ + i, cols_ + j, copy_.data(), stride});
+    return copy_.view();
+  }
+
+ private:
+  L& lane_;
+  ScaledView<T> a_;
+  const Index* rows_;
+  const Index* cols_;
+  Matrix<W, L> copy_;
+};
+
+}  // namespace hone::detail
