@@ -203,6 +203,10 @@ TEST_CASE("a long, thin fit is as accurate on both sides of the limit for squari
     INFO(outcome.report);
     check_outcome(kind, Method::qr, a, b, condition, outcome);
     CHECK(outcome.report.precision == Precision::fp64);
+    // Kept factors that are asked for no steps must not show κ².
+    const MatrixXcd unrefined =
+        kind.factor(Method::qr, a, {})->solve(b.col(0), {.max_steps = 0}, {}).x;
+    CHECK((unrefined - outcome.x.col(0)).norm() <= 100 * u64 * condition * outcome.x.col(0).norm());
   }
 }
 

@@ -66,6 +66,22 @@ TEST_CASE("one bad column among many is found, and refined") {
   CHECK(outcome.report.columns[77].steps > 0);
 }
 
+TEST_CASE("a sampled estimate covers a column that lacks the others' heavy unknown") {
+  constexpr Index n = 60;
+  const ScalarKind kind = scalar_kinds().front();
+  MatrixXcd a = random_matrix(kind, n, n, 1);
+  MatrixXcd x = random_matrix(kind, n, 40, 2);
+  a.col(3) *= 0x1p-40;
+  x.row(3) *= 0x1p40;
+  x(3, 5) = 1;
+  const Outcome outcome =
+      kind.solve(Method::lu, a, product(a, x),
+                 {.precision = Precision::fp64, .tolerance = 1e-13, .check = Check::sampled}, {});
+  const double error = (outcome.x - x).col(5).cwiseAbs().maxCoeff();
+  REQUIRE((outcome.report.check == Check::sampled && error > 1e-7));
+  CHECK(error <= 30 * outcome.report.columns[5].error_estimate);
+}
+
 TEST_CASE("many columns of a large system pass on residuals from the GEMM") {
   constexpr Index n = 620;
   const ScalarKind kind = scalar_kinds().front();

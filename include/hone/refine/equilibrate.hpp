@@ -78,7 +78,8 @@ class EquilibratedMatrix {
     if (!finite_) {
       return false;
     }
-    return a.hermitian ? scale_diagonal(keep) : scale_rows_and_columns(keep);
+    kept_ = a.hermitian ? scale_diagonal(keep) : scale_rows_and_columns(keep);
+    return kept_;
   }
 
   /// If not, nothing else here is defined.
@@ -91,6 +92,12 @@ class EquilibratedMatrix {
   /// does in an integral equation of the second kind. Most such matrices are well conditioned. It
   /// is false unless the columns were to be weighed.
   bool has_heavy_columns() const { return heavy_columns_; }
+
+  /// A bound on the elements of Â, if a Hermitian one is definite.
+  double element_bound() const {
+    const double bound = std::exp2(kept_ ? 1 + allowed_drift : 1);
+    return a_.hermitian ? bound * bound : bound;
+  }
 
   /// Whether the scaling leaves the choice of pivots much as it is for A itself.
   bool keeps_pivots() const {
@@ -202,6 +209,7 @@ class EquilibratedMatrix {
   bool weigh_columns_;
   bool heavy_columns_ = false;
   bool finite_ = false;
+  bool kept_ = false;
   bool plainly_indefinite_ = false;
   /// Of Â and of Âᴴ, once they have been needed.
   std::array<std::optional<SystemNorms<Real>>, 2> norms_;

@@ -3,11 +3,13 @@
 // Each of the k columns is scaled so that ‖x‖∞ = 1, and the weights are normal with variance 1 / k.
 // A combination passes if its residual is below τ ‖Â‖∞. If some column has the backward error η, an
 // element of that residual has a deviation of at least η ‖Â‖∞ / √k, and passes with a chance below
-// 0.8 √k τ / η. For η = 16 √k τ, all eight pass with a chance below 10⁻¹⁰.
+// 0.8 √k τ / η. For η = 16 √k τ, all eight pass with a chance below 10⁻¹⁰. In the caller's
+// variables, the residual is held against the smallest column.
 #pragma once
 
 #include <vector>
 
+#include "hone/refine/error_bounds.hpp"
 #include "hone/refine/refiner.hpp"
 #include "hone/refine/right_hand_sides.hpp"
 
@@ -37,13 +39,13 @@ class SampledCheck {
     std::array<Iterate<W>, combinations> iterates;
     iterates.fill({&combined});
     system_.check(iterates, b, x, work_.view().col_range(2 * combinations, combinations));
-    lane_.reduce(x.rows(), InfinityNorm<W>{{}, x}, std::span(sizes_).first(combinations));
+    measure(x);
     for (Index c = 0; c < combinations; ++c) {
-      // They were relative to the combination's own size, which varies by luck.
+      // They were relative to the combination's own size, which one column may dominate.
       Errors& errors = iterates[c].errors;
-      for (double* error : {&errors.caller, &errors.equilibrated, &errors.spread}) {
-        *error *= sizes_[c];
-      }
+      errors.equilibrated *= sizes_[c];
+      errors.caller *= callers_sizes_[c] / least_callers_size_;
+      errors.spread *= callers_sizes_[c] / least_callers_size_;
     }
     if (!std::ranges::all_of(iterates, [&](const Iterate<W>& iterate) {
           return combined.goal.met_by(iterate.errors);
@@ -71,11 +73,27 @@ class SampledCheck {
     }
   }
 
+  /// Each column's ∞-norm, as it is and in the caller's variables.
+  void measure(ConstView<W> x) {
+    const auto& slot = system_.embedding().x;
+    const auto exponent =
+        static_cast<int>(reduce_column(lane_, slot.count, LargestExponent<RealOf<T>>{{}, slot}));
+    sizes_.resize(static_cast<std::size_t>(x.cols()));
+    callers_sizes_.resize(sizes_.size());
+    lane_.reduce(x.rows(), InfinityNorm<W>{{}, x}, std::span(sizes_));
+    lane_.reduce(x.rows(), CallersNorm<W, RealOf<T>>{{}, x, slot, exponent},
+                 std::span(callers_sizes_));
+  }
+
   /// An x that is not finite, or is zero when its b is not, makes every combination NaN.
   void choose_weights(RightHandSides<L, T>& columns) {
     const Index count = columns.b().cols();
-    sizes_.resize(static_cast<std::size_t>(count));
-    lane_.reduce(columns.x().rows(), InfinityNorm<W>{{}, columns.x()}, std::span(sizes_));
+    measure(columns.x());
+    least_callers_size_ = infinity;
+    for (Index j = 0; j < count; ++j) {
+      // A zero column gives NaN, which this passes over.
+      least_callers_size_ = std::fmin(least_callers_size_, callers_sizes_[j] / sizes_[j]);
+    }
     host_weights_.resize(static_cast<std::size_t>(count * combinations));
     const FillNormal<W> draw{{host_weights_.data(), count * combinations, 1}, random_stream(1, 0)};
     for (Index i = 0; i < count * combinations; ++i) {
@@ -100,6 +118,9 @@ class SampledCheck {
   System& system_;
   Matrix<W, L> work_;
   std::vector<double> sizes_;
+  std::vector<double> callers_sizes_;
+  /// Of any column, once it is scaled.
+  double least_callers_size_ = 0;
   std::vector<W> host_weights_;
   Matrix<W, L> weights_;
 };

@@ -45,10 +45,12 @@ struct ScaleDrift : MaxReduction {
   }
 };
 
+/// In binades.
+inline constexpr double allowed_drift = 2;
+
 /// Sets the scales. With `keep`, old ones that are all nearly ideal stay. Returns whether they did.
 template <Lane L, class Real>
 bool choose_scales(L& lane, const IdealExponent<Real>& ideal, MatrixView<Real> scales, bool keep) {
-  constexpr double allowed_drift = 2;
   if (keep && reduce_column(lane, scales.rows(), ScaleDrift<Real>{{}, ideal, scales.data()}) <=
                   allowed_drift) {
     return true;

@@ -41,7 +41,8 @@ class Ladder {
         (costs && options.fallback && is_finer(first, rung_->precision) &&
          costs->worth_refactoring(rung_->precision, first))) {
       factor(costs ? first_rung(*costs) : Rung{S::method, first}, options);
-    } else if (factored_.failure && counted_on_next_rung_ && !options.fallback) {
+    } else if ((factored_.failure && counted_on_next_rung_ && !options.fallback) ||
+               lacks_steps(options)) {
       factor(*rung_, options);
     }
   }
@@ -106,6 +107,14 @@ class Ladder {
   Rungs rungs(const Options& options) const {
     return {S::method, lane_.policy().rates().middle, own_precision<T>, options.fallback,
             options.precision == Precision::automatic};
+  }
+
+  /// Whether the factors were made in the belief that there would be refinement.
+  bool lacks_steps([[maybe_unused]] const Options& options) const {
+    if constexpr (S::method == Method::qr) {
+      return options.max_steps == 0 && system_.factors_need_steps();
+    }
+    return false;
   }
 
   /// Looks at the matrix first, where that is worth the time.

@@ -50,6 +50,9 @@ class LeastSquaresFactors {
     return !factors_.template holds<CholeskyQr>() && !factors_.template holds<WideCholeskyQr>();
   }
 
+  /// Whether they stand for working precision, but only with refinement.
+  bool need_steps() const { return factors_.template holds<WideCholeskyQr>(); }
+
   /// An estimate of ‖R‖₂, and so of ‖A‖₂.
   double norm() const { return r_norm_; }
 

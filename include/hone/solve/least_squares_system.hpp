@@ -93,6 +93,8 @@ class LeastSquaresSystem {
     return result;
   }
 
+  bool factors_need_steps() const { return factors_.need_steps(); }
+
   void prepare(const Demand& /*demand*/) {}
 
   /// QR treats no row apart, and so neither does the test.

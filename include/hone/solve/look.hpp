@@ -130,6 +130,7 @@ class Look {
                          magnitudes.col(1).data());
     std::vector<RealOf<T>> sizes(static_cast<std::size_t>(n_));
     lane_.download(magnitudes.data(), std::span(sizes));
+    sizes[0] = std::numeric_limits<RealOf<T>>::infinity();
 
     std::vector<Index> rows = drawn_first(n_, 0);
     std::ranges::nth_element(rows, rows.begin() + count, std::greater{},

@@ -32,7 +32,12 @@ class RungRefiner {
     [[maybe_unused]] const auto phase = lane_.phase("hone: refine");
     Attempt& attempt = attempts.back();
     ladder_.begin(attempt);
-    check_ = Check::every_column;
+    if (std::exchange(check_, Check::every_column) == Check::sampled && attempts.size() > 1) {
+      // The last rung's figures were those of combinations.
+      for (Column<W>& column : columns.solutions()) {
+        column.errors = {};
+      }
+    }
     if (ladder_.failure()) {
       return *ladder_.failure();
     }
@@ -60,10 +65,7 @@ class RungRefiner {
     if (!condition()) {
       return Ending::unconfirmed;
     }
-    for (Column<W>& column : columns.solutions()) {
-      const double estimate = system_.error_gain() * column.errors.spread;
-      column.errors.estimate = column.errors.spread == 0 ? 0 : max_or_nan(estimate, roundoff_of<T>);
-    }
+    estimate_errors(columns.solutions());
     if constexpr (FullyRefinable<S>) {
       return improve(columns.solutions(), options, attempt);
     }
@@ -95,6 +97,13 @@ class RungRefiner {
     for (Column<W>& column : columns) {
       column.errors.row_distance = column.attempt > 0 ? infinity : 0;
       column.settled = false;
+    }
+  }
+
+  void estimate_errors(std::span<Column<W>> columns) const {
+    for (Column<W>& column : columns) {
+      const double estimate = system_.error_gain() * column.errors.spread;
+      column.errors.estimate = column.errors.spread == 0 ? 0 : max_or_nan(estimate, roundoff_of<T>);
     }
   }
 

@@ -243,7 +243,7 @@ class SquareSystem {
   void measure(std::span<Iterate<W>> iterates, ConstView<W> x, ConstView<W> r, double rounding) {
     test_.measure(lane_, norms_, iterates, x, r);
     // A row's sum of squares is at most its largest element times its sum.
-    const double largest_row_norm = std::sqrt((hermitian ? 4 : 2) * norms_.equilibrated);
+    const double largest_row_norm = std::sqrt(a_.element_bound() * norms_.equilibrated);
     for (Index j = 0; j < x.cols() && rounding > compensated_sum_error; ++j) {
       const double share = test_.share_of_norms(j, norms_, largest_row_norm);
       iterates[j].errors.doubt = std::max(share * rounding - compensated_sum_error, 0.0);
