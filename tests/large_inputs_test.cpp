@@ -203,11 +203,24 @@ TEST_CASE("a long, thin fit is as accurate on both sides of the limit for squari
     INFO(outcome.report);
     check_outcome(kind, Method::qr, a, b, condition, outcome);
     CHECK(outcome.report.precision == Precision::fp64);
+    CHECK(std::abs(std::log10(outcome.report.condition / condition)) < 1);
     // Kept factors that are asked for no steps must not show κ².
     const MatrixXcd unrefined =
         kind.factor(Method::qr, a, {})->solve(b.col(0), {.max_steps = 0}, {}).x;
     CHECK((unrefined - outcome.x.col(0)).norm() <= 100 * u64 * condition * outcome.x.col(0).norm());
   }
+}
+
+TEST_CASE("a long, thin fit of deficient rank is not called ok, with new factors or with old") {
+  const ScalarKind kind = scalar_kinds().front();
+  MatrixXcd a = integers(20000, 5, 9, 1);
+  const MatrixXcd b = integers(20000, 1, 9, 2);
+  const std::unique_ptr<Factors> factors = kind.factor(Method::qr, a, {});
+  CHECK(factors->solve(b, {}, {}).report.ok());
+  a.col(4) = a.col(0) + a.col(1);
+  factors->update(a);
+  CHECK(factors->solve(b, {}, {}).report.status == Status::rank_deficient);
+  CHECK(solve_real(Method::qr, a, b).report.status == Status::rank_deficient);
 }
 
 TEST_SUITE_END();

@@ -27,7 +27,7 @@ HONE_HOST_DEVICE inline int exponent_of(double value) {
 
 /// value · 2^exponent, like ldexp but without a library call in the usual case.
 template <class W>
-HONE_HOST_DEVICE W times_power_of_two(W value, int exponent) {
+HONE_HOST_DEVICE inline W times_power_of_two(W value, int exponent) {
   if (exponent < min_normal_exponent || exponent > max_normal_exponent) {
     return from_parts<W>(std::ldexp(real_part(value), exponent),
                          std::ldexp(imaginary_part(value), exponent));

@@ -63,8 +63,8 @@ class Factorization {
     return report_;
   }
 
-  /// Starts again with another matrix of the same shape. The storage is reused, unless the ladder
-  /// climbs to another kind of factors.
+  /// Starts again with another matrix of the same shape. The storage is reused, unless that
+  /// calls for another kind of factors.
   template <HoldableMatrix A>
   void refactor(A&& a) {
     replace(std::forward<A>(a), false);

@@ -53,6 +53,14 @@ class LeastSquaresFactors {
   /// Whether they stand for working precision, but only with refinement.
   bool need_steps() const { return factors_.template holds<WideCholeskyQr>(); }
 
+  /// Of those: estimates of ‖R⁻¹‖₂, and of the root mean square of its singular values.
+  std::pair<double, double> inverse_norms() {
+    lane_.for_each(n_, probe_count, FillNormal<W>{work_.view()});
+    solve_r(true, work_.view());
+    const double larger = std::max(two_norm(lane_, work_.col(0)), two_norm(lane_, work_.col(1)));
+    return {inverse_norm_, larger / std::sqrt(n_)};
+  }
+
   /// An estimate of ‖R‖₂, and so of ‖A‖₂.
   double norm() const { return r_norm_; }
 
@@ -125,7 +133,8 @@ class LeastSquaresFactors {
   /// Whether R from AᴴA is surely right to a few digits, which is all that refinement asks of it.
   bool is_harmless_to_square() {
     constexpr double largest_error = 1e-3;
-    const double condition = r_norm_ * inverse_r_norm();
+    inverse_norm_ = inverse_r_norm();
+    const double condition = r_norm_ * inverse_norm_;
     return condition * condition * noise_in_r() <= largest_error &&
            condition <= surely_independent(rank_tolerance_);
   }
@@ -226,6 +235,7 @@ class LeastSquaresFactors {
   std::optional<TruncatedOf<StandardOf<W>, L>> truncated_;
   bool sums_need_care_ = false;
   double r_norm_ = 0;
+  double inverse_norm_ = 0;
   Matrix<W, L> work_;
 };
 

@@ -7,6 +7,8 @@
 // definite and near I. Q only gives a better first iterate, where there is one.
 #pragma once
 
+#include <tuple>
+
 #include <algorithm>
 #include <cmath>
 #include <optional>
@@ -137,6 +139,15 @@ class LeastSquaresSystem {
                       to_host(lane_, scales).template cast<double>());
     }
     return *sorted_;
+  }
+
+  /// Where R has shown A itself to be well conditioned, probes as long as b would add nothing.
+  std::optional<double> condition_without_probes() {
+    if (!factors_.need_steps() || close_norm_ == 0) {
+      return std::nullopt;
+    }
+    std::tie(inverse_norm_, mean_inverse_norm_) = factors_.inverse_norms();
+    return std::max(factors_.norm() * inverse_norm_, 1.0);
   }
 
   /// A probe's x is −(AᴴA)⁻¹z and its r is −A x: a step of inverse iteration.

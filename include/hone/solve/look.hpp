@@ -48,7 +48,8 @@ struct Sample {
   /// Whether the first pivots, or the very first, lie well above the line through the others.
   bool levels_off() const {
     constexpr double least_first_excess = 4;
-    const double least_excess = 0.4 + 1.5 / std::sqrt(run());
+    // Interchanges make the pivots noisy, and the first ones large.
+    const double least_excess = 0.05 + moved_share * (0.35 + 1.5 / std::sqrt(run()));
     const double line_at_first_run = steady_level(1, 3) + 2 * slope();
     return steady_level(0, 1) > line_at_first_run + least_excess ||
            pivot_levels[0] > line_at_first_run + slope() / 2 + least_first_excess;

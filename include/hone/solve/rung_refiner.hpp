@@ -174,6 +174,9 @@ class RungRefiner {
   /// The probes, if these factors have yet to face them, travel with the first block.
   Ending refine_in_blocks(RightHandSides<L, T>& columns, const Options& options,
                           std::span<Attempt> attempts) {
+    if constexpr (S::method == Method::qr) {
+      condition() = condition() ? condition() : system_.condition_without_probes();
+    }
     const std::size_t pairs = condition() ? 0 : start_probes(columns);
     const double affordable = ladder_.affordable_steps(std::ssize(columns.solutions()), options);
     const auto refine_block = [&](std::span<Column<W>> block) {
