@@ -43,7 +43,8 @@ struct Contender {
 
 /// The system is made when it is first needed. The error is that of the last right-hand side.
 template <class T = double, class Make>
-void add_case(const std::string& name, Make make, const std::vector<Contender<T>>& contenders) {
+void add_case(const std::string& name, const Make& make,
+              const std::vector<Contender<T>>& contenders) {
   const auto kept = std::make_shared<std::optional<System<T>>>();
   for (const Contender<T>& contender : contenders) {
     const auto run = [=](benchmark::State& state) {

@@ -276,13 +276,12 @@ TEST_CASE("a product of many columns keeps the bound that it gives, and that it 
 TEST_CASE_TEMPLATE("weighted squares of integers are exact", W, double, std::complex<double>) {
   const Eigen::MatrixX<W> a = integer_elements<W>(70, 300, 1);
   for (const Index cols : {2, 17}) {
-    const MatrixXd weights = integers(300, cols, 9, 2).cwiseAbs();
-    const Eigen::MatrixX<W> x = weights;
+    const Eigen::MatrixX<W> x = integers(300, cols, 9, 2).cwiseAbs();
     for_each_lane([&](CpuLane& lane) {
       Eigen::MatrixX<W> y = Eigen::MatrixX<W>::Zero(70, cols);
       lane.multiply_squares(unscaled(internal(view(a))), internal(view(x)), internal(view(y)));
       CHECK((std::as_const(y).real() + std::as_const(y).imag() ==
-             exact_product(a.cwiseAbs2(), weights).template cast<double>()));
+             exact_product(a.cwiseAbs2(), x.real()).template cast<double>()));
     });
   }
 }
