@@ -17,7 +17,7 @@ target_compile_options(eigen_peer PRIVATE -O3 -march=native -DNDEBUG
 set_target_properties(eigen_peer PROPERTIES
   DISABLE_PRECOMPILE_HEADERS ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 
-add_executable(hone-bench main.cpp convert.cpp gemm.cpp peak.cpp solve.cpp)
+add_executable(hone-bench main.cpp convert.cpp gemm.cpp jobs.cpp peak.cpp solve.cpp)
 hone_configure_program(hone-bench)
 target_link_libraries(hone-bench PRIVATE
   hone-cpu-real hone-cpu-complex benchmark::benchmark eigen_peer matrix-files ${lapack}

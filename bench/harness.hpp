@@ -13,6 +13,7 @@
 
 void register_convert_benchmarks();
 void register_gemm_benchmarks();
+void register_job_benchmarks();
 void register_solve_benchmarks();
 
 /// One timing for each repetition, so that repetitions of different contenders interleave. `target`

@@ -28,6 +28,20 @@ void dposv_(const char* triangle, const int* n, const int* nrhs, double* a, cons
 void dsposv_(const char* triangle, const int* n, const int* nrhs, double* a, const int* lda,
              const double* b, const int* ldb, double* x, const int* ldx, double* work,
              float* single_work, int* steps, int* info, std::size_t);
+void dgetrf_(const int* m, const int* n, double* a, const int* lda, int* pivots, int* info);
+void dgetrs_(const char* operation, const int* n, const int* nrhs, const double* a, const int* lda,
+             const int* pivots, double* b, const int* ldb, int* info, std::size_t);
+void dtrtri_(const char* triangle, const char* diagonal, const int* n, double* a, const int* lda,
+             int* info, std::size_t, std::size_t);
+void dtrsm_(const char* side, const char* triangle, const char* operation, const char* diagonal,
+            const int* m, const int* n, const double* alpha, const double* a, const int* lda,
+            double* b, const int* ldb, std::size_t, std::size_t, std::size_t, std::size_t);
+void dtrmv_(const char* triangle, const char* operation, const char* diagonal, const int* n,
+            const double* a, const int* lda, double* x, const int* step, std::size_t, std::size_t,
+            std::size_t);
+void dsysv_(const char* triangle, const int* n, const int* nrhs, double* a, const int* lda,
+            int* pivots, double* b, const int* ldb, double* work, const int* work_size, int* info,
+            std::size_t);
 void dgels_(const char* operation, const int* m, const int* n, const int* nrhs, double* a,
             const int* lda, double* b, const int* ldb, double* work, const int* work_size,
             int* info, std::size_t);

@@ -107,6 +107,7 @@ int main(int argc, char** argv) try {
   register_convert_benchmarks();
   register_gemm_benchmarks();
   register_solve_benchmarks();
+  register_job_benchmarks();
   RatioTable table;
   benchmark::RunSpecifiedBenchmarks(&table);
   benchmark::Shutdown();

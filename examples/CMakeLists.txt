@@ -48,7 +48,7 @@ endif()
 
 # They take minutes under the sanitizers, and call nothing that the tests do not.
 if(NOT HONE_SANITIZERS)
-  foreach(example capacitance helmholtz kernel_ridge poisson spirals surrogate)
+  foreach(example capacitance gaussian_process helmholtz kernel_ridge kinetics poisson spirals surrogate)
     add_executable(${example} ${example}.cpp)
     hone_configure_program(${example})
     target_link_libraries(${example} PRIVATE hone-cpu-real hone-cpu-network)

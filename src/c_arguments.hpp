@@ -47,6 +47,12 @@ class Arguments {
     return {data, rows, cols, leading_dimension};
   }
 
+  template <class T>
+  MatrixView<T> vector(T* data, Index length) {
+    check(data != nullptr || length == 0, "is null");
+    return {data, length, 1};
+  }
+
   template <class... Reason>
   void check(bool legal, const Reason&... reason) {
     ++position_;
@@ -55,7 +61,7 @@ class Arguments {
     }
   }
 
-  void skip() { ++position_; }
+  void skip(int count = 1) { position_ += count; }
 
  private:
   /// Its place among the choices, in either case.

@@ -1,9 +1,11 @@
 // The functions of <hone/hone.h>.
 
 #include <hone/cpu/cpu.hpp>
+#include <hone/solve/batch.hpp>
 #include <hone/solve/engine.hpp>
 #include <memory>
-#include <tuple>
+#include <variant>
+#include <vector>
 
 #include "c_arguments.hpp"
 
@@ -11,7 +13,7 @@ using namespace hone;
 using namespace hone::detail;
 
 template <class T>
-using EnginePointer = std::unique_ptr<Engine<T>>;
+using EnginePointer = std::unique_ptr<KeptEngine<T>>;
 
 // NOLINTNEXTLINE(readability-identifier-naming): its name in C.
 struct hone_factors {
@@ -20,8 +22,9 @@ struct hone_factors {
 
   Cpu cpu;
   bool own_copy;
-  /// One of them is set.
-  std::tuple<EnginePointer<double>, EnginePointer<hone_complex>> engines;
+  std::variant<EnginePointer<float>, EnginePointer<double>, EnginePointer<hone_complex_float>,
+               EnginePointer<hone_complex>>
+      engine;
   Report report;
 };
 
@@ -33,12 +36,15 @@ struct Shape {
   char trans = 'N';
   Index m = 0;
   Index n = 0;
+  /// LU is given one triangle.
+  bool mirrored = false;
 };
 
 /// Takes those that the method has after any trans, and returns the triangle.
 Triangle take_shape(Arguments& arguments, Method method, const Shape& shape) {
-  const Triangle triangle =
-      method == Method::cholesky ? arguments.triangle(shape.uplo) : Triangle::lower;
+  const Triangle triangle = method == Method::cholesky || shape.mirrored
+                                ? arguments.triangle(shape.uplo)
+                                : Triangle::lower;
   if (method == Method::qr) {
     arguments.size(shape.m);
   }
@@ -47,11 +53,17 @@ Triangle take_shape(Arguments& arguments, Method method, const Shape& shape) {
 }
 
 template <class T>
-Engine<T>& take_engine(Arguments& arguments, hone_factors* factors) {
-  Engine<T>* engine =
-      factors == nullptr ? nullptr : std::get<EnginePointer<T>>(factors->engines).get();
-  arguments.check(engine != nullptr, "is null, or holds the factors of another scalar type");
-  return *engine;
+KeptEngine<T>& take_engine(Arguments& arguments, hone_factors* factors) {
+  arguments.check(factors != nullptr && std::holds_alternative<EnginePointer<T>>(factors->engine),
+                  "is null, or holds the factors of another scalar type");
+  return *std::get<EnginePointer<T>>(factors->engine);
+}
+
+template <class T>
+void store_if_wanted(T* to, T value) {
+  if (to != nullptr) {
+    *to = value;
+  }
 }
 
 template <Method M, class T>
@@ -68,11 +80,9 @@ int solve_call(const Shape& shape, Index nrhs, const T* a, Index lda, const T* b
 
     const hone_options given = or_defaults(options);
     Cpu cpu(given.threads);
-    const auto engine =
-        make_engine<M, T>(cpu, shape.m, shape.n, to_options(given, triangle, operation));
-    engine->assign(matrix, false, false);
+    const auto solve = shape.mirrored ? solve_mirrored_views<T, Cpu> : solve_views<M, T, Cpu>;
     Report report;
-    engine->solve(rhs, solution, no_options, report);
+    solve(cpu, matrix, rhs, solution, to_options(given, triangle, operation), report);
     return report;
   });
 }
@@ -91,7 +101,7 @@ int factor_call(const Shape& shape, const T* a, Index lda, const hone_options* o
 
     const hone_options given = or_defaults(options);
     auto factors = std::make_unique<hone_factors>(given);
-    auto& engine = std::get<EnginePointer<T>>(factors->engines);
+    auto& engine = factors->engine.emplace<EnginePointer<T>>();
     engine = make_engine<M, T>(factors->cpu, shape.m, shape.n,
                                to_options(given, triangle, Operation::none));
     engine->assign(matrix, false, factors->own_copy);
@@ -125,124 +135,201 @@ int update_call(hone_factors* factors, const T* a, Index lda) {
   });
 }
 
+template <class T, class Real = RealOf<T>>
+int regress_call(Index m, Index n, const T* a, Index lda, const T* b, double ridge,
+                 const Real* weights, T* x, Real* residual_norm, Real* standard_errors,
+                 T* covariance, Index ldc, const hone_options* options, hone_report* wanted) {
+  return guarded(wanted, [&](Arguments& arguments) {
+    arguments.size(m);
+    arguments.size(n);
+    RegressionCall<T> call{arguments.matrix(a, lda, m, n), arguments.vector(b, m)};
+    call.ridge = ridge;
+    const std::vector<double> wide_weights(weights, weights == nullptr ? weights : weights + m);
+    if (weights != nullptr) {
+      call.weights = wide_weights;
+    }
+    arguments.skip(2);
+    call.x = arguments.vector(x, n);
+    call.standard_errors = standard_errors;
+    arguments.skip(2);
+    if (covariance != nullptr) {
+      call.covariance = arguments.matrix(covariance, ldc, n, n);
+    }
+
+    const hone_options given = or_defaults(options);
+    Cpu cpu(given.threads);
+    Report report;
+    regress_views(cpu, call, to_options(given, Triangle::lower, Operation::none), report);
+    store_if_wanted(residual_norm, static_cast<Real>(call.residual_norm));
+    return report;
+  });
+}
+
+/// The three arguments that describe a batch.
+template <class T>
+struct Strided {
+  T* data;
+  Index leading_dimension;
+  Index stride;
+
+  BatchView<T> take(Arguments& arguments, Index count, Index rows, Index cols) const {
+    const auto first = arguments.matrix(data, leading_dimension, rows, count == 0 ? 0 : cols);
+    return {first.data(), count, rows, cols, leading_dimension, arguments.size(stride)};
+  }
+};
+
+template <Method M, class T>
+int batch_call(char uplo, Index count, Index n, Index nrhs, Strided<const T> a, Strided<const T> b,
+               Strided<T> x, int* statuses, const hone_options* options) {
+  return guarded(nullptr, [&](Arguments& arguments) {
+    const Triangle triangle = M == Method::cholesky ? arguments.triangle(uplo) : Triangle::lower;
+    arguments.size(count);
+    arguments.size(n);
+    arguments.size(nrhs);
+    const auto matrices = a.take(arguments, count, n, n);
+    const auto rhs = b.take(arguments, count, n, nrhs);
+    const auto solutions = x.take(arguments, count, n, nrhs);
+    arguments.vector(statuses, count);
+
+    const hone_options given = or_defaults(options);
+    Cpu cpu(given.threads);
+    Status worst = Status::ok;
+    for (const Status status : solve_batch_views<M, T>(
+             cpu, matrices, rhs, solutions, to_options(given, triangle, Operation::none))) {
+      *statuses++ = static_cast<int>(status);
+      worst = std::max(worst, status);
+    }
+    return Report{.status = worst};
+  });
+}
+
+template <class T>
+int determinant_call(hone_factors* factors, double tolerance, double* value, T* sign,
+                     double* error) {
+  return guarded(nullptr, [&](Arguments& arguments) {
+    const auto determinant = take_engine<T>(arguments, factors).log_determinant(tolerance);
+    store_if_wanted(value, determinant.value);
+    store_if_wanted(sign, determinant.sign);
+    store_if_wanted(error, determinant.error);
+    return Report{.status = determinant.status};
+  });
+}
+
+template <class T>
+int apply_call(hone_factors* factors, int action, char trans, Index nrhs, const T* b, Index ldb,
+               T* x, Index ldx) {
+  return guarded(nullptr, [&](Arguments& arguments) {
+    KeptEngine<T>& engine = take_engine<T>(arguments, factors);
+    arguments.check(action >= HONE_SOLVE && action <= HONE_MULTIPLY_LOWER, "is no action");
+    const Operation operation = arguments.operation(trans);
+    arguments.size(nrhs);
+    const auto rhs = arguments.matrix(b, ldb, equations(engine, operation), nrhs);
+    const auto result = arguments.matrix(x, ldx, unknowns(engine, operation), nrhs);
+    const auto plain = engine.plain_factors();
+    plain->apply(static_cast<Action>(action), operation, rhs, result);
+    return Report{.status = plain->status()};
+  });
+}
+
+template <class T>
+int extract_call(hone_factors* factors, int part, T* to, Index ldt) {
+  return guarded(nullptr, [&](Arguments& arguments) {
+    KeptEngine<T>& engine = take_engine<T>(arguments, factors);
+    arguments.check(part >= HONE_LOWER && part <= HONE_INVERSE, "is no part");
+    const Index order = std::min(engine.rows(), engine.cols());
+    const auto result = part == HONE_INVERSE
+                            ? arguments.matrix(to, ldt, engine.cols(), engine.rows())
+                            : arguments.matrix(to, ldt, order, order);
+    const auto plain = engine.plain_factors();
+    plain->extract(static_cast<Part>(part), result);
+    return Report{.status = plain->status()};
+  });
+}
+
 }  // namespace
 
-int hone_dgesv(int64_t n, int64_t nrhs, const double* a, int64_t lda, const double* b, int64_t ldb,
-               double* x, int64_t ldx) {
-  return hone_dgesv_with(n, nrhs, a, lda, b, ldb, x, ldx, nullptr, nullptr);
-}
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
+#define HONE_SYSTEM(T) const T *a, int64_t lda, const T *b, int64_t ldb, T *x, int64_t ldx
+#define HONE_WITH const hone_options *options, hone_report *report
+#define HONE_FACTORED(T) \
+  const T *a, int64_t lda, const hone_options *options, hone_factors **factors
+#define HONE_BATCH(T)                                                                            \
+  int64_t count, int64_t n, int64_t nrhs, const T *a, int64_t lda, int64_t stride_a, const T *b, \
+      int64_t ldb, int64_t stride_b, T *x, int64_t ldx, int64_t stride_x, int *statuses,         \
+      const hone_options *options
 
-int hone_dgesv_with(int64_t n, int64_t nrhs, const double* a, int64_t lda, const double* b,
-                    int64_t ldb, double* x, int64_t ldx, const hone_options* options,
-                    hone_report* report) {
-  return solve_call<Method::lu>({.m = n, .n = n}, nrhs, a, lda, b, ldb, x, ldx, options, report);
-}
+/// Both forms of a single solve. The last arguments are its first parameters.
+#define HONE_SOLVER(name, T, M, shape, ...)                                      \
+  int hone_##name(__VA_ARGS__, int64_t nrhs, HONE_SYSTEM(T)) {                   \
+    return solve_call<M>(shape, nrhs, a, lda, b, ldb, x, ldx, nullptr, nullptr); \
+  }                                                                              \
+  int hone_##name##_with(__VA_ARGS__, int64_t nrhs, HONE_SYSTEM(T), HONE_WITH) { \
+    return solve_call<M>(shape, nrhs, a, lda, b, ldb, x, ldx, options, report);  \
+  }
 
-int hone_zgesv(int64_t n, int64_t nrhs, const hone_complex* a, int64_t lda, const hone_complex* b,
-               int64_t ldb, hone_complex* x, int64_t ldx) {
-  return hone_zgesv_with(n, nrhs, a, lda, b, ldb, x, ldx, nullptr, nullptr);
-}
+#define HONE_CALLS(p, T, R)                                                                        \
+  HONE_SOLVER(p##gesv, T, Method::lu, (Shape{.m = n, .n = n}), int64_t n)                          \
+  HONE_SOLVER(p##posv, T, Method::cholesky, (Shape{uplo, 'N', n, n}), char uplo, int64_t n)        \
+  HONE_SOLVER(p##hesv, T, Method::lu, (Shape{uplo, 'N', n, n, true}), char uplo, int64_t n)        \
+  HONE_SOLVER(p##gels, T, Method::qr, (Shape{'L', trans, m, n}), char trans, int64_t m, int64_t n) \
+  int hone_##p##regress(int64_t m, int64_t n, const T* a, int64_t lda, const T* b, double ridge,   \
+                        const R* weights, T* x, R* residual_norm, R* standard_errors,              \
+                        T* covariance, int64_t ldc, HONE_WITH) {                                   \
+    return regress_call(m, n, a, lda, b, ridge, weights, x, residual_norm, standard_errors,        \
+                        covariance, ldc, options, report);                                         \
+  }                                                                                                \
+  int hone_##p##gesv_batch(HONE_BATCH(T)) {                                                        \
+    return batch_call<Method::lu, T>('L', count, n, nrhs, {a, lda, stride_a}, {b, ldb, stride_b},  \
+                                     {x, ldx, stride_x}, statuses, options);                       \
+  }                                                                                                \
+  int hone_##p##posv_batch(char uplo, HONE_BATCH(T)) {                                             \
+    return batch_call<Method::cholesky, T>(uplo, count, n, nrhs, {a, lda, stride_a},               \
+                                           {b, ldb, stride_b}, {x, ldx, stride_x}, statuses,       \
+                                           options);                                               \
+  }                                                                                                \
+  int hone_##p##lu(int64_t n, HONE_FACTORED(T)) {                                                  \
+    return factor_call<Method::lu>({.m = n, .n = n}, a, lda, options, factors);                    \
+  }                                                                                                \
+  int hone_##p##cholesky(char uplo, int64_t n, HONE_FACTORED(T)) {                                 \
+    return factor_call<Method::cholesky>({uplo, 'N', n, n}, a, lda, options, factors);             \
+  }                                                                                                \
+  int hone_##p##qr(int64_t m, int64_t n, HONE_FACTORED(T)) {                                       \
+    return factor_call<Method::qr>({.m = m, .n = n}, a, lda, options, factors);                    \
+  }                                                                                                \
+  int hone_##p##solve(hone_factors* factors, char trans, int64_t nrhs, const T* b, int64_t ldb,    \
+                      T* x, int64_t ldx, hone_report* report) {                                    \
+    return reuse_call(factors, trans, nrhs, b, ldb, x, ldx, report);                               \
+  }                                                                                                \
+  int hone_##p##update(hone_factors* factors, const T* a, int64_t lda) {                           \
+    return update_call(factors, a, lda);                                                           \
+  }                                                                                                \
+  int hone_##p##log_determinant(hone_factors* factors, double tolerance, double* value, T* sign,   \
+                                double* error) {                                                   \
+    return determinant_call(factors, tolerance, value, sign, error);                               \
+  }                                                                                                \
+  int hone_##p##apply(hone_factors* factors, int action, char trans, int64_t nrhs, const T* b,     \
+                      int64_t ldb, T* x, int64_t ldx) {                                            \
+    return apply_call(factors, action, trans, nrhs, b, ldb, x, ldx);                               \
+  }                                                                                                \
+  int hone_##p##extract(hone_factors* factors, int part, T* to, int64_t ldt) {                     \
+    return extract_call(factors, part, to, ldt);                                                   \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
 
-int hone_zgesv_with(int64_t n, int64_t nrhs, const hone_complex* a, int64_t lda,
-                    const hone_complex* b, int64_t ldb, hone_complex* x, int64_t ldx,
-                    const hone_options* options, hone_report* report) {
-  return solve_call<Method::lu>({.m = n, .n = n}, nrhs, a, lda, b, ldb, x, ldx, options, report);
-}
+HONE_FOR_EACH_SCALAR(HONE_CALLS)
 
-int hone_dposv(char uplo, int64_t n, int64_t nrhs, const double* a, int64_t lda, const double* b,
-               int64_t ldb, double* x, int64_t ldx) {
-  return hone_dposv_with(uplo, n, nrhs, a, lda, b, ldb, x, ldx, nullptr, nullptr);
-}
-
-int hone_dposv_with(char uplo, int64_t n, int64_t nrhs, const double* a, int64_t lda,
-                    const double* b, int64_t ldb, double* x, int64_t ldx,
-                    const hone_options* options, hone_report* report) {
-  return solve_call<Method::cholesky>({.uplo = uplo, .m = n, .n = n}, nrhs, a, lda, b, ldb, x, ldx,
-                                      options, report);
-}
-
-int hone_zposv(char uplo, int64_t n, int64_t nrhs, const hone_complex* a, int64_t lda,
-               const hone_complex* b, int64_t ldb, hone_complex* x, int64_t ldx) {
-  return hone_zposv_with(uplo, n, nrhs, a, lda, b, ldb, x, ldx, nullptr, nullptr);
-}
-
-int hone_zposv_with(char uplo, int64_t n, int64_t nrhs, const hone_complex* a, int64_t lda,
-                    const hone_complex* b, int64_t ldb, hone_complex* x, int64_t ldx,
-                    const hone_options* options, hone_report* report) {
-  return solve_call<Method::cholesky>({.uplo = uplo, .m = n, .n = n}, nrhs, a, lda, b, ldb, x, ldx,
-                                      options, report);
-}
-
-int hone_dgels(char trans, int64_t m, int64_t n, int64_t nrhs, const double* a, int64_t lda,
-               const double* b, int64_t ldb, double* x, int64_t ldx) {
-  return hone_dgels_with(trans, m, n, nrhs, a, lda, b, ldb, x, ldx, nullptr, nullptr);
-}
-
-int hone_dgels_with(char trans, int64_t m, int64_t n, int64_t nrhs, const double* a, int64_t lda,
-                    const double* b, int64_t ldb, double* x, int64_t ldx,
-                    const hone_options* options, hone_report* report) {
-  return solve_call<Method::qr>({.trans = trans, .m = m, .n = n}, nrhs, a, lda, b, ldb, x, ldx,
-                                options, report);
-}
-
-int hone_zgels(char trans, int64_t m, int64_t n, int64_t nrhs, const hone_complex* a, int64_t lda,
-               const hone_complex* b, int64_t ldb, hone_complex* x, int64_t ldx) {
-  return hone_zgels_with(trans, m, n, nrhs, a, lda, b, ldb, x, ldx, nullptr, nullptr);
-}
-
-int hone_zgels_with(char trans, int64_t m, int64_t n, int64_t nrhs, const hone_complex* a,
-                    int64_t lda, const hone_complex* b, int64_t ldb, hone_complex* x, int64_t ldx,
-                    const hone_options* options, hone_report* report) {
-  return solve_call<Method::qr>({.trans = trans, .m = m, .n = n}, nrhs, a, lda, b, ldb, x, ldx,
-                                options, report);
-}
-
-int hone_dlu(int64_t n, const double* a, int64_t lda, const hone_options* options,
-             hone_factors** factors) {
-  return factor_call<Method::lu>({.m = n, .n = n}, a, lda, options, factors);
-}
-
-int hone_zlu(int64_t n, const hone_complex* a, int64_t lda, const hone_options* options,
-             hone_factors** factors) {
-  return factor_call<Method::lu>({.m = n, .n = n}, a, lda, options, factors);
-}
-
-int hone_dcholesky(char uplo, int64_t n, const double* a, int64_t lda, const hone_options* options,
-                   hone_factors** factors) {
-  return factor_call<Method::cholesky>({.uplo = uplo, .m = n, .n = n}, a, lda, options, factors);
-}
-
-int hone_zcholesky(char uplo, int64_t n, const hone_complex* a, int64_t lda,
-                   const hone_options* options, hone_factors** factors) {
-  return factor_call<Method::cholesky>({.uplo = uplo, .m = n, .n = n}, a, lda, options, factors);
-}
-
-int hone_dqr(int64_t m, int64_t n, const double* a, int64_t lda, const hone_options* options,
-             hone_factors** factors) {
-  return factor_call<Method::qr>({.m = m, .n = n}, a, lda, options, factors);
-}
-
-int hone_zqr(int64_t m, int64_t n, const hone_complex* a, int64_t lda, const hone_options* options,
-             hone_factors** factors) {
-  return factor_call<Method::qr>({.m = m, .n = n}, a, lda, options, factors);
-}
-
-int hone_dsolve(hone_factors* factors, char trans, int64_t nrhs, const double* b, int64_t ldb,
-                double* x, int64_t ldx, hone_report* report) {
-  return reuse_call(factors, trans, nrhs, b, ldb, x, ldx, report);
-}
-
-int hone_dupdate(hone_factors* factors, const double* a, int64_t lda) {
-  return update_call(factors, a, lda);
-}
-
-int hone_zsolve(hone_factors* factors, char trans, int64_t nrhs, const hone_complex* b, int64_t ldb,
-                hone_complex* x, int64_t ldx, hone_report* report) {
-  return reuse_call(factors, trans, nrhs, b, ldb, x, ldx, report);
-}
-
-int hone_zupdate(hone_factors* factors, const hone_complex* a, int64_t lda) {
-  return update_call(factors, a, lda);
+int hone_row_order(hone_factors* factors, int64_t n, int64_t* rows) {
+  return guarded(nullptr, [&](Arguments& arguments) {
+    arguments.check(factors != nullptr, "is null");
+    const auto write_order = [&](const auto& engine) {
+      arguments.check(n == engine->rows(), "is ", n, ", but A has ", engine->rows(), " rows");
+      arguments.vector(rows, n);
+      const auto plain = engine->plain_factors();
+      std::ranges::copy(plain->row_order(), rows);
+      return Report{.status = plain->status()};
+    };
+    return std::visit(write_order, factors->engine);
+  });
 }
 
 void hone_free(hone_factors* factors) {

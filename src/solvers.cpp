@@ -1,9 +1,12 @@
 // The solvers for HONE_SCALAR and its single-precision kin, which share most of their kernels. They
 // are for the back end HONE_BACKEND, which the header HONE_BACKEND_HEADER declares.
 
-#include <hone/solve/solver.hpp>
+#include <hone/solve/kept_solver.hpp>
+#include <hone/solve/mirrored.hpp>
+#include <hone/solve/regression_solver.hpp>
 
 #ifdef HONE_ON_CPU
+#include <hone/solve/checked_batch.hpp>
 #include <hone/solve/operator_system.hpp>
 
 #include "cpu_operations.hpp"
@@ -16,21 +19,37 @@ namespace hone::detail {
 using Double = HONE_SCALAR;
 using Single = StandardOf<SingleOf<InternalOf<Double>>>;
 
-#define HONE_ENGINE(M, T) \
-  template decltype(make_engine<M, T, HONE_BACKEND>) make_engine<M, T, HONE_BACKEND>
+#define HONE_INSTANCE(...) template decltype(__VA_ARGS__) __VA_ARGS__
+
+#define HONE_METHOD(M, T)                         \
+  HONE_INSTANCE(make_engine<M, T, HONE_BACKEND>); \
+  HONE_INSTANCE(solve_views<M, T, HONE_BACKEND>)
+
+#ifdef HONE_ON_CPU
+#define HONE_BATCHES(T)                            \
+  HONE_INSTANCE(solve_batch_views<Method::lu, T>); \
+  HONE_INSTANCE(solve_batch_views<Method::cholesky, T>);
+#else
+#define HONE_BATCHES(T)
+#endif
+
+#define HONE_SOLVERS(T)                                 \
+  HONE_METHOD(Method::lu, T);                           \
+  HONE_METHOD(Method::cholesky, T);                     \
+  HONE_METHOD(Method::qr, T);                           \
+  HONE_INSTANCE(solve_mirrored_views<T, HONE_BACKEND>); \
+  HONE_BATCHES(T)                                       \
+  HONE_INSTANCE(regress_views<T, HONE_BACKEND>)
+
 #ifndef HONE_OMIT_DOUBLE
-HONE_ENGINE(Method::lu, Double);
-HONE_ENGINE(Method::cholesky, Double);
-HONE_ENGINE(Method::qr, Double);
+HONE_SOLVERS(Double);
 #endif
 #ifndef HONE_OMIT_FLOAT
-HONE_ENGINE(Method::lu, Single);
-HONE_ENGINE(Method::cholesky, Single);
-HONE_ENGINE(Method::qr, Single);
+HONE_SOLVERS(Single);
 #endif
 
 #ifdef HONE_ON_CPU
-template decltype(refine_views<Double>) refine_views<Double>;
+HONE_INSTANCE(refine_views<Double>);
 HONE_CPU_OPERATIONS_OF_PAIR(template, InternalOf<Single>, InternalOf<Double>);
 #endif
 

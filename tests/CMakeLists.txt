@@ -36,7 +36,7 @@ endfunction()
 
 # One suite of solver and training tests serves every back end.
 set(shared_suites methods cholesky least-squares reuse full hard-inputs grading many-columns
-  gradients loss-scaling checkpoints)
+  factors regression gradients loss-scaling checkpoints)
 set(HONE_TEST_SCALARS "double;float;complex-double;complex-float" CACHE STRING
   "The scalars that the solvers are tested with, double among them")
 set(HONE_STAND_IN_SCALARS "${HONE_TEST_SCALARS}" CACHE STRING "The same for the stand-in for CUDA")
@@ -50,6 +50,7 @@ target_link_libraries(test-support PUBLIC doctest::doctest hone-cpu)
 add_library(shared-tests OBJECT
   scalars/methods_test.cpp scalars/cholesky_test.cpp scalars/grading_test.cpp scalars/many_columns_test.cpp
   scalars/least_squares_test.cpp scalars/reuse_test.cpp scalars/full_test.cpp scalars/hard_inputs_test.cpp
+  scalars/factors_test.cpp scalars/regression_test.cpp
   nn/gradient_test.cpp nn/scaling_test.cpp nn/checkpoint_test.cpp)
 hone_configure_program(shared-tests)
 hone_compile_quickly(shared-tests)
@@ -77,11 +78,11 @@ target_link_libraries(test-library PUBLIC test-support hone-cpu-real)
 
 add_executable(hone-tests
   view_test.cpp precision_test.cpp status_test.cpp ladder_test.cpp next_rung_test.cpp refine_test.cpp
-  interface_test.cpp memory_test.cpp lane_test.cpp large_inputs_test.cpp)
+  interface_test.cpp memory_test.cpp lane_test.cpp large_inputs_test.cpp batch_test.cpp)
 target_link_libraries(hone-tests PRIVATE test-library)
 hone_add_shared_tests(hone-tests scalars/cpu_backend.hpp hone-cpu cpp ${HONE_TEST_SCALARS})
 hone_configure_tests(hone-tests ""
-  view lane precision status ladder next-rung interface memory refine ${shared_suites})
+  view lane precision status ladder next-rung interface memory refine batches ${shared_suites})
 if(NOT HONE_SANITIZERS)
   hone_configure_tests(hone-tests "" large-inputs)
 endif()
@@ -181,7 +182,7 @@ if(HONE_BUILD_EXAMPLES)
   endif()
 
   if(NOT HONE_SANITIZERS)
-    foreach(example capacitance helmholtz kernel_ridge poisson spirals surrogate)
+    foreach(example capacitance gaussian_process helmholtz kernel_ridge kinetics poisson spirals surrogate)
       add_test(NAME ${example} COMMAND ${example})
     endforeach()
     set_tests_properties(kernel_ridge PROPERTIES SKIP_RETURN_CODE 77)

@@ -64,6 +64,55 @@ TEST_CASE("a segment of a vector is an input, and an output that may overlap it"
   CHECK(y.head(2).isApprox(Eigen::Vector2d(1, -1)));
 }
 
+TEST_CASE("arrays, self-adjoint views and slices with gaps go in, and slices come out") {
+  const MatrixXd half = integers(6, 6, 3, 1) + 20 * MatrixXd::Identity(6, 6);
+  const MatrixXd a = half.selfadjointView<Eigen::Lower>();
+  const Eigen::VectorXd x = integers(6, 1, 9, 2);
+  const Eigen::VectorXd b = a.lazyProduct(x);
+  const Eigen::ArrayXd as_array = hone::solve(half.selfadjointView<Eigen::Lower>(), b.array()).x;
+  CHECK(as_array.matrix().isApprox(x, 4 * u64));
+
+  MatrixXd spread = MatrixXd::Zero(12, 4);
+  auto slice = spread(Eigen::seq(0, 10, 2), Eigen::seq(0, 2, 2));
+  slice = b.replicate(1, 2);
+  CHECK(hone::solve(MatrixXd::Ones(6, 6), slice, slice).status == Status::singular);
+  CHECK(MatrixXd(slice).col(1) == b);
+  CHECK(hone::Lu(a).solve_into(slice, slice).ok());
+  CHECK((MatrixXd(slice).col(1).isApprox(x, 4 * u64) && spread.row(1).isZero(0)));
+}
+
+TEST_CASE("a real matrix takes a complex b") {
+  const MatrixXd a = integers(70, 70, 3, 1) + 100 * MatrixXd::Identity(70, 70);
+  Eigen::MatrixXcd x(70, 2);
+  x.real() = integers(70, 2, 9, 2);
+  x.imag() = integers(70, 2, 9, 3);
+  Eigen::MatrixXcd b = a.lazyProduct(x);
+  const auto [solved, report] = hone::solve(a, b);
+  CHECK((report.ok() && report.columns.size() == 2 && solved.isApprox(x, 20 * u64)));
+  hone::Qr qr(a);
+  CHECK(qr.solve(b.col(1)).x.isApprox(x.col(1), 20 * u64));
+  CHECK(qr.factors().solve(b).isApprox(x, 20 * u64));
+  CHECK_THROWS_WITH((void)hone::solve(a, b.topRows(3)), doctest::Contains("3 x 2"));
+
+  b(5, 1).imag(inf64);
+  const Eigen::MatrixXcd kept = b;
+  CHECK(hone::solve(a, b, b).non_finite_at == hone::Position{'B', 5, 1});
+  CHECK(b == kept);
+}
+
+TEST_CASE("a complex matrix takes a real b") {
+  const std::complex<double> i(0, 1);
+  const auto [x, report] = hone::solve(i * Eigen::Matrix2d::Identity(), Eigen::Vector2d(1, 2));
+  CHECK((report.ok() && x == Eigen::Vector2cd(-i, -2.0 * i)));
+}
+
+TEST_CASE("weights may be any range, and statistics that were not asked for are refused") {
+  const auto fit = hone::regress(Eigen::Vector3d::Ones(), Eigen::Vector3d(1, 2, 7),
+                                 {.weights = std::vector{1, 1, 0}, .statistics = false});
+  CHECK(fit.x(0) == doctest::Approx(1.5));
+  CHECK_THROWS_AS(fit.standard_errors(), std::invalid_argument);
+}
+
 TEST_CASE("offsets are 64-bit") {
   constexpr Index stride = (Index{1} << 30) + 8;
   constexpr std::size_t bytes = (2 * stride + 3) * sizeof(double);

@@ -1,16 +1,28 @@
 ! The solvers for Fortran. Link the CMake target hone::fortran, or compile this file and link libhone.
 !
 ! Each subroutine is the function of hone.h, with default integers for the sizes, and its code in
-! info. Options and a report are optional, and come last.
+! info. What is optional comes after that. A batch has no gaps, and so no strides.
 module hone
   use, intrinsic :: iso_c_binding
   implicit none
   private
 
-  public :: hone_dgesv, hone_dposv, hone_dgels, hone_zgesv, hone_zposv, hone_zgels
-  public :: hone_dlu, hone_dcholesky, hone_dqr, hone_zlu, hone_zcholesky, hone_zqr
-  public :: hone_dsolve, hone_zsolve, hone_dupdate, hone_zupdate, hone_free
-  public :: hone_status_name, hone_last_error
+  public :: hone_sgesv, hone_dgesv, hone_cgesv, hone_zgesv
+  public :: hone_sposv, hone_dposv, hone_cposv, hone_zposv
+  public :: hone_ssysv, hone_dsysv, hone_chesv, hone_zhesv
+  public :: hone_sgels, hone_dgels, hone_cgels, hone_zgels
+  public :: hone_sregress, hone_dregress, hone_cregress, hone_zregress
+  public :: hone_sgesv_batch, hone_dgesv_batch, hone_cgesv_batch, hone_zgesv_batch
+  public :: hone_sposv_batch, hone_dposv_batch, hone_cposv_batch, hone_zposv_batch
+  public :: hone_slu, hone_dlu, hone_clu, hone_zlu
+  public :: hone_scholesky, hone_dcholesky, hone_ccholesky, hone_zcholesky
+  public :: hone_sqr, hone_dqr, hone_cqr, hone_zqr
+  public :: hone_ssolve, hone_dsolve, hone_csolve, hone_zsolve
+  public :: hone_supdate, hone_dupdate, hone_cupdate, hone_zupdate
+  public :: hone_slog_determinant, hone_dlog_determinant, hone_clog_determinant, hone_zlog_determinant
+  public :: hone_sapply, hone_dapply, hone_capply, hone_zapply
+  public :: hone_sextract, hone_dextract, hone_cextract, hone_zextract
+  public :: hone_row_order, hone_free, hone_status_name, hone_last_error
 
   ! From -1 to -99, argument number -info is illegal.
   integer, parameter, public :: hone_ok = 0, hone_ill_conditioned = 1, hone_rank_deficient = 2, &
@@ -19,6 +31,10 @@ module hone
 
   integer, parameter, public :: hone_automatic = 0, hone_int16 = 1, hone_bf16 = 2, hone_fp16 = 3, &
     hone_tf32 = 4, hone_fp21 = 5, hone_bf16x3 = 6, hone_fp16x3 = 7, hone_fp32 = 8, hone_fp64 = 9
+
+  ! The actions of hone_?apply, and the parts of hone_?extract.
+  integer, parameter, public :: hone_solve = 0, hone_solve_lower = 1, hone_multiply_lower = 2, &
+    hone_lower = 0, hone_upper = 1, hone_inverse = 2
 
   ! With borrow, A must be contiguous and have the target attribute.
   type, bind(c), public :: hone_options
@@ -44,7 +60,7 @@ module hone
 
   integer, parameter :: wide = c_int64_t
 
-  ! Elements are of assumed type, so that one interface serves the real and the complex function.
+  ! Elements are of assumed type, so that one interface serves all four scalars.
   abstract interface
     integer(c_int) function gesv_in_c(n, nrhs, a, lda, b, ldb, x, ldx, options, report) &
         bind(c)
@@ -73,6 +89,36 @@ module hone
       type(*) :: a(*), b(*), x(*)
       type(hone_options), optional :: options
       type(hone_report), optional :: report
+    end function
+
+    integer(c_int) function regress_in_c(m, n, a, lda, b, ridge, weights, x, residual_norm, &
+        standard_errors, covariance, ldc, options, report) bind(c)
+      import
+      integer(wide), value :: m, n, lda, ldc
+      real(c_double), value :: ridge
+      type(*) :: a(*), b(*), x(*)
+      type(*), optional :: weights(*), residual_norm, standard_errors(*), covariance(*)
+      type(hone_options), optional :: options
+      type(hone_report), optional :: report
+    end function
+
+    integer(c_int) function gesv_batch_in_c(count, n, nrhs, a, lda, stride_a, b, ldb, &
+        stride_b, x, ldx, stride_x, statuses, options) bind(c)
+      import
+      integer(wide), value :: count, n, nrhs, lda, stride_a, ldb, stride_b, ldx, stride_x
+      type(*) :: a(*), b(*), x(*)
+      integer(c_int) :: statuses(*)
+      type(hone_options), optional :: options
+    end function
+
+    integer(c_int) function posv_batch_in_c(uplo, count, n, nrhs, a, lda, stride_a, b, ldb, &
+        stride_b, x, ldx, stride_x, statuses, options) bind(c)
+      import
+      integer(c_signed_char), value :: uplo
+      integer(wide), value :: count, n, nrhs, lda, stride_a, ldb, stride_b, ldx, stride_x
+      type(*) :: a(*), b(*), x(*)
+      integer(c_int) :: statuses(*)
+      type(hone_options), optional :: options
     end function
 
     integer(c_int) function lu_in_c(n, a, lda, options, made) bind(c)
@@ -115,26 +161,102 @@ module hone
       integer(wide), value :: lda
       type(*) :: a(*)
     end function
+
+    integer(c_int) function log_determinant_in_c(handle, tolerance, value, sign, error) bind(c)
+      import
+      type(c_ptr), value :: handle
+      real(c_double), value :: tolerance
+      real(c_double), optional :: value, error
+      type(*), optional :: sign
+    end function
+
+    integer(c_int) function apply_in_c(handle, action, trans, nrhs, b, ldb, x, ldx) bind(c)
+      import
+      type(c_ptr), value :: handle
+      integer(c_int), value :: action
+      integer(c_signed_char), value :: trans
+      integer(wide), value :: nrhs, ldb, ldx
+      type(*) :: b(*), x(*)
+    end function
+
+    integer(c_int) function extract_in_c(handle, part, to, ldt) bind(c)
+      import
+      type(c_ptr), value :: handle
+      integer(c_int), value :: part
+      integer(wide), value :: ldt
+      type(*) :: to(*)
+    end function
   end interface
 
+  procedure(gesv_in_c), bind(c, name='hone_sgesv_with') :: c_sgesv
   procedure(gesv_in_c), bind(c, name='hone_dgesv_with_v2') :: c_dgesv
+  procedure(gesv_in_c), bind(c, name='hone_cgesv_with') :: c_cgesv
   procedure(gesv_in_c), bind(c, name='hone_zgesv_with_v2') :: c_zgesv
+  procedure(posv_in_c), bind(c, name='hone_sposv_with') :: c_sposv
   procedure(posv_in_c), bind(c, name='hone_dposv_with_v2') :: c_dposv
+  procedure(posv_in_c), bind(c, name='hone_cposv_with') :: c_cposv
   procedure(posv_in_c), bind(c, name='hone_zposv_with_v2') :: c_zposv
+  procedure(posv_in_c), bind(c, name='hone_shesv_with') :: c_shesv
+  procedure(posv_in_c), bind(c, name='hone_dhesv_with') :: c_dhesv
+  procedure(posv_in_c), bind(c, name='hone_chesv_with') :: c_chesv
+  procedure(posv_in_c), bind(c, name='hone_zhesv_with') :: c_zhesv
+  procedure(gels_in_c), bind(c, name='hone_sgels_with') :: c_sgels
   procedure(gels_in_c), bind(c, name='hone_dgels_with_v2') :: c_dgels
+  procedure(gels_in_c), bind(c, name='hone_cgels_with') :: c_cgels
   procedure(gels_in_c), bind(c, name='hone_zgels_with_v2') :: c_zgels
+  procedure(regress_in_c), bind(c, name='hone_sregress') :: c_sregress
+  procedure(regress_in_c), bind(c, name='hone_dregress') :: c_dregress
+  procedure(regress_in_c), bind(c, name='hone_cregress') :: c_cregress
+  procedure(regress_in_c), bind(c, name='hone_zregress') :: c_zregress
+  procedure(gesv_batch_in_c), bind(c, name='hone_sgesv_batch') :: c_sgesv_batch
+  procedure(gesv_batch_in_c), bind(c, name='hone_dgesv_batch') :: c_dgesv_batch
+  procedure(gesv_batch_in_c), bind(c, name='hone_cgesv_batch') :: c_cgesv_batch
+  procedure(gesv_batch_in_c), bind(c, name='hone_zgesv_batch') :: c_zgesv_batch
+  procedure(posv_batch_in_c), bind(c, name='hone_sposv_batch') :: c_sposv_batch
+  procedure(posv_batch_in_c), bind(c, name='hone_dposv_batch') :: c_dposv_batch
+  procedure(posv_batch_in_c), bind(c, name='hone_cposv_batch') :: c_cposv_batch
+  procedure(posv_batch_in_c), bind(c, name='hone_zposv_batch') :: c_zposv_batch
+  procedure(lu_in_c), bind(c, name='hone_slu') :: c_slu
   procedure(lu_in_c), bind(c, name='hone_dlu_v2') :: c_dlu
+  procedure(lu_in_c), bind(c, name='hone_clu') :: c_clu
   procedure(lu_in_c), bind(c, name='hone_zlu_v2') :: c_zlu
+  procedure(cholesky_in_c), bind(c, name='hone_scholesky') :: c_scholesky
   procedure(cholesky_in_c), bind(c, name='hone_dcholesky_v2') :: c_dcholesky
+  procedure(cholesky_in_c), bind(c, name='hone_ccholesky') :: c_ccholesky
   procedure(cholesky_in_c), bind(c, name='hone_zcholesky_v2') :: c_zcholesky
+  procedure(qr_in_c), bind(c, name='hone_sqr') :: c_sqr
   procedure(qr_in_c), bind(c, name='hone_dqr_v2') :: c_dqr
+  procedure(qr_in_c), bind(c, name='hone_cqr') :: c_cqr
   procedure(qr_in_c), bind(c, name='hone_zqr_v2') :: c_zqr
+  procedure(solve_in_c), bind(c, name='hone_ssolve') :: c_ssolve
   procedure(solve_in_c), bind(c, name='hone_dsolve_v2') :: c_dsolve
+  procedure(solve_in_c), bind(c, name='hone_csolve') :: c_csolve
   procedure(solve_in_c), bind(c, name='hone_zsolve_v2') :: c_zsolve
+  procedure(update_in_c), bind(c, name='hone_supdate') :: c_supdate
   procedure(update_in_c), bind(c, name='hone_dupdate') :: c_dupdate
+  procedure(update_in_c), bind(c, name='hone_cupdate') :: c_cupdate
   procedure(update_in_c), bind(c, name='hone_zupdate') :: c_zupdate
+  procedure(log_determinant_in_c), bind(c, name='hone_slog_determinant') :: c_slog_determinant
+  procedure(log_determinant_in_c), bind(c, name='hone_dlog_determinant') :: c_dlog_determinant
+  procedure(log_determinant_in_c), bind(c, name='hone_clog_determinant') :: c_clog_determinant
+  procedure(log_determinant_in_c), bind(c, name='hone_zlog_determinant') :: c_zlog_determinant
+  procedure(apply_in_c), bind(c, name='hone_sapply') :: c_sapply
+  procedure(apply_in_c), bind(c, name='hone_dapply') :: c_dapply
+  procedure(apply_in_c), bind(c, name='hone_capply') :: c_capply
+  procedure(apply_in_c), bind(c, name='hone_zapply') :: c_zapply
+  procedure(extract_in_c), bind(c, name='hone_sextract') :: c_sextract
+  procedure(extract_in_c), bind(c, name='hone_dextract') :: c_dextract
+  procedure(extract_in_c), bind(c, name='hone_cextract') :: c_cextract
+  procedure(extract_in_c), bind(c, name='hone_zextract') :: c_zextract
 
   interface
+    integer(c_int) function c_row_order(handle, n, rows) bind(c, name='hone_row_order')
+      import
+      type(c_ptr), value :: handle
+      integer(wide), value :: n
+      integer(wide) :: rows(*)
+    end function
+
     subroutine c_free(handle) bind(c, name='hone_free')
       import
       type(c_ptr), value :: handle
@@ -157,6 +279,17 @@ module hone
 
 contains
 
+  subroutine hone_sgesv(n, nrhs, a, lda, b, ldb, x, ldx, info, options, report)
+    integer, intent(in) :: n, nrhs, lda, ldb, ldx
+    real(c_float), intent(in) :: a(lda, *), b(ldb, *)
+    real(c_float), intent(inout) :: x(ldx, *)
+    integer, intent(out) :: info
+    type(hone_options), intent(in), optional :: options
+    type(hone_report), intent(out), optional :: report
+    info = c_sgesv(int(n, wide), int(nrhs, wide), a, int(lda, wide), b, int(ldb, wide), x, &
+      int(ldx, wide), options, report)
+  end subroutine
+
   subroutine hone_dgesv(n, nrhs, a, lda, b, ldb, x, ldx, info, options, report)
     integer, intent(in) :: n, nrhs, lda, ldb, ldx
     real(c_double), intent(in) :: a(lda, *), b(ldb, *)
@@ -165,6 +298,17 @@ contains
     type(hone_options), intent(in), optional :: options
     type(hone_report), intent(out), optional :: report
     info = c_dgesv(int(n, wide), int(nrhs, wide), a, int(lda, wide), b, int(ldb, wide), x, &
+      int(ldx, wide), options, report)
+  end subroutine
+
+  subroutine hone_cgesv(n, nrhs, a, lda, b, ldb, x, ldx, info, options, report)
+    integer, intent(in) :: n, nrhs, lda, ldb, ldx
+    complex(c_float_complex), intent(in) :: a(lda, *), b(ldb, *)
+    complex(c_float_complex), intent(inout) :: x(ldx, *)
+    integer, intent(out) :: info
+    type(hone_options), intent(in), optional :: options
+    type(hone_report), intent(out), optional :: report
+    info = c_cgesv(int(n, wide), int(nrhs, wide), a, int(lda, wide), b, int(ldb, wide), x, &
       int(ldx, wide), options, report)
   end subroutine
 
@@ -179,6 +323,18 @@ contains
       int(ldx, wide), options, report)
   end subroutine
 
+  subroutine hone_sposv(uplo, n, nrhs, a, lda, b, ldb, x, ldx, info, options, report)
+    character, intent(in) :: uplo
+    integer, intent(in) :: n, nrhs, lda, ldb, ldx
+    real(c_float), intent(in) :: a(lda, *), b(ldb, *)
+    real(c_float), intent(inout) :: x(ldx, *)
+    integer, intent(out) :: info
+    type(hone_options), intent(in), optional :: options
+    type(hone_report), intent(out), optional :: report
+    info = c_sposv(letter(uplo), int(n, wide), int(nrhs, wide), a, int(lda, wide), b, &
+      int(ldb, wide), x, int(ldx, wide), options, report)
+  end subroutine
+
   subroutine hone_dposv(uplo, n, nrhs, a, lda, b, ldb, x, ldx, info, options, report)
     character, intent(in) :: uplo
     integer, intent(in) :: n, nrhs, lda, ldb, ldx
@@ -188,6 +344,18 @@ contains
     type(hone_options), intent(in), optional :: options
     type(hone_report), intent(out), optional :: report
     info = c_dposv(letter(uplo), int(n, wide), int(nrhs, wide), a, int(lda, wide), b, &
+      int(ldb, wide), x, int(ldx, wide), options, report)
+  end subroutine
+
+  subroutine hone_cposv(uplo, n, nrhs, a, lda, b, ldb, x, ldx, info, options, report)
+    character, intent(in) :: uplo
+    integer, intent(in) :: n, nrhs, lda, ldb, ldx
+    complex(c_float_complex), intent(in) :: a(lda, *), b(ldb, *)
+    complex(c_float_complex), intent(inout) :: x(ldx, *)
+    integer, intent(out) :: info
+    type(hone_options), intent(in), optional :: options
+    type(hone_report), intent(out), optional :: report
+    info = c_cposv(letter(uplo), int(n, wide), int(nrhs, wide), a, int(lda, wide), b, &
       int(ldb, wide), x, int(ldx, wide), options, report)
   end subroutine
 
@@ -203,6 +371,66 @@ contains
       int(ldb, wide), x, int(ldx, wide), options, report)
   end subroutine
 
+  subroutine hone_ssysv(uplo, n, nrhs, a, lda, b, ldb, x, ldx, info, options, report)
+    character, intent(in) :: uplo
+    integer, intent(in) :: n, nrhs, lda, ldb, ldx
+    real(c_float), intent(in) :: a(lda, *), b(ldb, *)
+    real(c_float), intent(inout) :: x(ldx, *)
+    integer, intent(out) :: info
+    type(hone_options), intent(in), optional :: options
+    type(hone_report), intent(out), optional :: report
+    info = c_shesv(letter(uplo), int(n, wide), int(nrhs, wide), a, int(lda, wide), b, &
+      int(ldb, wide), x, int(ldx, wide), options, report)
+  end subroutine
+
+  subroutine hone_dsysv(uplo, n, nrhs, a, lda, b, ldb, x, ldx, info, options, report)
+    character, intent(in) :: uplo
+    integer, intent(in) :: n, nrhs, lda, ldb, ldx
+    real(c_double), intent(in) :: a(lda, *), b(ldb, *)
+    real(c_double), intent(inout) :: x(ldx, *)
+    integer, intent(out) :: info
+    type(hone_options), intent(in), optional :: options
+    type(hone_report), intent(out), optional :: report
+    info = c_dhesv(letter(uplo), int(n, wide), int(nrhs, wide), a, int(lda, wide), b, &
+      int(ldb, wide), x, int(ldx, wide), options, report)
+  end subroutine
+
+  subroutine hone_chesv(uplo, n, nrhs, a, lda, b, ldb, x, ldx, info, options, report)
+    character, intent(in) :: uplo
+    integer, intent(in) :: n, nrhs, lda, ldb, ldx
+    complex(c_float_complex), intent(in) :: a(lda, *), b(ldb, *)
+    complex(c_float_complex), intent(inout) :: x(ldx, *)
+    integer, intent(out) :: info
+    type(hone_options), intent(in), optional :: options
+    type(hone_report), intent(out), optional :: report
+    info = c_chesv(letter(uplo), int(n, wide), int(nrhs, wide), a, int(lda, wide), b, &
+      int(ldb, wide), x, int(ldx, wide), options, report)
+  end subroutine
+
+  subroutine hone_zhesv(uplo, n, nrhs, a, lda, b, ldb, x, ldx, info, options, report)
+    character, intent(in) :: uplo
+    integer, intent(in) :: n, nrhs, lda, ldb, ldx
+    complex(c_double_complex), intent(in) :: a(lda, *), b(ldb, *)
+    complex(c_double_complex), intent(inout) :: x(ldx, *)
+    integer, intent(out) :: info
+    type(hone_options), intent(in), optional :: options
+    type(hone_report), intent(out), optional :: report
+    info = c_zhesv(letter(uplo), int(n, wide), int(nrhs, wide), a, int(lda, wide), b, &
+      int(ldb, wide), x, int(ldx, wide), options, report)
+  end subroutine
+
+  subroutine hone_sgels(trans, m, n, nrhs, a, lda, b, ldb, x, ldx, info, options, report)
+    character, intent(in) :: trans
+    integer, intent(in) :: m, n, nrhs, lda, ldb, ldx
+    real(c_float), intent(in) :: a(lda, *), b(ldb, *)
+    real(c_float), intent(inout) :: x(ldx, *)
+    integer, intent(out) :: info
+    type(hone_options), intent(in), optional :: options
+    type(hone_report), intent(out), optional :: report
+    info = c_sgels(letter(trans), int(m, wide), int(n, wide), int(nrhs, wide), a, &
+      int(lda, wide), b, int(ldb, wide), x, int(ldx, wide), options, report)
+  end subroutine
+
   subroutine hone_dgels(trans, m, n, nrhs, a, lda, b, ldb, x, ldx, info, options, report)
     character, intent(in) :: trans
     integer, intent(in) :: m, n, nrhs, lda, ldb, ldx
@@ -212,6 +440,18 @@ contains
     type(hone_options), intent(in), optional :: options
     type(hone_report), intent(out), optional :: report
     info = c_dgels(letter(trans), int(m, wide), int(n, wide), int(nrhs, wide), a, &
+      int(lda, wide), b, int(ldb, wide), x, int(ldx, wide), options, report)
+  end subroutine
+
+  subroutine hone_cgels(trans, m, n, nrhs, a, lda, b, ldb, x, ldx, info, options, report)
+    character, intent(in) :: trans
+    integer, intent(in) :: m, n, nrhs, lda, ldb, ldx
+    complex(c_float_complex), intent(in) :: a(lda, *), b(ldb, *)
+    complex(c_float_complex), intent(inout) :: x(ldx, *)
+    integer, intent(out) :: info
+    type(hone_options), intent(in), optional :: options
+    type(hone_report), intent(out), optional :: report
+    info = c_cgels(letter(trans), int(m, wide), int(n, wide), int(nrhs, wide), a, &
       int(lda, wide), b, int(ldb, wide), x, int(ldx, wide), options, report)
   end subroutine
 
@@ -227,6 +467,195 @@ contains
       int(lda, wide), b, int(ldb, wide), x, int(ldx, wide), options, report)
   end subroutine
 
+  subroutine hone_sregress(m, n, a, lda, b, x, info, ridge, weights, residual_norm, &
+      standard_errors, covariance, options, report)
+    integer, intent(in) :: m, n, lda
+    real(c_float), intent(in) :: a(lda, *), b(*)
+    real(c_float), intent(inout) :: x(*)
+    integer, intent(out) :: info
+    real(c_float), intent(in), optional :: ridge, weights(*)
+    real(c_float), intent(out), optional :: residual_norm, standard_errors(*)
+    real(c_float), intent(out), optional :: covariance(n, *)
+    type(hone_options), intent(in), optional :: options
+    type(hone_report), intent(out), optional :: report
+    real(c_double) :: penalty
+    penalty = 0
+    if (present(ridge)) penalty = ridge
+    info = c_sregress(int(m, wide), int(n, wide), a, int(lda, wide), b, penalty, weights, x, &
+      residual_norm, standard_errors, covariance, int(max(n, 1), wide), options, report)
+  end subroutine
+
+  subroutine hone_dregress(m, n, a, lda, b, x, info, ridge, weights, residual_norm, &
+      standard_errors, covariance, options, report)
+    integer, intent(in) :: m, n, lda
+    real(c_double), intent(in) :: a(lda, *), b(*)
+    real(c_double), intent(inout) :: x(*)
+    integer, intent(out) :: info
+    real(c_double), intent(in), optional :: ridge, weights(*)
+    real(c_double), intent(out), optional :: residual_norm, standard_errors(*)
+    real(c_double), intent(out), optional :: covariance(n, *)
+    type(hone_options), intent(in), optional :: options
+    type(hone_report), intent(out), optional :: report
+    real(c_double) :: penalty
+    penalty = 0
+    if (present(ridge)) penalty = ridge
+    info = c_dregress(int(m, wide), int(n, wide), a, int(lda, wide), b, penalty, weights, x, &
+      residual_norm, standard_errors, covariance, int(max(n, 1), wide), options, report)
+  end subroutine
+
+  subroutine hone_cregress(m, n, a, lda, b, x, info, ridge, weights, residual_norm, &
+      standard_errors, covariance, options, report)
+    integer, intent(in) :: m, n, lda
+    complex(c_float_complex), intent(in) :: a(lda, *), b(*)
+    complex(c_float_complex), intent(inout) :: x(*)
+    integer, intent(out) :: info
+    real(c_float), intent(in), optional :: ridge, weights(*)
+    real(c_float), intent(out), optional :: residual_norm, standard_errors(*)
+    complex(c_float_complex), intent(out), optional :: covariance(n, *)
+    type(hone_options), intent(in), optional :: options
+    type(hone_report), intent(out), optional :: report
+    real(c_double) :: penalty
+    penalty = 0
+    if (present(ridge)) penalty = ridge
+    info = c_cregress(int(m, wide), int(n, wide), a, int(lda, wide), b, penalty, weights, x, &
+      residual_norm, standard_errors, covariance, int(max(n, 1), wide), options, report)
+  end subroutine
+
+  subroutine hone_zregress(m, n, a, lda, b, x, info, ridge, weights, residual_norm, &
+      standard_errors, covariance, options, report)
+    integer, intent(in) :: m, n, lda
+    complex(c_double_complex), intent(in) :: a(lda, *), b(*)
+    complex(c_double_complex), intent(inout) :: x(*)
+    integer, intent(out) :: info
+    real(c_double), intent(in), optional :: ridge, weights(*)
+    real(c_double), intent(out), optional :: residual_norm, standard_errors(*)
+    complex(c_double_complex), intent(out), optional :: covariance(n, *)
+    type(hone_options), intent(in), optional :: options
+    type(hone_report), intent(out), optional :: report
+    real(c_double) :: penalty
+    penalty = 0
+    if (present(ridge)) penalty = ridge
+    info = c_zregress(int(m, wide), int(n, wide), a, int(lda, wide), b, penalty, weights, x, &
+      residual_norm, standard_errors, covariance, int(max(n, 1), wide), options, report)
+  end subroutine
+
+  subroutine hone_sgesv_batch(count, n, nrhs, a, b, x, statuses, info, options)
+    integer, intent(in) :: count, n, nrhs
+    real(c_float), intent(in) :: a(n, n, *), b(n, nrhs, *)
+    real(c_float), intent(inout) :: x(n, nrhs, *)
+    integer(c_int), intent(out) :: statuses(*)
+    integer, intent(out) :: info
+    type(hone_options), intent(in), optional :: options
+    integer(wide) :: ld
+    ld = max(n, 1)
+    info = c_sgesv_batch(int(count, wide), int(n, wide), int(nrhs, wide), &
+      a, ld, ld * n, b, ld, ld * nrhs, x, ld, ld * nrhs, statuses, options)
+  end subroutine
+
+  subroutine hone_dgesv_batch(count, n, nrhs, a, b, x, statuses, info, options)
+    integer, intent(in) :: count, n, nrhs
+    real(c_double), intent(in) :: a(n, n, *), b(n, nrhs, *)
+    real(c_double), intent(inout) :: x(n, nrhs, *)
+    integer(c_int), intent(out) :: statuses(*)
+    integer, intent(out) :: info
+    type(hone_options), intent(in), optional :: options
+    integer(wide) :: ld
+    ld = max(n, 1)
+    info = c_dgesv_batch(int(count, wide), int(n, wide), int(nrhs, wide), &
+      a, ld, ld * n, b, ld, ld * nrhs, x, ld, ld * nrhs, statuses, options)
+  end subroutine
+
+  subroutine hone_cgesv_batch(count, n, nrhs, a, b, x, statuses, info, options)
+    integer, intent(in) :: count, n, nrhs
+    complex(c_float_complex), intent(in) :: a(n, n, *), b(n, nrhs, *)
+    complex(c_float_complex), intent(inout) :: x(n, nrhs, *)
+    integer(c_int), intent(out) :: statuses(*)
+    integer, intent(out) :: info
+    type(hone_options), intent(in), optional :: options
+    integer(wide) :: ld
+    ld = max(n, 1)
+    info = c_cgesv_batch(int(count, wide), int(n, wide), int(nrhs, wide), &
+      a, ld, ld * n, b, ld, ld * nrhs, x, ld, ld * nrhs, statuses, options)
+  end subroutine
+
+  subroutine hone_zgesv_batch(count, n, nrhs, a, b, x, statuses, info, options)
+    integer, intent(in) :: count, n, nrhs
+    complex(c_double_complex), intent(in) :: a(n, n, *), b(n, nrhs, *)
+    complex(c_double_complex), intent(inout) :: x(n, nrhs, *)
+    integer(c_int), intent(out) :: statuses(*)
+    integer, intent(out) :: info
+    type(hone_options), intent(in), optional :: options
+    integer(wide) :: ld
+    ld = max(n, 1)
+    info = c_zgesv_batch(int(count, wide), int(n, wide), int(nrhs, wide), &
+      a, ld, ld * n, b, ld, ld * nrhs, x, ld, ld * nrhs, statuses, options)
+  end subroutine
+
+  subroutine hone_sposv_batch(uplo, count, n, nrhs, a, b, x, statuses, info, options)
+    character, intent(in) :: uplo
+    integer, intent(in) :: count, n, nrhs
+    real(c_float), intent(in) :: a(n, n, *), b(n, nrhs, *)
+    real(c_float), intent(inout) :: x(n, nrhs, *)
+    integer(c_int), intent(out) :: statuses(*)
+    integer, intent(out) :: info
+    type(hone_options), intent(in), optional :: options
+    integer(wide) :: ld
+    ld = max(n, 1)
+    info = c_sposv_batch(letter(uplo), int(count, wide), int(n, wide), int(nrhs, wide), &
+      a, ld, ld * n, b, ld, ld * nrhs, x, ld, ld * nrhs, statuses, options)
+  end subroutine
+
+  subroutine hone_dposv_batch(uplo, count, n, nrhs, a, b, x, statuses, info, options)
+    character, intent(in) :: uplo
+    integer, intent(in) :: count, n, nrhs
+    real(c_double), intent(in) :: a(n, n, *), b(n, nrhs, *)
+    real(c_double), intent(inout) :: x(n, nrhs, *)
+    integer(c_int), intent(out) :: statuses(*)
+    integer, intent(out) :: info
+    type(hone_options), intent(in), optional :: options
+    integer(wide) :: ld
+    ld = max(n, 1)
+    info = c_dposv_batch(letter(uplo), int(count, wide), int(n, wide), int(nrhs, wide), &
+      a, ld, ld * n, b, ld, ld * nrhs, x, ld, ld * nrhs, statuses, options)
+  end subroutine
+
+  subroutine hone_cposv_batch(uplo, count, n, nrhs, a, b, x, statuses, info, options)
+    character, intent(in) :: uplo
+    integer, intent(in) :: count, n, nrhs
+    complex(c_float_complex), intent(in) :: a(n, n, *), b(n, nrhs, *)
+    complex(c_float_complex), intent(inout) :: x(n, nrhs, *)
+    integer(c_int), intent(out) :: statuses(*)
+    integer, intent(out) :: info
+    type(hone_options), intent(in), optional :: options
+    integer(wide) :: ld
+    ld = max(n, 1)
+    info = c_cposv_batch(letter(uplo), int(count, wide), int(n, wide), int(nrhs, wide), &
+      a, ld, ld * n, b, ld, ld * nrhs, x, ld, ld * nrhs, statuses, options)
+  end subroutine
+
+  subroutine hone_zposv_batch(uplo, count, n, nrhs, a, b, x, statuses, info, options)
+    character, intent(in) :: uplo
+    integer, intent(in) :: count, n, nrhs
+    complex(c_double_complex), intent(in) :: a(n, n, *), b(n, nrhs, *)
+    complex(c_double_complex), intent(inout) :: x(n, nrhs, *)
+    integer(c_int), intent(out) :: statuses(*)
+    integer, intent(out) :: info
+    type(hone_options), intent(in), optional :: options
+    integer(wide) :: ld
+    ld = max(n, 1)
+    info = c_zposv_batch(letter(uplo), int(count, wide), int(n, wide), int(nrhs, wide), &
+      a, ld, ld * n, b, ld, ld * nrhs, x, ld, ld * nrhs, statuses, options)
+  end subroutine
+
+  subroutine hone_slu(n, a, lda, factors, info, options)
+    integer, intent(in) :: n, lda
+    real(c_float), intent(in), target :: a(lda, *)
+    type(hone_factors), intent(out) :: factors
+    integer, intent(out) :: info
+    type(hone_options), intent(in), optional :: options
+    info = c_slu(int(n, wide), a, int(lda, wide), options, factors%handle)
+  end subroutine
+
   subroutine hone_dlu(n, a, lda, factors, info, options)
     integer, intent(in) :: n, lda
     real(c_double), intent(in), target :: a(lda, *)
@@ -236,6 +665,15 @@ contains
     info = c_dlu(int(n, wide), a, int(lda, wide), options, factors%handle)
   end subroutine
 
+  subroutine hone_clu(n, a, lda, factors, info, options)
+    integer, intent(in) :: n, lda
+    complex(c_float_complex), intent(in), target :: a(lda, *)
+    type(hone_factors), intent(out) :: factors
+    integer, intent(out) :: info
+    type(hone_options), intent(in), optional :: options
+    info = c_clu(int(n, wide), a, int(lda, wide), options, factors%handle)
+  end subroutine
+
   subroutine hone_zlu(n, a, lda, factors, info, options)
     integer, intent(in) :: n, lda
     complex(c_double_complex), intent(in), target :: a(lda, *)
@@ -243,6 +681,16 @@ contains
     integer, intent(out) :: info
     type(hone_options), intent(in), optional :: options
     info = c_zlu(int(n, wide), a, int(lda, wide), options, factors%handle)
+  end subroutine
+
+  subroutine hone_scholesky(uplo, n, a, lda, factors, info, options)
+    character, intent(in) :: uplo
+    integer, intent(in) :: n, lda
+    real(c_float), intent(in), target :: a(lda, *)
+    type(hone_factors), intent(out) :: factors
+    integer, intent(out) :: info
+    type(hone_options), intent(in), optional :: options
+    info = c_scholesky(letter(uplo), int(n, wide), a, int(lda, wide), options, factors%handle)
   end subroutine
 
   subroutine hone_dcholesky(uplo, n, a, lda, factors, info, options)
@@ -255,6 +703,16 @@ contains
     info = c_dcholesky(letter(uplo), int(n, wide), a, int(lda, wide), options, factors%handle)
   end subroutine
 
+  subroutine hone_ccholesky(uplo, n, a, lda, factors, info, options)
+    character, intent(in) :: uplo
+    integer, intent(in) :: n, lda
+    complex(c_float_complex), intent(in), target :: a(lda, *)
+    type(hone_factors), intent(out) :: factors
+    integer, intent(out) :: info
+    type(hone_options), intent(in), optional :: options
+    info = c_ccholesky(letter(uplo), int(n, wide), a, int(lda, wide), options, factors%handle)
+  end subroutine
+
   subroutine hone_zcholesky(uplo, n, a, lda, factors, info, options)
     character, intent(in) :: uplo
     integer, intent(in) :: n, lda
@@ -263,6 +721,15 @@ contains
     integer, intent(out) :: info
     type(hone_options), intent(in), optional :: options
     info = c_zcholesky(letter(uplo), int(n, wide), a, int(lda, wide), options, factors%handle)
+  end subroutine
+
+  subroutine hone_sqr(m, n, a, lda, factors, info, options)
+    integer, intent(in) :: m, n, lda
+    real(c_float), intent(in), target :: a(lda, *)
+    type(hone_factors), intent(out) :: factors
+    integer, intent(out) :: info
+    type(hone_options), intent(in), optional :: options
+    info = c_sqr(int(m, wide), int(n, wide), a, int(lda, wide), options, factors%handle)
   end subroutine
 
   subroutine hone_dqr(m, n, a, lda, factors, info, options)
@@ -274,6 +741,15 @@ contains
     info = c_dqr(int(m, wide), int(n, wide), a, int(lda, wide), options, factors%handle)
   end subroutine
 
+  subroutine hone_cqr(m, n, a, lda, factors, info, options)
+    integer, intent(in) :: m, n, lda
+    complex(c_float_complex), intent(in), target :: a(lda, *)
+    type(hone_factors), intent(out) :: factors
+    integer, intent(out) :: info
+    type(hone_options), intent(in), optional :: options
+    info = c_cqr(int(m, wide), int(n, wide), a, int(lda, wide), options, factors%handle)
+  end subroutine
+
   subroutine hone_zqr(m, n, a, lda, factors, info, options)
     integer, intent(in) :: m, n, lda
     complex(c_double_complex), intent(in), target :: a(lda, *)
@@ -281,6 +757,18 @@ contains
     integer, intent(out) :: info
     type(hone_options), intent(in), optional :: options
     info = c_zqr(int(m, wide), int(n, wide), a, int(lda, wide), options, factors%handle)
+  end subroutine
+
+  subroutine hone_ssolve(factors, trans, nrhs, b, ldb, x, ldx, info, report)
+    type(hone_factors), intent(in) :: factors
+    character, intent(in) :: trans
+    integer, intent(in) :: nrhs, ldb, ldx
+    real(c_float), intent(in) :: b(ldb, *)
+    real(c_float), intent(inout) :: x(ldx, *)
+    integer, intent(out) :: info
+    type(hone_report), intent(out), optional :: report
+    info = c_ssolve(factors%handle, letter(trans), int(nrhs, wide), b, int(ldb, wide), x, &
+      int(ldx, wide), report)
   end subroutine
 
   subroutine hone_dsolve(factors, trans, nrhs, b, ldb, x, ldx, info, report)
@@ -292,6 +780,18 @@ contains
     integer, intent(out) :: info
     type(hone_report), intent(out), optional :: report
     info = c_dsolve(factors%handle, letter(trans), int(nrhs, wide), b, int(ldb, wide), x, &
+      int(ldx, wide), report)
+  end subroutine
+
+  subroutine hone_csolve(factors, trans, nrhs, b, ldb, x, ldx, info, report)
+    type(hone_factors), intent(in) :: factors
+    character, intent(in) :: trans
+    integer, intent(in) :: nrhs, ldb, ldx
+    complex(c_float_complex), intent(in) :: b(ldb, *)
+    complex(c_float_complex), intent(inout) :: x(ldx, *)
+    integer, intent(out) :: info
+    type(hone_report), intent(out), optional :: report
+    info = c_csolve(factors%handle, letter(trans), int(nrhs, wide), b, int(ldb, wide), x, &
       int(ldx, wide), report)
   end subroutine
 
@@ -307,6 +807,14 @@ contains
       int(ldx, wide), report)
   end subroutine
 
+  subroutine hone_supdate(factors, a, lda, info)
+    type(hone_factors), intent(in) :: factors
+    integer, intent(in) :: lda
+    real(c_float), intent(in), target :: a(lda, *)
+    integer, intent(out) :: info
+    info = c_supdate(factors%handle, a, int(lda, wide))
+  end subroutine
+
   subroutine hone_dupdate(factors, a, lda, info)
     type(hone_factors), intent(in) :: factors
     integer, intent(in) :: lda
@@ -315,12 +823,147 @@ contains
     info = c_dupdate(factors%handle, a, int(lda, wide))
   end subroutine
 
+  subroutine hone_cupdate(factors, a, lda, info)
+    type(hone_factors), intent(in) :: factors
+    integer, intent(in) :: lda
+    complex(c_float_complex), intent(in), target :: a(lda, *)
+    integer, intent(out) :: info
+    info = c_cupdate(factors%handle, a, int(lda, wide))
+  end subroutine
+
   subroutine hone_zupdate(factors, a, lda, info)
     type(hone_factors), intent(in) :: factors
     integer, intent(in) :: lda
     complex(c_double_complex), intent(in), target :: a(lda, *)
     integer, intent(out) :: info
     info = c_zupdate(factors%handle, a, int(lda, wide))
+  end subroutine
+
+  subroutine hone_slog_determinant(factors, value, info, sign, error, tolerance)
+    type(hone_factors), intent(in) :: factors
+    real(c_double), intent(out) :: value
+    integer, intent(out) :: info
+    real(c_float), intent(out), optional :: sign
+    real(c_double), intent(out), optional :: error
+    real(c_double), intent(in), optional :: tolerance
+    info = c_slog_determinant(factors%handle, or_zero(tolerance), value, sign, error)
+  end subroutine
+
+  subroutine hone_dlog_determinant(factors, value, info, sign, error, tolerance)
+    type(hone_factors), intent(in) :: factors
+    real(c_double), intent(out) :: value
+    integer, intent(out) :: info
+    real(c_double), intent(out), optional :: sign
+    real(c_double), intent(out), optional :: error
+    real(c_double), intent(in), optional :: tolerance
+    info = c_dlog_determinant(factors%handle, or_zero(tolerance), value, sign, error)
+  end subroutine
+
+  subroutine hone_clog_determinant(factors, value, info, sign, error, tolerance)
+    type(hone_factors), intent(in) :: factors
+    real(c_double), intent(out) :: value
+    integer, intent(out) :: info
+    complex(c_float_complex), intent(out), optional :: sign
+    real(c_double), intent(out), optional :: error
+    real(c_double), intent(in), optional :: tolerance
+    info = c_clog_determinant(factors%handle, or_zero(tolerance), value, sign, error)
+  end subroutine
+
+  subroutine hone_zlog_determinant(factors, value, info, sign, error, tolerance)
+    type(hone_factors), intent(in) :: factors
+    real(c_double), intent(out) :: value
+    integer, intent(out) :: info
+    complex(c_double_complex), intent(out), optional :: sign
+    real(c_double), intent(out), optional :: error
+    real(c_double), intent(in), optional :: tolerance
+    info = c_zlog_determinant(factors%handle, or_zero(tolerance), value, sign, error)
+  end subroutine
+
+  subroutine hone_sapply(factors, action, trans, nrhs, b, ldb, x, ldx, info)
+    type(hone_factors), intent(in) :: factors
+    integer, intent(in) :: action, nrhs, ldb, ldx
+    character, intent(in) :: trans
+    real(c_float), intent(in) :: b(ldb, *)
+    real(c_float), intent(inout) :: x(ldx, *)
+    integer, intent(out) :: info
+    info = c_sapply(factors%handle, int(action, c_int), letter(trans), int(nrhs, wide), b, &
+      int(ldb, wide), x, int(ldx, wide))
+  end subroutine
+
+  subroutine hone_dapply(factors, action, trans, nrhs, b, ldb, x, ldx, info)
+    type(hone_factors), intent(in) :: factors
+    integer, intent(in) :: action, nrhs, ldb, ldx
+    character, intent(in) :: trans
+    real(c_double), intent(in) :: b(ldb, *)
+    real(c_double), intent(inout) :: x(ldx, *)
+    integer, intent(out) :: info
+    info = c_dapply(factors%handle, int(action, c_int), letter(trans), int(nrhs, wide), b, &
+      int(ldb, wide), x, int(ldx, wide))
+  end subroutine
+
+  subroutine hone_capply(factors, action, trans, nrhs, b, ldb, x, ldx, info)
+    type(hone_factors), intent(in) :: factors
+    integer, intent(in) :: action, nrhs, ldb, ldx
+    character, intent(in) :: trans
+    complex(c_float_complex), intent(in) :: b(ldb, *)
+    complex(c_float_complex), intent(inout) :: x(ldx, *)
+    integer, intent(out) :: info
+    info = c_capply(factors%handle, int(action, c_int), letter(trans), int(nrhs, wide), b, &
+      int(ldb, wide), x, int(ldx, wide))
+  end subroutine
+
+  subroutine hone_zapply(factors, action, trans, nrhs, b, ldb, x, ldx, info)
+    type(hone_factors), intent(in) :: factors
+    integer, intent(in) :: action, nrhs, ldb, ldx
+    character, intent(in) :: trans
+    complex(c_double_complex), intent(in) :: b(ldb, *)
+    complex(c_double_complex), intent(inout) :: x(ldx, *)
+    integer, intent(out) :: info
+    info = c_zapply(factors%handle, int(action, c_int), letter(trans), int(nrhs, wide), b, &
+      int(ldb, wide), x, int(ldx, wide))
+  end subroutine
+
+  subroutine hone_sextract(factors, part, to, ldt, info)
+    type(hone_factors), intent(in) :: factors
+    integer, intent(in) :: part, ldt
+    real(c_float), intent(inout) :: to(ldt, *)
+    integer, intent(out) :: info
+    info = c_sextract(factors%handle, int(part, c_int), to, int(ldt, wide))
+  end subroutine
+
+  subroutine hone_dextract(factors, part, to, ldt, info)
+    type(hone_factors), intent(in) :: factors
+    integer, intent(in) :: part, ldt
+    real(c_double), intent(inout) :: to(ldt, *)
+    integer, intent(out) :: info
+    info = c_dextract(factors%handle, int(part, c_int), to, int(ldt, wide))
+  end subroutine
+
+  subroutine hone_cextract(factors, part, to, ldt, info)
+    type(hone_factors), intent(in) :: factors
+    integer, intent(in) :: part, ldt
+    complex(c_float_complex), intent(inout) :: to(ldt, *)
+    integer, intent(out) :: info
+    info = c_cextract(factors%handle, int(part, c_int), to, int(ldt, wide))
+  end subroutine
+
+  subroutine hone_zextract(factors, part, to, ldt, info)
+    type(hone_factors), intent(in) :: factors
+    integer, intent(in) :: part, ldt
+    complex(c_double_complex), intent(inout) :: to(ldt, *)
+    integer, intent(out) :: info
+    info = c_zextract(factors%handle, int(part, c_int), to, int(ldt, wide))
+  end subroutine
+
+  ! Row i of L U is row rows(i) of A, which has n of them.
+  subroutine hone_row_order(factors, n, rows, info)
+    type(hone_factors), intent(in) :: factors
+    integer, intent(in) :: n
+    integer, intent(out) :: rows(n), info
+    integer(wide), allocatable :: from_zero(:)
+    allocate(from_zero(max(n, 0)), source=-1_wide)
+    info = c_row_order(factors%handle, int(n, wide), from_zero)
+    rows = int(from_zero) + 1
   end subroutine
 
   subroutine hone_free(factors)
@@ -344,6 +987,12 @@ contains
   integer(c_signed_char) function letter(given)
     character, intent(in) :: given
     letter = iachar(given, c_signed_char)
+  end function
+
+  real(c_double) function or_zero(given)
+    real(c_double), intent(in), optional :: given
+    or_zero = 0
+    if (present(given)) or_zero = given
   end function
 
   function from_c(address) result(text)

@@ -1,8 +1,12 @@
 /* The solvers for C. Link hone::compiled.
  *
  * As in LAPACK's dsgesv, matrices are column-major, A and B are left unchanged, and the solution
- * goes to X. There is no workspace and no ipiv. X may be B, but may not overlap A. A name with d is
- * for double, and one with z for double complex. No call prints, exits or throws.
+ * goes to X. There is no workspace and no ipiv. X may be B, but may not overlap A. No call prints,
+ * exits or throws.
+ *
+ * Each call has four forms, and ? stands for their letter: s for float, d for double, c for float
+ * complex and z for double complex. T is that scalar, and R its real type. So hone_dgesv takes
+ * doubles.
  */
 #pragma once
 
@@ -16,9 +20,11 @@
 #ifdef __cplusplus
 #include <complex>
 typedef std::complex<double> hone_complex;
+typedef std::complex<float> hone_complex_float;
 extern "C" {
 #else
 typedef double _Complex hone_complex;
+typedef float _Complex hone_complex_float;
 #endif
 
 /* What a call returns. From -1 to -99, argument number -code is illegal. After a negative code, X
@@ -98,75 +104,140 @@ typedef struct hone_report {
 #define hone_dsolve hone_dsolve_v2
 #define hone_zsolve hone_zsolve_v2
 
-/* A X = B for a square A, by LU. */
-HONE_C_EXPORT int hone_dgesv(int64_t n, int64_t nrhs, const double* a, int64_t lda, const double* b,
-                             int64_t ldb, double* x, int64_t ldx);
-HONE_C_EXPORT int hone_zgesv(int64_t n, int64_t nrhs, const hone_complex* a, int64_t lda,
-                             const hone_complex* b, int64_t ldb, hone_complex* x, int64_t ldx);
-
-/* The same for a positive definite A, by Cholesky from its triangle uplo: 'L' or 'U'. */
-HONE_C_EXPORT int hone_dposv(char uplo, int64_t n, int64_t nrhs, const double* a, int64_t lda,
-                             const double* b, int64_t ldb, double* x, int64_t ldx);
-HONE_C_EXPORT int hone_zposv(char uplo, int64_t n, int64_t nrhs, const hone_complex* a, int64_t lda,
-                             const hone_complex* b, int64_t ldb, hone_complex* x, int64_t ldx);
-
-/* The least-squares or minimum-norm solution of op(A) X = B for an m by n A, by QR. trans is 'N',
- * 'T' or 'C'. B has the rows of op(A), and X has a row for each of its columns. */
-HONE_C_EXPORT int hone_dgels(char trans, int64_t m, int64_t n, int64_t nrhs, const double* a,
-                             int64_t lda, const double* b, int64_t ldb, double* x, int64_t ldx);
-HONE_C_EXPORT int hone_zgels(char trans, int64_t m, int64_t n, int64_t nrhs, const hone_complex* a,
-                             int64_t lda, const hone_complex* b, int64_t ldb, hone_complex* x,
-                             int64_t ldx);
-
-/* The same with options and a report. Either may be null. */
-HONE_C_EXPORT int hone_dgesv_with(int64_t n, int64_t nrhs, const double* a, int64_t lda,
-                                  const double* b, int64_t ldb, double* x, int64_t ldx,
-                                  const hone_options* options, hone_report* report);
-HONE_C_EXPORT int hone_zgesv_with(int64_t n, int64_t nrhs, const hone_complex* a, int64_t lda,
-                                  const hone_complex* b, int64_t ldb, hone_complex* x, int64_t ldx,
-                                  const hone_options* options, hone_report* report);
-HONE_C_EXPORT int hone_dposv_with(char uplo, int64_t n, int64_t nrhs, const double* a, int64_t lda,
-                                  const double* b, int64_t ldb, double* x, int64_t ldx,
-                                  const hone_options* options, hone_report* report);
-HONE_C_EXPORT int hone_zposv_with(char uplo, int64_t n, int64_t nrhs, const hone_complex* a,
-                                  int64_t lda, const hone_complex* b, int64_t ldb, hone_complex* x,
-                                  int64_t ldx, const hone_options* options, hone_report* report);
-HONE_C_EXPORT int hone_dgels_with(char trans, int64_t m, int64_t n, int64_t nrhs, const double* a,
-                                  int64_t lda, const double* b, int64_t ldb, double* x, int64_t ldx,
-                                  const hone_options* options, hone_report* report);
-HONE_C_EXPORT int hone_zgels_with(char trans, int64_t m, int64_t n, int64_t nrhs,
-                                  const hone_complex* a, int64_t lda, const hone_complex* b,
-                                  int64_t ldb, hone_complex* x, int64_t ldx,
-                                  const hone_options* options, hone_report* report);
+#define hone_ssysv hone_shesv
+#define hone_dsysv hone_dhesv
+#define hone_ssysv_with hone_shesv_with
+#define hone_dsysv_with hone_dhesv_with
 
 /* A matrix with its factors, for any number of solves. It serves one thread at a time. */
 typedef struct hone_factors hone_factors;
 
-/* Factor A, and set *factors, to null on failure. A matrix that is singular, indefinite or not
- * finite is no failure here: it shows in what each solve returns. */
-HONE_C_EXPORT int hone_dlu(int64_t n, const double* a, int64_t lda, const hone_options* options,
-                           hone_factors** factors);
-HONE_C_EXPORT int hone_zlu(int64_t n, const hone_complex* a, int64_t lda,
-                           const hone_options* options, hone_factors** factors);
-HONE_C_EXPORT int hone_dcholesky(char uplo, int64_t n, const double* a, int64_t lda,
-                                 const hone_options* options, hone_factors** factors);
-HONE_C_EXPORT int hone_zcholesky(char uplo, int64_t n, const hone_complex* a, int64_t lda,
-                                 const hone_options* options, hone_factors** factors);
-HONE_C_EXPORT int hone_dqr(int64_t m, int64_t n, const double* a, int64_t lda,
-                           const hone_options* options, hone_factors** factors);
-HONE_C_EXPORT int hone_zqr(int64_t m, int64_t n, const hone_complex* a, int64_t lda,
-                           const hone_options* options, hone_factors** factors);
+/* The actions of hone_?apply. The last two are for Cholesky. */
+enum { HONE_SOLVE, HONE_SOLVE_LOWER, HONE_MULTIPLY_LOWER };
 
-/* op(A) X = B, refined and tested like the single calls. The report may be null. */
-HONE_C_EXPORT int hone_dsolve(hone_factors* factors, char trans, int64_t nrhs, const double* b,
-                              int64_t ldb, double* x, int64_t ldx, hone_report* report);
-HONE_C_EXPORT int hone_zsolve(hone_factors* factors, char trans, int64_t nrhs,
-                              const hone_complex* b, int64_t ldb, hone_complex* x, int64_t ldx,
-                              hone_report* report);
+/* The parts of hone_?extract. Cholesky has no upper one, and QR no lower one. */
+enum { HONE_LOWER, HONE_UPPER, HONE_INVERSE };
 
-/* Replace A by a matrix of the same shape. The old factors are kept for as long as they serve. */
-HONE_C_EXPORT int hone_dupdate(hone_factors* factors, const double* a, int64_t lda);
-HONE_C_EXPORT int hone_zupdate(hone_factors* factors, const hone_complex* a, int64_t lda);
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types. */
+#define HONE_FOR_EACH_SCALAR(CALLS)   \
+  CALLS(s, float, float)              \
+  CALLS(d, double, double)            \
+  CALLS(c, hone_complex_float, float) \
+  CALLS(z, hone_complex, double)
+
+/* hone_?gesv: A X = B for a square A, by LU. Here and below, the form with _with adds options and a
+ * report, either of which may be null. */
+#define HONE_CALLS(p, T, R)                                                                      \
+  HONE_C_EXPORT int hone_##p##gesv(int64_t n, int64_t nrhs, const T* a, int64_t lda, const T* b, \
+                                   int64_t ldb, T* x, int64_t ldx);                              \
+  HONE_C_EXPORT int hone_##p##gesv_with(int64_t n, int64_t nrhs, const T* a, int64_t lda,        \
+                                        const T* b, int64_t ldb, T* x, int64_t ldx,              \
+                                        const hone_options* options, hone_report* report);
+HONE_FOR_EACH_SCALAR(HONE_CALLS)
+#undef HONE_CALLS
+
+/* hone_?posv: the same for a positive definite A, by Cholesky from its triangle uplo: 'L' or 'U'.
+ */
+#define HONE_CALLS(p, T, R)                                                                      \
+  HONE_C_EXPORT int hone_##p##posv(char uplo, int64_t n, int64_t nrhs, const T* a, int64_t lda,  \
+                                   const T* b, int64_t ldb, T* x, int64_t ldx);                  \
+  HONE_C_EXPORT int hone_##p##posv_with(char uplo, int64_t n, int64_t nrhs, const T* a,          \
+                                        int64_t lda, const T* b, int64_t ldb, T* x, int64_t ldx, \
+                                        const hone_options* options, hone_report* report);
+HONE_FOR_EACH_SCALAR(HONE_CALLS)
+#undef HONE_CALLS
+
+/* hone_?hesv: the same for a symmetric or Hermitian A that may be indefinite. The real forms are
+ * also called hone_ssysv and hone_dsysv. */
+#define HONE_CALLS(p, T, R)                                                                      \
+  HONE_C_EXPORT int hone_##p##hesv(char uplo, int64_t n, int64_t nrhs, const T* a, int64_t lda,  \
+                                   const T* b, int64_t ldb, T* x, int64_t ldx);                  \
+  HONE_C_EXPORT int hone_##p##hesv_with(char uplo, int64_t n, int64_t nrhs, const T* a,          \
+                                        int64_t lda, const T* b, int64_t ldb, T* x, int64_t ldx, \
+                                        const hone_options* options, hone_report* report);
+HONE_FOR_EACH_SCALAR(HONE_CALLS)
+#undef HONE_CALLS
+
+/* hone_?gels: the least-squares or minimum-norm solution of op(A) X = B for an m by n A, by QR.
+ * trans is 'N', 'T' or 'C'. B has the rows of op(A), and X has a row for each of its columns. */
+#define HONE_CALLS(p, T, R)                                                                    \
+  HONE_C_EXPORT int hone_##p##gels(char trans, int64_t m, int64_t n, int64_t nrhs, const T* a, \
+                                   int64_t lda, const T* b, int64_t ldb, T* x, int64_t ldx);   \
+  HONE_C_EXPORT int hone_##p##gels_with(                                                       \
+      char trans, int64_t m, int64_t n, int64_t nrhs, const T* a, int64_t lda, const T* b,     \
+      int64_t ldb, T* x, int64_t ldx, const hone_options* options, hone_report* report);
+HONE_FOR_EACH_SCALAR(HONE_CALLS)
+#undef HONE_CALLS
+
+/* hone_?regress: hone::regress, for an m by n A and one column b. Any pointer after ridge but x may
+ * be null. Without standard_errors and covariance, x can come from quicker factors. */
+#define HONE_CALLS(p, T, R)                                                                      \
+  HONE_C_EXPORT int hone_##p##regress(int64_t m, int64_t n, const T* a, int64_t lda, const T* b, \
+                                      double ridge, const R* weights, T* x, R* residual_norm,    \
+                                      R* standard_errors, T* covariance, int64_t ldc,            \
+                                      const hone_options* options, hone_report* report);
+HONE_FOR_EACH_SCALAR(HONE_CALLS)
+#undef HONE_CALLS
+
+/* hone_?gesv_batch and hone_?posv_batch: count systems, whose matrices lie a stride of elements
+ * apart. Each gets its own code in statuses. The call returns the largest, or a negative code. */
+#define HONE_CALLS(p, T, R)                                                                      \
+  HONE_C_EXPORT int hone_##p##gesv_batch(int64_t count, int64_t n, int64_t nrhs, const T* a,     \
+                                         int64_t lda, int64_t stride_a, const T* b, int64_t ldb, \
+                                         int64_t stride_b, T* x, int64_t ldx, int64_t stride_x,  \
+                                         int* statuses, const hone_options* options);            \
+  HONE_C_EXPORT int hone_##p##posv_batch(                                                        \
+      char uplo, int64_t count, int64_t n, int64_t nrhs, const T* a, int64_t lda,                \
+      int64_t stride_a, const T* b, int64_t ldb, int64_t stride_b, T* x, int64_t ldx,            \
+      int64_t stride_x, int* statuses, const hone_options* options);
+HONE_FOR_EACH_SCALAR(HONE_CALLS)
+#undef HONE_CALLS
+
+/* hone_?lu, hone_?cholesky and hone_?qr factor A, and set *factors, to null on failure. A matrix
+ * that is singular, indefinite or not finite is no failure here: it shows in what each later call
+ * returns. */
+#define HONE_CALLS(p, T, R)                                                                       \
+  HONE_C_EXPORT int hone_##p##lu(int64_t n, const T* a, int64_t lda, const hone_options* options, \
+                                 hone_factors** factors);                                         \
+  HONE_C_EXPORT int hone_##p##cholesky(char uplo, int64_t n, const T* a, int64_t lda,             \
+                                       const hone_options* options, hone_factors** factors);      \
+  HONE_C_EXPORT int hone_##p##qr(int64_t m, int64_t n, const T* a, int64_t lda,                   \
+                                 const hone_options* options, hone_factors** factors);
+HONE_FOR_EACH_SCALAR(HONE_CALLS)
+#undef HONE_CALLS
+
+/* hone_?solve: op(A) X = B, refined and tested like the single calls. The report may be null.
+ * hone_?update replaces A by a matrix of the same shape, and keeps the factors while they serve. */
+#define HONE_CALLS(p, T, R)                                                                      \
+  HONE_C_EXPORT int hone_##p##solve(hone_factors* factors, char trans, int64_t nrhs, const T* b, \
+                                    int64_t ldb, T* x, int64_t ldx, hone_report* report);        \
+  HONE_C_EXPORT int hone_##p##update(hone_factors* factors, const T* a, int64_t lda);
+HONE_FOR_EACH_SCALAR(HONE_CALLS)
+#undef HONE_CALLS
+
+/* hone_?log_determinant: the fields of hone::LogDeterminant, whose status it returns. Any of the
+ * three pointers may be null. A tolerance of zero asks for factors in working precision. */
+#define HONE_CALLS(p, T, R)                                                            \
+  HONE_C_EXPORT int hone_##p##log_determinant(hone_factors* factors, double tolerance, \
+                                              double* value, T* sign, double* error);
+HONE_FOR_EACH_SCALAR(HONE_CALLS)
+#undef HONE_CALLS
+
+/* hone::PlainFactors, whose status they return: nothing is refined or tested. hone_?apply takes an
+ * action. hone_?extract writes a whole part, with its zeros: n by m for the inverse, and otherwise
+ * square. */
+#define HONE_CALLS(p, T, R)                                                                      \
+  HONE_C_EXPORT int hone_##p##apply(hone_factors* factors, int action, char trans, int64_t nrhs, \
+                                    const T* b, int64_t ldb, T* x, int64_t ldx);                 \
+  HONE_C_EXPORT int hone_##p##extract(hone_factors* factors, int part, T* to, int64_t ldt);
+HONE_FOR_EACH_SCALAR(HONE_CALLS)
+#undef HONE_CALLS
+
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* For the L and U of hone_?extract: row i of L U is row rows[i] of the n by n A, counted from zero.
+ */
+HONE_C_EXPORT int hone_row_order(hone_factors* factors, int64_t n, int64_t* rows);
 
 /* A null pointer is ignored. */
 HONE_C_EXPORT void hone_free(hone_factors* factors);

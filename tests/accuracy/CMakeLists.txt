@@ -18,6 +18,15 @@ target_link_libraries(hone-accuracy PRIVATE
   hone-cpu-real hone-cpu-complex command-line matrix-files matrix-families
   ${HONE_LAPACKE_LIBRARY} ${HONE_GMP_LIBRARY})
 
+add_executable(standard-errors standard_errors.cpp)
+hone_configure_program(standard-errors)
+hone_compile_quickly(standard-errors)
+target_include_directories(standard-errors SYSTEM PRIVATE ${HONE_LAPACKE_INCLUDE} ${HONE_GMP_INCLUDE})
+target_link_libraries(standard-errors PRIVATE
+  hone-cpu-real matrix-files ${HONE_LAPACKE_LIBRARY} ${HONE_GMP_LIBRARY})
+add_test(NAME standard-errors COMMAND standard-errors)
+set_tests_properties(standard-errors PROPERTIES SKIP_RETURN_CODE 77)
+
 # Every family, method and scalar, and last, proof that the suite can fail.
 add_test(NAME accuracy COMMAND hone-accuracy --systems 276 --largest 140)
 add_test(NAME accuracy-can-fail COMMAND hone-accuracy --systems 14 --tolerance 1e-4)

@@ -16,35 +16,78 @@ using hone::detail::concatenate;
 constexpr double never_ok_sensitivity = 3;
 constexpr double always_ok_condition = 1e-3;
 constexpr double always_full_condition = 1e-4;
+constexpr double always_determinant_condition = 1e-5;
 /// In units of u.
 constexpr double full_error = 10;
 
 class Judge {
  public:
   explicit Judge(const System& system)
-      : system_(system), truth_(system), u_(system.scalar.roundoff()) {}
+      : system_(system), truth_(system), u_(system.scalar.roundoff()) {
+    if (const auto x = solve_with_lapack(system)) {
+      lapack_error_ = system.singular ? std::numeric_limits<double>::infinity() : forward_error(*x);
+    }
+  }
+
+  double tau() const {
+    const auto n = static_cast<double>(std::min(system_.a.rows(), system_.a.cols()));
+    return std::max(std::sqrt(n), 10.0) * u_;
+  }
 
   const Reference& truth() const { return truth_; }
 
   double forward_error(const MatrixXcd& x) const { return worst(x, &Reference::forward_error); }
 
-  /// `lapack_error` is NaN where LAPACK has no answer.
-  Trial run(const hone::Options& options, double lapack_error) const {
-    const auto [x, report] = solve_with_hone(system_, options);
+  /// NaN where LAPACK has no answer.
+  double lapack_error() const { return lapack_error_; }
+
+  Trial run(const hone::Options& options, Call call = Call::usual, const char* name = "") const {
+    return assess(options, solve_with_hone(system_, options, call), name);
+  }
+
+  /// Pivot growth may take it beyond the usual bound, but then it takes LAPACK there too.
+  void claim_plain_solve(std::vector<Claim>& claims) const {
+    constexpr double luck = 100;
+    const MatrixXcd x = solve_with_hone(system_, {}, Call::plain).x;
+    const double of_bound = worst(x, &Reference::scaled_error) / (4 * tau() * truth_.sensitivity());
+    if (must_be_ok(false)) {
+      claims.push_back(
+          {"plain solve", std::fmin(of_bound, forward_error(x) / (luck * lapack_error_)), 1});
+    }
+  }
+
+  void claim_determinants(hone::Precision first_rung, std::vector<Claim>& claims) const {
+    for (const double tolerance : {0.0, 1.0}) {
+      const auto d = determinant_with_hone(system_, first_rung, tolerance);
+      const double error = system_.singular ? std::numeric_limits<double>::infinity()
+                                            : truth_.determinant_error(d.value, d.sign);
+      if (d.ok() && !std::isnan(error)) {
+        claims.push_back(
+            {d.precision == first_rung && tolerance > 0 ? "determinant, first rung" : "determinant",
+             error, d.error});
+      } else if (!d.ok() && truth_.condition() * u_ < always_determinant_condition) {
+        claims.push_back({"determinant", std::numeric_limits<double>::infinity(), 0});
+      }
+    }
+  }
+
+  Trial assess(const hone::Options& options, const Solved& solved, const char* name) const {
+    const auto& [x, report] = solved;
     Trial trial{options.precision, options.fallback, options.accuracy == hone::Accuracy::full,
                 report};
+    trial.call = name;
     trial.backward_error = square() ? worst(x, &Reference::backward_error) : unknown;
     trial.forward_error = system_.singular ? unknown : forward_error(x);
     if (report.ok()) {
       check_ok(trial, x);
-      if (trial.forward_error > system_.scalar.error_floor() && !std::isnan(lapack_error)) {
-        trial.lapack_ratio = trial.forward_error / lapack_error;
+      if (trial.forward_error > system_.scalar.error_floor() && !std::isnan(lapack_error_)) {
+        trial.lapack_ratio = trial.forward_error / lapack_error_;
       }
     } else if (options.fallback && must_be_ok(trial.full)) {
       trial.faults.emplace_back(Fault::missed,
                                 concatenate(report.status, " at condition ", truth_.condition()));
     }
-    for (Index j = 0; j < x.cols(); ++j) {
+    for (Index j = 0; j < std::ssize(report.columns); ++j) {
       const double bound = report.columns[j].forward_error;
       if (!std::isnan(bound) && (system_.singular || !(truth_.forward_error(x, j) <= bound))) {
         trial.faults.emplace_back(
@@ -94,8 +137,6 @@ class Judge {
                                   concatenate(what, " is ", value, ", above ", limit));
       }
     };
-    const auto n = static_cast<double>(std::min(system_.a.rows(), system_.a.cols()));
-    const double tau = std::max(std::sqrt(n), 10.0) * u_;
     // Weights, or an x near zero, can make a fit look more sensitive than it is.
     const bool excused = truth_.sensitivity() > never_ok_sensitivity / u_ && is_right_fit(x);
     if (!excused) {
@@ -103,16 +144,18 @@ class Judge {
     }
     if (square()) {
       // The reference's own residual has only 11 bits to spare.
-      require("the backward error", trial.backward_error, 1.001 * tau);
+      require("the backward error", trial.backward_error, 1.001 * tau());
       double reported = trial.report.backward_error;
       for (const hone::ColumnReport& column : trial.report.columns) {
         reported = std::max(reported, column.equilibrated_error);
       }
-      require("the reported backward error's own error", std::abs(reported - trial.backward_error),
-              tau / 2);
+      if (!trial.report.columns.empty()) {
+        require("the reported backward error's own error",
+                std::abs(reported - trial.backward_error), tau() / 2);
+      }
     } else if (!excused) {
       require("the scaled error", worst(x, &Reference::scaled_error),
-              4 * tau * truth_.sensitivity());
+              4 * tau() * truth_.sensitivity());
     }
     if (trial.full) {
       require("the forward error", trial.forward_error, full_error * u_);
@@ -123,27 +166,86 @@ class Judge {
   const System& system_;
   Reference truth_;
   double u_;
+  double lapack_error_ = unknown;
   /// Once it has been needed.
   mutable MatrixXcd exact_;
 };
+
+/// The matrix that the lower triangle of A stands for, which is seldom definite.
+void judge_symmetric(System system, Verdict& verdict) {
+  system.a.diagonal() = system.a.diagonal().real();
+  system.a = MatrixXcd(system.a.selfadjointView<Eigen::Lower>());
+  system.singular = false;
+  verdict.other_trials.push_back(Judge(system).run({}, Call::symmetric, "solve_symmetric"));
+}
+
+/// The truth is that of the stacked system that LAPACK would be given.
+void judge_regression(const System& system, Verdict& verdict) {
+  const Index m = system.a.rows();
+  const Index n = system.a.cols();
+  const Eigen::VectorXd roots =
+      Eigen::VectorXd::NullaryExpr(m, [&](Index i) { return static_cast<double>(i * i % 11) / 8; });
+  const double ridge_root =
+      m % 2 == 0 ? 0 : std::exp2(std::logb(system.a.cwiseAbs().maxCoeff()) - 8);
+  if (!std::isfinite(ridge_root * ridge_root) ||
+      (ridge_root > 0 && ridge_root * ridge_root < 1e-300)) {
+    return;
+  }
+  System stacked{system.name,
+                 system.family,
+                 Method::qr,
+                 system.scalar,
+                 MatrixXcd::Zero(m + n, n),
+                 MatrixXcd::Zero(m + n, 1)};
+  stacked.a.topRows(m) = rounded(system.scalar, roots.asDiagonal() * system.a);
+  stacked.a.bottomRows(n).diagonal().setConstant(ridge_root);
+  stacked.b.topRows(m) = rounded(system.scalar, roots.asDiagonal() * system.b.col(0));
+  if (!stacked.a.allFinite() || !stacked.b.allFinite()) {
+    return;
+  }
+  const Judge judge(stacked);
+  Eigen::VectorXd deviations;
+  const Solved fit =
+      regress_with_hone(system, roots.cwiseAbs2(), ridge_root * ridge_root, deviations);
+  verdict.other_trials.push_back(judge.assess({}, fit, "regress"));
+  if (fit.report.ok() && deviations.allFinite()) {
+    const double error =
+        (deviations.array() / judge.truth().deviations().array() - 1).abs().maxCoeff();
+    verdict.claims.push_back(
+        {"standard errors", error, 4 * judge.tau() * judge.truth().condition()});
+  }
+}
+
+void judge_other_calls(const System& system, const Judge& judge, hone::Precision first_rung,
+                       Verdict& verdict) {
+  if (system.method != Method::qr) {
+    verdict.other_trials.push_back(judge.run({}, Call::batch, "solve_batch"));
+  }
+  if (!system.scalar.complex) {
+    verdict.other_trials.push_back(judge.run({}, Call::parts, "a complex b"));
+  }
+  judge.claim_plain_solve(verdict.claims);
+  judge.claim_determinants(first_rung, verdict.claims);
+  if (system.method == Method::lu) {
+    judge_symmetric(system, verdict);
+  } else if (system.method == Method::qr && system.a.rows() > system.a.cols()) {
+    judge_regression(system, verdict);
+  }
+}
 
 }  // namespace
 
 Verdict judge(const System& system, hone::Precision first_rung, double tolerance) {
   const Judge judge(system);
-  Verdict verdict{judge.truth().condition(), judge.truth().sensitivity()};
-  verdict.rough = !judge.truth().resolves(system.scalar.roundoff());
-  if (const auto x = solve_with_lapack(system)) {
-    verdict.lapack_error =
-        system.singular ? std::numeric_limits<double>::infinity() : judge.forward_error(*x);
-  }
+  Verdict verdict{judge.truth().condition(), judge.truth().sensitivity(), judge.lapack_error(),
+                  !judge.truth().resolves(system.scalar.roundoff())};
   for (const hone::Accuracy accuracy : {hone::Accuracy::backward, hone::Accuracy::full}) {
     for (const auto& [rung, fallback] :
          {std::pair(hone::Precision::automatic, true), std::pair(first_rung, true),
           std::pair(first_rung, false)}) {
-      verdict.trials.push_back(
-          judge.run({rung, fallback, accuracy, tolerance}, verdict.lapack_error));
+      verdict.trials.push_back(judge.run({rung, fallback, accuracy, tolerance}));
     }
   }
+  judge_other_calls(system, judge, first_rung, verdict);
   return verdict;
 }

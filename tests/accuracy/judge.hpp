@@ -25,6 +25,15 @@ struct Trial {
   double lapack_ratio = 0;
   /// Each with its reason.
   std::vector<std::pair<Fault, std::string>> faults{};
+  /// The public call, unless it is the method's usual one.
+  std::string call{};
+};
+
+/// A result that has no report, beside the error that it should be within.
+struct Claim {
+  std::string name;
+  double error;
+  double allowed;
 };
 
 struct Verdict {
@@ -36,6 +45,9 @@ struct Verdict {
   bool rough = false;
   /// The first has the default options.
   std::vector<Trial> trials{};
+  /// By the other public calls that suit the system, or one that is made from it.
+  std::vector<Trial> other_trials{};
+  std::vector<Claim> claims{};
 };
 
 /// Solves from `automatic`, and from `first_rung` with and without fallback, each at both

@@ -69,6 +69,15 @@ class Householder {
     return x;
   }
 
+  /// Each reflection has the determinant −1.
+  Extended log_determinant() const {
+    Extended sum = is_large() ? std::numeric_limits<long double>::quiet_NaN() : 0;
+    for (Index k = 0; k < r_.cols(); ++k) {
+      sum += std::log(Extended(-r_(k, k)));
+    }
+    return sum;
+  }
+
   /// ‖A⁻¹‖∞ of a square A.
   long double inverse_infinity_norm() const {
     if (is_large()) {
@@ -185,8 +194,18 @@ void Reference::solve(Method method) {
   const bool wide = a_.rows() < a_.cols();
   const Eigen::MatrixX<T> tall = as<T>(wide ? a_.adjoint() : a_);
   const Householder<T> qr(tall);
+  log_determinant_ = qr.log_determinant();
+  if (a_.rows() != a_.cols()) {
+    log_determinant_.imag(0);
+  }
+  log_determinant_ -= rows_.array().log().sum() + cols_.array().log().sum();
   long double norm = scaled_norm_;
   if (method == Method::qr) {
+    deviations_.resize(wide ? 0 : tall.cols());
+    for (Index j = 0; j < deviations_.size(); ++j) {
+      deviations_(j) = static_cast<double>(
+          cols_(j) * qr.forward_substitute(Vector::Unit(tall.cols(), j)).norm());
+    }
     norm = two_norm<T>(tall.cols(), [&](const Vector& x) -> Vector {
       return tall.adjoint().lazyProduct(Vector(tall.lazyProduct(x)));
     });
@@ -235,6 +254,12 @@ double Reference::scaled_error(const MatrixXcd& x, Index j) const {
   const Matrix scaled_x = cols_.cwiseInverse().asDiagonal() * x.col(j).cast<Extended>();
   return std::max(
       0.0, ratio((scaled_x - x_.col(j)).norm() - 4 * doubt_.col(j).norm(), x_.col(j).norm()));
+}
+
+double Reference::determinant_error(double log_modulus, std::complex<double> sign) const {
+  const long double angle = std::arg(Extended(sign) * std::polar(1.0L, -log_determinant_.imag()));
+  return static_cast<double>(
+      std::max(std::abs(log_modulus - log_determinant_.real()), std::abs(angle)));
 }
 
 bool Reference::resolves(double error) const {

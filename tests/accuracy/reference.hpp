@@ -26,6 +26,13 @@ class Reference {
   /// Whether the reference is itself right to this relative error, in the ∞-norm of every column.
   bool resolves(double error) const;
 
+  /// How far a logarithm and a sign are from the determinant's, or if A is not square from the
+  /// product of its singular values. It is NaN for the largest matrices.
+  double determinant_error(double log_modulus, std::complex<double> sign) const;
+
+  /// For least squares: the roots of the diagonal of (AᴴA)⁻¹.
+  const Eigen::VectorXd& deviations() const { return deviations_; }
+
   using Matrix = Eigen::MatrixX<std::complex<long double>>;
   using Scales = Eigen::VectorX<long double>;
 
@@ -44,6 +51,8 @@ class Reference {
   Eigen::MatrixX<long double> doubt_;
   long double callers_norm_;
   long double scaled_norm_ = 0;
+  std::complex<long double> log_determinant_;
+  Eigen::VectorXd deviations_;
   double condition_ = 0;
   double sensitivity_ = 0;
 };

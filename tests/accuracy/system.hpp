@@ -27,6 +27,19 @@ inline constexpr std::array<ScalarKind, 4> scalar_kinds{{{"double", false, false
                                                          {"float", false, true},
                                                          {"complex float", true, true}}};
 
+/// The public call that a system is given to.
+enum class Call {
+  usual,
+  /// As the middle one of three, between a singular system and one that is not finite.
+  batch,
+  /// By the lower triangle of A.
+  symmetric,
+  /// A real A, with the columns of B as imaginary parts.
+  parts,
+  /// `factors().solve`
+  plain,
+};
+
 struct System {
   /// Its number, or its file.
   std::string name;

@@ -21,6 +21,8 @@ constexpr double least_close_share = 0.99;
 constexpr double promised_ratio = 10;
 constexpr double least_kept_share = 0.995;
 constexpr double listed_ratio = 100;
+/// A claim may fail now and then, but never by more than this factor.
+constexpr double worst_claim = 10;
 
 double median(std::vector<double> values) {
   std::ranges::sort(values);
@@ -117,6 +119,29 @@ void Tally::add(const System& system, const Verdict& verdict) {
     }
     judge_estimates(verdict, trial, system.scalar);
   }
+  add_other_calls(system, verdict);
+}
+
+void Tally::add_other_calls(const System& system, const Verdict& verdict) {
+  const std::string which =
+      concatenate("system ", system.name, " (", system.family, ", ", system.a.rows(), " x ",
+                  system.a.cols(), ", ", system.scalar.name, ' ', system.method, "), ");
+  for (const Trial& trial : verdict.other_trials) {
+    count(groups_.back()[trial.call], verdict, trial, system.scalar.roundoff());
+    for (const auto& [fault, reason] : trial.faults) {
+      faults_.push_back(concatenate(which, trial.call, ": ", reason));
+    }
+    if (trial.report.ok()) {
+      others_[trial.call].count(trial.lapack_ratio <= promised_ratio);
+    }
+  }
+  for (const auto& [name, error, allowed] : verdict.claims) {
+    others_[name].count(error <= allowed);
+    if (!(error <= worst_claim * allowed)) {
+      faults_.push_back(
+          concatenate(which, name, ": the error is ", error, ", far above ", allowed));
+    }
+  }
 }
 
 void Tally::judge_estimates(const Verdict& verdict, const Trial& trial, const ScalarKind& scalar) {
@@ -147,7 +172,9 @@ std::string Tally::Share::text() const {
 }
 
 bool Tally::passed() const {
-  return faults_.empty() && as_accurate_.reaches(least_kept_share) &&
+  const bool others_hold = std::ranges::all_of(
+      others_, [](const auto& named) { return named.second.reaches(least_close_share); });
+  return faults_.empty() && others_hold && as_accurate_.reaches(least_kept_share) &&
          close_conditions_.reaches(least_close_share) && safe_estimates_.reaches(least_close_share);
 }
 
@@ -173,6 +200,9 @@ std::string Tally::table() const {
                   "x in ", close_conditions_.text(),
                   " solves.\nThe reference was too rough to confirm full accuracy in ",
                   unconfirmed_, ".\n");
+  for (const auto& [name, share] : others_) {
+    text += concatenate("Within what is promised, ", name, ": ", share.text(), ".\n");
+  }
   for (const std::string& miss : far_behind_) {
     text += "Far behind LAPACK: " + miss + '\n';
   }
@@ -183,7 +213,7 @@ std::string Tally::table() const {
 }
 
 std::string Tally::json() const {
-  constexpr std::array keys{"families", "methods", "scalars", "first_rungs"};
+  constexpr std::array keys{"families", "methods", "scalars", "first_rungs", "other_calls"};
   Json json = {{"passed", passed()}, {"systems", systems_}};
   json.update(describe(total_));
   json["unconfirmed"] = unconfirmed_;

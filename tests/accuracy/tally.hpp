@@ -51,10 +51,12 @@ class Tally {
 
   void judge_estimates(const Verdict& verdict, const Trial& trial, const ScalarKind& scalar);
 
+  void add_other_calls(const System& system, const Verdict& verdict);
+
   Index systems_ = 0;
   Group total_;
-  /// Families, methods, scalars and first rungs.
-  std::array<std::map<std::string, Group>, 4> groups_;
+  /// Families, methods, scalars and first rungs. Last, and in no total, are the other calls.
+  std::array<std::map<std::string, Group>, 5> groups_;
   /// Solves that are `ok` at full accuracy, where the reference cannot confirm it.
   Index unconfirmed_ = 0;
   /// Of the `ok` answers without `full`: those that keep the promise.
@@ -63,6 +65,9 @@ class Tally {
   /// Of the same answers: those whose error estimate is not far too low, and not far too high.
   Share safe_estimates_;
   Share sharp_estimates_;
+  /// For each other call, its `ok` answers that keep the promise. For each kind of claim, those
+  /// that hold.
+  std::map<std::string, Share> others_;
   std::vector<std::string> far_behind_;
   std::vector<std::string> faults_;
 };

@@ -25,5 +25,24 @@ struct TestBackend {
     return kernels;
   }
 
+  /// In place. With `row_major`, each matrix is stored as its transpose.
+  template <class T>
+  static std::vector<Status> solve_batch(hone::Method method, Eigen::MatrixX<T> a,
+                                         Eigen::MatrixX<T>& x, const hone::Options& options,
+                                         const Setup& setup) {
+    const Index n = a.rows();
+    const Index count = a.cols() / n;
+    for (Index k = 0; setup.row_major && k < count; ++k) {
+      a.middleCols(k * n, n).transposeInPlace();
+    }
+    const hone::BatchView<const T> matrices(
+        a.data(), count, n, n,
+        setup.row_major ? hone::Layout::row_major : hone::Layout::column_major);
+    const hone::BatchView<T> solutions(x.data(), count, n, x.cols() / count);
+    return method == hone::Method::lu
+               ? hone::solve_batch(matrices, solutions, solutions, options, make(setup))
+               : hone::solve_spd_batch(matrices, solutions, solutions, options, make(setup));
+  }
+
   static std::vector<std::string> variants() { return instruction_sets(); }
 };

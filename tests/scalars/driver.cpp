@@ -36,6 +36,91 @@ Outcome solve_as(Method method, const MatrixXcd& a, const MatrixXcd& b,
   return {widened(solution.x), solution.report};
 }
 
+template <class T>
+Outcome solve_symmetric_as(const MatrixXcd& a, const MatrixXcd& b, const hone::Options& options) {
+  const auto [x, report] =
+      hone::solve_symmetric(narrowed<T>(a), narrowed<T>(b), options, TestBackend::make({}));
+  return {widened(x), report};
+}
+
+template <class T>
+Fitted regress_as(const MatrixXcd& a, const MatrixXcd& b, const Model& model,
+                  const hone::Options& options) {
+  const auto fit =
+      hone::regress(narrowed<T>(a), narrowed<T>(b),
+                    {model.weights ? hone::RowWeights(*model.weights) : hone::RowWeights(),
+                     model.ridge, model.statistics},
+                    options, TestBackend::make({}));
+  Fitted fitted{{widened<T>(fit.x), fit.report}, fit.residual_norm, fit.degrees_of_freedom};
+  if (model.statistics) {
+    fitted.covariance = widened(fit.covariance());
+    fitted.standard_errors = fit.standard_errors().template cast<double>();
+  }
+  return fitted;
+}
+
+template <class T, class Backend = TestBackend>
+BatchOutcome solve_batch_as([[maybe_unused]] Method method, [[maybe_unused]] const MatrixXcd& a,
+                            [[maybe_unused]] const MatrixXcd& b,
+                            [[maybe_unused]] const hone::Options& options,
+                            [[maybe_unused]] const Setup& setup) {
+  if constexpr (requires { &Backend::template solve_batch<T>; }) {
+    Eigen::MatrixX<T> x = narrowed<T>(b);
+    const auto statuses = Backend::solve_batch(method, narrowed<T>(a), x, options, setup);
+    return {widened(x), statuses};
+  } else {
+    throw std::logic_error("this back end has no batches");
+  }
+}
+
+template <Method M, class T>
+class PlainOf : public Plain {
+ public:
+  explicit PlainOf(hone::PlainFactors<M, T> factors) : factors_(std::move(factors)) {}
+
+  Status status() const override { return factors_.status(); }
+  MatrixXcd inverse() const override { return widened(factors_.inverse()); }
+
+  MatrixXcd solve(const MatrixXcd& b, Operation operation) const override {
+    return widened(factors_.solve(narrowed<T>(b), operation));
+  }
+
+  MatrixXcd lower() const override {
+    return unless<Method::qr>([](const auto& f) { return f.lower(); });
+  }
+
+  MatrixXcd upper() const override {
+    return unless<Method::cholesky>([](const auto& f) { return f.upper(); });
+  }
+
+  MatrixXcd permuted(const MatrixXcd& a) const override {
+    return unless<Method::cholesky, Method::qr>(
+        [&](const auto& f) { return Eigen::MatrixX<T>(f.permutation() * narrowed<T>(a)); });
+  }
+
+  MatrixXcd solve_lower(const MatrixXcd& b) const override {
+    return unless<Method::lu, Method::qr>(
+        [&](const auto& f) { return f.solve_lower(narrowed<T>(b)); });
+  }
+
+  MatrixXcd multiply_lower(const MatrixXcd& z) const override {
+    return unless<Method::lu, Method::qr>(
+        [&](const auto& f) { return f.multiply_lower(narrowed<T>(z)); });
+  }
+
+ private:
+  template <Method... Lacking, class Get>
+  MatrixXcd unless([[maybe_unused]] const Get& get) const {
+    if constexpr (((M == Lacking) || ...)) {
+      return {};
+    } else {
+      return widened<T>(get(factors_));
+    }
+  }
+
+  hone::PlainFactors<M, T> factors_;
+};
+
 template <class T, class Factorization>
 class FactorsOf : public Factors {
  public:
@@ -61,7 +146,19 @@ class FactorsOf : public Factors {
     factors_.update(copied);
   }
 
+  hone::LogDeterminant<Complex> log_determinant(double tolerance) override {
+    const auto d = factors_.log_determinant(tolerance);
+    return {d.value, static_cast<Complex>(d.sign), d.error, d.status, d.precision};
+  }
+
+  std::unique_ptr<Plain> plain() override { return wrapped(factors_.factors()); }
+
  private:
+  template <Method M>
+  static std::unique_ptr<Plain> wrapped(const hone::PlainFactors<M, T>& factors) {
+    return std::make_unique<PlainOf<M, T>>(factors);
+  }
+
   std::optional<TestBackend::Type> backend_;
   Factorization factors_;
 };
@@ -94,6 +191,9 @@ ScalarKind scalar_kind() {
           solve_as<T>,
           factor_as<T>,
           factor_qr_as<T>,
+          solve_symmetric_as<T>,
+          regress_as<T>,
+          solve_batch_as<T>,
           TestBackend::fast,
           TestBackend::variants()};
 }

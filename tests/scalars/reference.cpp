@@ -1,6 +1,7 @@
 #include "reference.hpp"
 
 #include <cmath>
+#include <numbers>
 
 namespace {
 
@@ -161,4 +162,22 @@ void check_outcome(const ScalarKind& kind, Method method, const MatrixXcd& a, co
     const double sensitivity = condition + condition * condition * r.col(j).norm() / size;
     CHECK((outcome.x - x).col(j).norm() / size <= 10 * std::sqrt(n) * kind.roundoff * sensitivity);
   }
+}
+
+Complex true_log_determinant(const MatrixXcd& a) {
+  Extended r = extended(a);
+  triangularise(r);
+  std::complex<long double> sum = 0;
+  for (Index k = 0; k < r.cols(); ++k) {
+    // Each reflection has the determinant −1.
+    sum += std::log(-r(k, k));
+  }
+  return {static_cast<double>(sum.real()),
+          static_cast<double>(std::remainder(sum.imag(), 2 * std::numbers::pi_v<long double>))};
+}
+
+double distance_from(const MatrixXcd& x, const MatrixXcd& expected) {
+  const bool comparable =
+      x.rows() == expected.rows() && x.cols() == expected.cols() && x.allFinite();
+  return comparable ? (x - expected).norm() / expected.norm() : inf64;
 }

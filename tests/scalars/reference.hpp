@@ -28,6 +28,12 @@ double complex_backward_error(const MatrixXcd& a, const MatrixXcd& x, const Matr
 /// A⁺B for a matrix of full rank, by Householder QR.
 MatrixXcd pseudo_solution(const MatrixXcd& a, const MatrixXcd& b);
 
+/// log det A by Householder QR. For a tall A, only its real part means anything.
+Complex true_log_determinant(const MatrixXcd& a);
+
+/// ‖x − expected‖ / ‖expected‖, over all elements. It is infinite for another shape, or for NaN.
+double distance_from(const MatrixXcd& x, const MatrixXcd& expected);
+
 /// Requires `ok`. A square method must pass the backward error test. Least squares must be within
 /// 10 √n u (κ + κ² ‖r‖ / (‖A‖‖x‖)) of the solution, for a matrix from `conditioned`.
 void check_outcome(const ScalarKind& kind, Method method, const MatrixXcd& a, const MatrixXcd& b,

@@ -170,6 +170,13 @@ void fill(L& lane, MatrixView<T> to, std::type_identity_t<T> value) {
   lane.for_each(to.rows(), to.cols(), Fill<T>{to, value});
 }
 
+/// A column-major matrix ← the columns of I from `first` on.
+template <Lane L, class T>
+void set_to_identity(L& lane, MatrixView<T> to, Index first = 0) {
+  fill(lane, to, 0);
+  fill(lane, MatrixView<T>(to.data() + first, 1, to.cols(), to.leading_dimension() + 1), 1);
+}
+
 /// As `multiply_compensated`, but a lane that has this operation may take a quicker sum whose error
 /// is below `allowed` · |A||x|. Returns the factor that does bound it.
 template <Lane L, class Operator, class W>

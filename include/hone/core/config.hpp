@@ -20,6 +20,12 @@ inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 inline constexpr double unit_roundoff = std::numeric_limits<double>::epsilon() / 2;
 
+/// A test for NaN that holds under -ffast-math.
+inline bool is_unknown(const double& figure) {
+  constexpr std::uint64_t infinity_without_sign = 0xffe0000000000000;
+  return bit_cast<std::uint64_t>(figure) << 1 > infinity_without_sign;
+}
+
 constexpr Index ceil_div(Index count, Index step) {
   return (count + step - 1) / step;
 }

@@ -31,12 +31,6 @@ inline std::ostream& operator<<(std::ostream& out, Ending ending) {
 
 namespace detail {
 
-/// A test for NaN that holds under -ffast-math.
-inline bool is_unknown(const double& figure) {
-  constexpr std::uint64_t infinity_without_sign = 0xffe0000000000000;
-  return bit_cast<std::uint64_t>(figure) << 1 > infinity_without_sign;
-}
-
 inline std::string figure(const double& value) {
   return is_unknown(value) ? "unknown" : concatenate(std::scientific, std::setprecision(1), value);
 }

@@ -257,6 +257,34 @@ class CpuLane {
     cpu_.team.overlap([&] { task(*side_); }, work);
   }
 
+  /// Solves those of some small systems that leave no doubt. Only the CPU has this and the next.
+  template <class T>
+  void solve_small(const SmallJob<T>& job) {
+    constexpr Index systems_at_a_time = 64;
+    const Index elements = job.a.count() * job.a.rows() * (job.a.rows() + job.b.cols());
+    in_family(*cpu_.kernels, [&](auto tag) {
+      const Index length =
+          cpu_.team.share(job.a.count(), decltype(tag)::bytes / sizeof(double), systems_at_a_time);
+      cpu_.team.run_pieces(job.a.count(), length, elements, [&](Range systems, Scratch& scratch) {
+        solve_small_systems(tag, job, systems.first, systems.end(),
+                            scratch.get<std::byte>(small_workspace_bytes(tag, job)));
+      });
+    });
+  }
+
+  /// Calls task(a lane of one thread, number) for every number below `count`.
+  template <class Task>
+  void share_out(Index count, const Task& task) {
+    constexpr Index tasks_at_a_time = 16;
+    cpu_.team.run_pieces(count, cpu_.team.share(count, 1, tasks_at_a_time), count * piece_length,
+                         [&](Range numbers, Scratch&) {
+                           CpuLane own(*cpu_.kernels, 1, cpu_.model);
+                           for (Index number = numbers.first; number < numbers.end(); ++number) {
+                             task(own, number);
+                           }
+                         });
+  }
+
   Kernel kernel(Precision precision) const {
     return with_packing(cpu_, precision, [](const auto& packing) { return packing.kernel(); });
   }

@@ -1,4 +1,5 @@
-// y ← y + alpha · R A C x in FP64, for alpha = ±1 and diagonal R and C of powers of two.
+// y ← y + alpha · R A C x in FP64, for alpha = ±1 and diagonal R and C of powers of two. The
+// weights of a regression are not, and cost one more rounding.
 #pragma once
 
 #include <algorithm>
@@ -11,11 +12,11 @@ namespace hone::detail {
 
 inline constexpr double moderate_scale = 0x1p128;
 
-/// Whether each scale is within this factor of one. Null stands for ones.
+/// Whether each scale is zero, or within this factor of one. Null stands for ones.
 template <class Real>
 bool are_moderate_scales(const Real* scales, Index count, double limit = moderate_scale) {
   return scales == nullptr || std::all_of(scales, scales + count, [&](double scale) {
-           return scale >= 1 / limit && scale <= limit;
+           return (scale >= 1 / limit || scale == 0) && scale <= limit;
          });
 }
 

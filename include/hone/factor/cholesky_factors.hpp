@@ -2,6 +2,7 @@
 #pragma once
 
 #include "hone/factor/cholesky.hpp"
+#include "hone/factor/determinant.hpp"
 #include "hone/factor/reordered.hpp"
 
 namespace hone::detail {
@@ -39,6 +40,15 @@ class CholeskyFactors {
       restore_order(lane, order_.data(), x, b);
     }
   }
+
+  /// Of M.
+  Unbounded<W> determinant(L& lane) const {
+    const Unbounded<W> root = diagonal_product(lane, r());
+    return root * root;
+  }
+
+  /// Where it is not compressed. What lies below the diagonal means nothing.
+  MatrixView<F> r() const { return r_.view(); }
 
   /// log₂ of the pivots' geometric mean, in each run of this many. A pivot is the square of rᵢᵢ.
   void pivot_levels(L& lane, Index length, std::span<double> levels) const {

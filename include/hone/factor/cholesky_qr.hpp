@@ -8,7 +8,9 @@
 
 #include <algorithm>
 
+#include "hone/core/ridged.hpp"
 #include "hone/factor/cholesky.hpp"
+#include "hone/factor/determinant.hpp"
 
 namespace hone::detail {
 
@@ -44,7 +46,7 @@ class CholeskyQrFactors {
   }
 
   template <class T>
-  Factored factor(L& lane, const ScaledView<T>& a, const FactorProgress& progress) {
+  Factored factor(L& lane, const Ridged<ScaledView<T>>& a, const FactorProgress& progress) {
     const Index n = a.cols();
     const double gram_share =
         static_cast<double>(a.rows()) * static_cast<double>(n * n) / cholesky_qr_flops(a.rows(), n);
@@ -67,6 +69,9 @@ class CholeskyQrFactors {
   /// With its zeros.
   MatrixView<F> r() const { return r_.view(); }
 
+  /// Of R.
+  Unbounded<W> determinant(L& lane) const { return diagonal_product(lane, r()); }
+
   /// x ← R⁻¹x or R⁻ᴴx
   void solve_r(L& lane, bool adjoint_solve, MatrixView<W> x) const {
     solve_upper(lane, r(), adjoint_solve, x);
@@ -75,7 +80,7 @@ class CholeskyQrFactors {
  private:
   /// The upper triangle of AᴴA, summed over slabs of rows.
   template <class T, class KeepGoing>
-  bool form_gram(L& lane, Precision precision, const ScaledView<T>& a,
+  bool form_gram(L& lane, Precision precision, const Ridged<ScaledView<T>>& a,
                  const KeepGoing& keep_going) {
     const Index m = a.rows();
     const Index n = a.cols();
@@ -83,7 +88,7 @@ class CholeskyQrFactors {
     fill(lane, r().row_major() ? r().transpose() : r(), 0);
     for (Index i = 0; i < m; i += depth) {
       const MatrixView<F> slab = slab_.view().row_range(0, std::min(depth, m - i));
-      lane.copy(a.block(i, 0, slab.rows(), n), slab);
+      copy_rows(lane, a, i, slab);
       [[maybe_unused]] const auto flushing = lane.flush_subnormals();
       lane.subtract_upper_product(lane.pack(precision, adjoint(slab), unscaled(slab)), 0, r());
       if (!keep_going(static_cast<double>(i + slab.rows()) / static_cast<double>(m))) {

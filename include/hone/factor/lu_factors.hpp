@@ -5,6 +5,7 @@
 #include <array>
 #include <span>
 
+#include "hone/factor/determinant.hpp"
 #include "hone/factor/lu.hpp"
 #include "hone/factor/reordered.hpp"
 
@@ -116,6 +117,17 @@ class LuFactors {
       }
     }
   }
+
+  /// Of M.
+  Unbounded<W> determinant(L& lane) const {
+    const double sign = sign_of_permutation(order_on_host(lane, order_)) *
+                        (graded_ ? sign_of_permutation(order_on_host(lane, col_order_)) : 1);
+    return diagonal_product(lane, lu_.view()) * Unbounded<W>::of(sign);
+  }
+
+  /// L and U, where they are not compressed, and the row of A that is in each place.
+  MatrixView<F> triangles() const { return lu_.view(); }
+  const Matrix<Index, L>& order() const { return order_; }
 
   /// log₂ of the pivots' geometric mean, in each run of this many.
   void pivot_levels(L& lane, Index length, std::span<double> levels) const {

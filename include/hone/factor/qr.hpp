@@ -4,6 +4,8 @@
 #include <algorithm>
 
 #include "hone/core/compact_wy.hpp"
+#include "hone/core/ridged.hpp"
+#include "hone/factor/determinant.hpp"
 #include "hone/factor/factored.hpp"
 
 namespace hone::detail {
@@ -136,6 +138,19 @@ void solve_square_by_qr(L& lane, Factors& qr, bool adjoint_solve, MatrixView<W> 
   }
 }
 
+/// det Q. A unitary I − τ v vᴴ has −τ / conj(τ), and each τ is on the diagonal of a T.
+template <class F>
+struct ReflectorDeterminants : ProductReduction<WideOf<F>> {
+  using W = WideOf<F>;
+
+  ConstView<F> t;
+
+  HONE_HOST_DEVICE Unbounded<W> operator()(Index i, Index /*j*/) const {
+    const auto tau = static_cast<W>(t(i, i % t.cols()));
+    return {tau == W{0} ? W{1} : -tau / conjugate(tau), 0};
+  }
+};
+
 /// M = QR ≈ A, stored as `F`.
 template <class F, Lane L>
 class QrFactors {
@@ -151,7 +166,12 @@ class QrFactors {
 
   template <class T>
   Factored factor(L& lane, const ScaledView<T>& a, const FactorProgress& progress) {
-    lane.copy(a, v_.view());
+    return factor(lane, Ridged<ScaledView<T>>{a}, progress);
+  }
+
+  template <class T>
+  Factored factor(L& lane, const Ridged<ScaledView<T>>& a, const FactorProgress& progress) {
+    copy_rows(lane, a, 0, v_.view());
     // Down the columns of the transpose is along the memory.
     fill(lane, L::factor_layout == Layout::row_major ? r().transpose() : r(), 0);
     [[maybe_unused]] const auto flushing = lane.flush_subnormals();
@@ -162,6 +182,12 @@ class QrFactors {
 
   /// With its zeros.
   MatrixView<F> r() const { return r_.view(); }
+
+  /// Of M, if that is square. Otherwise only the modulus means anything.
+  Unbounded<W> determinant(L& lane) const {
+    return diagonal_product(lane, r()) *
+           reduce_column(lane, r().rows(), ReflectorDeterminants<F>{{}, t_.view()});
+  }
 
   /// x ← R⁻¹x or R⁻ᴴx
   void solve_r(L& lane, bool adjoint_solve, MatrixView<W> x) const {

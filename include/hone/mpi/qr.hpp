@@ -84,6 +84,12 @@ class DistributedQr {
   DistributedQr(MpiLane& /*lane*/, Index /*m*/, Index /*n*/) {}
 
   template <class T>
+  Factored factor(MpiLane& lane, const Ridged<DistributedView<T>>& unstacked,
+                  const FactorProgress& progress) {
+    return factor(lane, unstacked.top, progress);
+  }
+
+  template <class T>
   Factored factor(MpiLane& lane, const DistributedView<T>& a, const FactorProgress& progress) {
     using scalapack::first;
     using scalapack::Number;

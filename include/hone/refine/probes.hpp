@@ -44,10 +44,12 @@ template <class W>
 struct FillNormal {
   MatrixView<W> to;
   std::uint64_t first_counter = 0;
+  /// At least as many as `to` has.
+  Index columns = probe_count;
 
   /// The Box–Muller transform.
   HONE_HOST_DEVICE void operator()(Index i, Index j) const {
-    const auto counter = first_counter + static_cast<std::uint64_t>(2 * (i * probe_count + j));
+    const auto counter = first_counter + static_cast<std::uint64_t>(2 * (i * columns + j));
     const double radius = std::sqrt(-2 * std::log(random_fraction(counter)));
     to(i, j) = radius * std::cos(2 * std::numbers::pi * random_fraction(counter + 1));
   }

@@ -22,6 +22,8 @@ struct Errors {
   double row_distance = 0;
   /// Times the system's `error_gain`, this is the likely relative error of the caller's x.
   double spread = not_a_number;
+  /// For least squares: the spread that one more rounding of A and b in FP64 would cause.
+  double floor = 0;
   /// What the residual's rounding may hide of both backward errors, beyond `compensated_sum_error`.
   double doubt = 0;
   /// As in `ColumnReport`.

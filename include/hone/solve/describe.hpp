@@ -35,6 +35,22 @@ void describe_empty_system(Report& report, Accuracy accuracy) {
   std::ranges::fill(report.columns, ColumnReport{true, 0, 0, 0, full_error, full_error, 0});
 }
 
+/// What a zero pivot in working precision means.
+constexpr Status breakdown_status(Method method) {
+  if (method == Method::qr) {
+    return Status::rank_deficient;
+  }
+  return method == Method::cholesky ? Status::not_positive_definite : Status::singular;
+}
+
+/// Of factors in working precision.
+constexpr Status status_of_factors(Method method, std::optional<Ending> failure) {
+  if (!failure) {
+    return Status::ok;
+  }
+  return failure == Ending::zero_pivot ? breakdown_status(method) : Status::not_converged;
+}
+
 inline void describe_factors(Report& report, const Attempt& attempt) {
   report.method = attempt.method;
   report.precision = attempt.precision;

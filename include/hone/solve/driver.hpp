@@ -13,17 +13,6 @@
 
 namespace hone::detail {
 
-template <class A, class B, class X>
-void require_shapes(const A& a, Operation operation, const B& b, const X& x) {
-  if (b.rows() != equations(a, operation)) {
-    throw_misuse("A is ", shape(a), ", so B must have ", equations(a, operation), " rows, but is ",
-                 shape(b));
-  }
-  if (x.rows() != unknowns(a, operation) || x.cols() != b.cols()) {
-    throw_misuse("X is ", shape(x), ", but must be ", unknowns(a, operation), " x ", b.cols());
-  }
-}
-
 /// Calls solve(columns of B, those of X, their report). One machine takes them all at once.
 template <Lane L, class T, class Solve>
 void for_each_block(L& /*lane*/, Input<T> b, MatrixView<T> x, Report& report, const Solve& solve) {
@@ -88,15 +77,6 @@ class Driver {
     }
   }
 
-  /// The next call has another matrix. With `keep_factors`, the present ones are tried first.
-  void matrix_changed(bool keep_factors) {
-    scaled_ = false;
-    ladder_.matrix_changed(keep_factors);
-  }
-
- private:
-  static bool is_empty(const auto& a) { return a.rows() == 0 || a.cols() == 0; }
-
   /// Scales a new matrix, which shows whether there is any use in factoring it.
   Status scale([[maybe_unused]] const auto& a) {
     if constexpr (S::method != Method::custom) {
@@ -109,6 +89,19 @@ class Driver {
     }
     return Status::ok;
   }
+
+  /// For what comes from the factors themselves, once a matrix has been scaled.
+  S& system() { return system_; }
+  Ladder<L, S>& ladder() { return ladder_; }
+
+  /// The next call has another matrix. With `keep_factors`, the present ones are tried first.
+  void matrix_changed(bool keep_factors) {
+    scaled_ = false;
+    ladder_.matrix_changed(keep_factors);
+  }
+
+ private:
+  static bool is_empty(const auto& a) { return a.rows() == 0 || a.cols() == 0; }
 
   std::optional<Position> find_bad_input([[maybe_unused]] const auto& a, const auto& b,
                                          const auto& x, [[maybe_unused]] Status of_a,
@@ -169,6 +162,9 @@ class Driver {
     if (overflows || !columns_.store(x)) {
       return Status::non_finite;
     }
+    if constexpr (S::method == Method::qr) {
+      system_.allow_for_rounded_data(solutions);
+    }
     describe_solutions(report, solutions);
     report.condition = condition;
     report.check = refiner_.check();
@@ -194,7 +190,7 @@ class Driver {
       report.rank = system_.deficient_rank().value_or(-1);
       return columns_.store(x) ? Status::rank_deficient : Status::non_finite;
     } else {
-      return S::method == Method::cholesky ? Status::not_positive_definite : Status::singular;
+      return breakdown_status(S::method);
     }
   }
 

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "hone/core/report.hpp"
+#include "hone/core/scalar.hpp"
 #include "hone/core/view.hpp"
 
 namespace hone {
@@ -15,15 +16,27 @@ namespace detail {
 template <template <class> class Base, class Derived>
 void as_base(const Base<Derived>&);
 
+/// A matrix or an array, or any expression of those.
 template <class M>
 concept EigenMatrix = requires(const std::remove_cvref_t<M>& matrix) {
-  as_base<Eigen::MatrixBase>(matrix);
+  as_base<Eigen::DenseBase>(matrix);
 };
 
-/// An Eigen object whose elements lie in memory, not an expression yet to be evaluated.
+/// The same, or what can only be assigned to one, such as a self-adjoint view or a diagonal.
+template <class M>
+concept EigenObject = requires(const std::remove_cvref_t<M>& matrix) {
+  as_base<Eigen::EigenBase>(matrix);
+}
+|| EigenMatrix<M>;
+
+/// An Eigen object whose elements lie in memory, not an expression yet to be evaluated. In Eigen
+/// 3.4, a slice by `seq` claims that, but has no `data`.
 template <class M>
 concept StoredEigenMatrix = EigenMatrix<M> &&
-                            (std::remove_cvref_t<M>::Flags& Eigen::DirectAccessBit) != 0;
+                                (std::remove_cvref_t<M>::Flags& Eigen::DirectAccessBit) != 0 &&
+                            requires(const std::remove_cvref_t<M>& matrix) {
+  matrix.data();
+};
 
 template <class M>
 concept OwningEigenMatrix = requires(const std::remove_cvref_t<M>& matrix) {
@@ -39,7 +52,7 @@ concept View = std::same_as<std::remove_cvref_t<M>, MatrixView<ScalarOf<M>>> ||
     std::same_as<std::remove_cvref_t<M>, ConstView<ScalarOf<M>>>;
 
 template <class M>
-concept AnyMatrix = EigenMatrix<M> || View<M>;
+concept AnyMatrix = EigenObject<M> || View<M>;
 
 /// A view needs the elements of each column, or of each row, to be adjacent.
 template <StoredEigenMatrix M>
@@ -125,20 +138,23 @@ MatrixView<ScalarOf<M>> writable_view(M& matrix) {
   }
 }
 
+/// Of X, for a matrix of `T`.
+template <class T, class B>
+using SolutionScalar = std::conditional_t<is_complex<ScalarOf<B>>, ScalarOf<B>, T>;
+
 /// The kind of Eigen vector or matrix that B is. For least squares its length is always dynamic.
-template <Method M, class B>
-using SolutionFor =
-    Solution<std::conditional_t<M == Method::qr && B::RowsAtCompileTime != Eigen::Dynamic,
-                                Eigen::Matrix<ScalarOf<B>, Eigen::Dynamic, B::ColsAtCompileTime>,
-                                typename B::PlainObject>>;
+template <Method M, class T, class B, class X = SolutionScalar<T, B>>
+using SolutionFor = Solution<std::conditional_t<
+    (M == Method::qr && B::RowsAtCompileTime != Eigen::Dynamic) || !std::is_same_v<X, ScalarOf<B>>,
+    Eigen::Matrix<X, Eigen::Dynamic, B::ColsAtCompileTime>, typename B::PlainObject>>;
 
 /// A solution with x yet to be filled in. A square system's has the shape of B, right or wrong.
-template <Method M, EigenMatrix B>
-SolutionFor<M, B> solution_for(const B& b, Index unknowns, bool use_initial_guess) {
+template <Method M, class T, EigenMatrix B>
+SolutionFor<M, T, B> solution_for(const B& b, Index unknowns, bool use_initial_guess) {
   if (use_initial_guess) {
     throw_misuse("use_initial_guess needs a call that takes x, but this one returns it");
   }
-  SolutionFor<M, B> solution{};
+  SolutionFor<M, T, B> solution{};
   solution.x.resize(M == Method::qr ? unknowns : b.rows(), b.cols());
   return solution;
 }

@@ -6,9 +6,10 @@
 
 #include "hone/solve/engine.hpp"
 #include "hone/solve/held_matrix.hpp"
+#include "hone/solve/plain_factors.hpp"
 
 #ifndef HONE_COMPILED
-#include "hone/solve/solver.hpp"
+#include "hone/solve/kept_solver.hpp"
 #endif
 
 namespace hone {
@@ -27,7 +28,7 @@ class Factorization {
   /// or not finite shows in the report of each solve.
   template <HoldableMatrix A>
   // NOLINTNEXTLINE(bugprone-forwarding-reference-overload): this class is no HoldableMatrix.
-  explicit Factorization(A&& a, const Options& options = {}) : own_backend_(std::make_unique<B>()) {
+  explicit Factorization(A&& a, const Options& options = {}) : own_backend_(std::make_shared<B>()) {
     start(std::forward<A>(a), options, *own_backend_);
   }
 
@@ -47,9 +48,11 @@ class Factorization {
   /// default keeps the constructor's value. Changing `precision`, `triangle` or `rank_tolerance`
   /// throws.
   template <EigenMatrix Rhs>
-  [[nodiscard]] SolutionFor<M, Rhs> solve(const Rhs& b, const Options& options = no_options) {
+  [[nodiscard]] SolutionFor<M, Scalar, Rhs> solve(const Rhs& b,
+                                                  const Options& options = no_options) {
     const Options merged = solver().options(options);
-    auto solution = solution_for<M>(b, unknowns(*this, merged.operation), merged.use_initial_guess);
+    auto solution =
+        solution_for<M, Scalar>(b, unknowns(*this, merged.operation), merged.use_initial_guess);
     solution.report = solve_into(b, solution.x, options);
     return solution;
   }
@@ -58,9 +61,23 @@ class Factorization {
   /// report is valid until the next solve, which reuses its storage and the workspace.
   template <AnyMatrix Rhs, AnyMatrix X>
   [[nodiscard]] const Report& solve_into(const Rhs& b, X&& x, const Options& options = no_options) {
-    const Operand<Scalar> rhs(b);
-    solver().solve(rhs.view(), writable_view(x), options, report_);
+    solve_through_views<Scalar>(
+        *this, solver().options(options).operation, b, x, report_,
+        [&](auto from, auto to) { solver().solve(from, to, options, report_); });
     return report_;
+  }
+
+  /// Refinement corrects x and nothing else, so this is only as good as the factors. They are made
+  /// again in working precision, whatever `fallback` says, unless a tolerance is given and the
+  /// estimated error is within it.
+  [[nodiscard]] LogDeterminant<Scalar> log_determinant(double tolerance = 0) {
+    return solver().log_determinant(tolerance);
+  }
+
+  /// The factors in working precision, which are made now if these are in another. Later solves use
+  /// them too. To factor only once, give the constructor that precision.
+  [[nodiscard]] PlainFactors<M, Scalar> factors() {
+    return {own_backend_, solver().plain_factors()};
   }
 
   /// Starts again with another matrix of the same shape. The storage is reused, unless that
@@ -114,16 +131,16 @@ class Factorization {
     solver().factor();
   }
 
-  Engine<Scalar>& solver() const {
+  KeptEngine<Scalar>& solver() const {
     if (!solver_) {
       throw_misuse("this factorization has been moved from");
     }
     return *solver_;
   }
 
-  std::unique_ptr<B> own_backend_;
+  std::shared_ptr<B> own_backend_;
   std::shared_ptr<const void> adopted_;
-  std::unique_ptr<Engine<Scalar>> solver_;
+  std::unique_ptr<KeptEngine<Scalar>> solver_;
   Report report_;
 };
 

@@ -8,6 +8,7 @@
 
 #include "hone/core/backend.hpp"
 #include "hone/core/matrix.hpp"
+#include "hone/core/ridged.hpp"
 
 namespace hone::detail {
 
@@ -30,19 +31,16 @@ void from_host(L& lane, const Eigen::VectorX<StandardOf<W>>& host, MatrixView<W>
 
 /// A product with columns of I is a copy that every back end can make.
 template <class W, Lane L, class A>
-Eigen::MatrixX<StandardOf<W>> matrix_on_host(L& lane, const A& a) {
+Eigen::MatrixX<StandardOf<W>> matrix_on_host(L& lane, const Ridged<A>& a) {
   constexpr Index width = 64;
   const Matrix<W, L> units(lane, a.cols(), width);
   const Matrix<W, L> columns(lane, a.rows(), width);
   Eigen::MatrixX<StandardOf<W>> host(a.rows(), a.cols());
   for (Index first = 0; first < a.cols(); first += width) {
     const Index count = std::min(width, a.cols() - first);
-    fill(lane, units.view(), 0);
+    set_to_identity(lane, units.first_cols(count), first);
     fill(lane, columns.view(), 0);
-    for (Index j = 0; j < count; ++j) {
-      fill(lane, units.view().block(first + j, j, 1, 1), 1);
-    }
-    lane.multiply(1, a, units.first_cols(count), columns.first_cols(count));
+    multiply(lane, Sums::plain, 1, a, false, units.first_cols(count), columns.first_cols(count));
     for (Index j = 0; j < count; ++j) {
       host.col(first + j) = to_host(lane, columns.col(j));
     }

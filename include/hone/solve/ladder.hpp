@@ -47,6 +47,17 @@ class Ladder {
     }
   }
 
+  /// Makes sure that the factors are this very matrix's, and are what naming this precision gives.
+  void insist_on(Precision precision, const Options& options) {
+    Options named = merge(options, no_options);
+    named.precision = precision;
+    named.max_steps = 0;
+    const Rung rung{S::method, precision};
+    if (rung_ != rung || stale_ || factored_.failure == Ending::cancelled || lacks_steps(named)) {
+      factor(rung, named);
+    }
+  }
+
   /// Replaces factors that have failed. Returns whether there was anything left to try.
   bool climb(const Options& options) {
     const std::optional<Rung> next = next_rung(rungs(options), evidence(options, true));
@@ -57,6 +68,7 @@ class Ladder {
   }
 
   bool has_factors() const { return rung_.has_value(); }
+  Precision precision() const { return rung_->precision; }
   const Outlook& outlook() const { return outlook_; }
 
   Findings& findings() { return findings_; }

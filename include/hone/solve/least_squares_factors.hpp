@@ -83,6 +83,18 @@ class LeastSquaresFactors {
     });
   }
 
+  /// Without Q, only its modulus means anything.
+  Unbounded<W> determinant() {
+    Unbounded<W> result{};
+    factors_.visit([&](auto& qr) { result = qr.determinant(lane_); });
+    return result;
+  }
+
+  template <class Kind>
+  std::shared_ptr<Kind> share() const {
+    return factors_.template share<Kind>();
+  }
+
   /// Set when factors in working precision have shown the rank to be too low.
   std::optional<Index> deficient_rank() const {
     return truncated_ ? std::optional(truncated_->rank()) : std::nullopt;
@@ -165,7 +177,7 @@ class LeastSquaresFactors {
     sums_need_care_ = condition * noise_in_r() > harmless_noise;
     if (!(condition <= limit)) {
       const auto& qr = factors_.template storage<QrOf<F, L>>(lane_, m_, n_);
-      truncated_.emplace(lane_, qr.r(), a_.view().col_scales);
+      truncated_.emplace(lane_, qr.r(), a_.col_scales());
       const Index rank = find_rank();
       if (rank < n_ || result.failure) {
         truncated_->truncate(rank, default_tolerance<T>(m_));
@@ -196,7 +208,7 @@ class LeastSquaresFactors {
     from_host(lane_, truncated_->dependence(k), work_.col(0));
     const Matrix<W, L> rest(lane_, m_, 1);
     fill(lane_, rest.view(), 0);
-    lane_.multiply_compensated(1, a_.view(), work_.col(0), rest.view());
+    multiply(lane_, Sums::compensated, 1, a_.view(), false, work_.col(0), rest.view());
     apply_q(true, rest.view());
     return std::hypot(truncated_->distance(k, to_host(lane_, rest.view().row_range(0, n_))),
                       two_norm(lane_, rest.view().row_range(n_, m_ - n_)));
@@ -209,15 +221,15 @@ class LeastSquaresFactors {
     });
   }
 
-  /// A lower bound on the 2-norm of multiply(adjoint, from, to), by the power method.
+  /// A lower bound on the 2-norm of apply(adjoint, from, to), by the power method.
   template <class Multiply>
-  double operator_norm(const Multiply& multiply) {
+  double operator_norm(const Multiply& apply) {
     constexpr int products = 6;
     lane_.for_each(n_, 1, FillNormal<W>{work_.col(1)});
     double norm = two_norm(lane_, work_.col(1));
     for (int product = 0; product < products && norm > 0; ++product) {
       lane_.for_each(n_, 1, Scale<W>{work_.col(1), 1 / norm, work_.col(0)});
-      multiply(product % 2 == 1, work_.col(0), work_.col(1));
+      apply(product % 2 == 1, work_.col(0), work_.col(1));
       norm = two_norm(lane_, work_.col(1));
     }
     return norm;

@@ -7,12 +7,11 @@
 // definite and near I. Q only gives a better first iterate, where there is one.
 #pragma once
 
-#include <tuple>
-
 #include <algorithm>
 #include <cmath>
 #include <optional>
 #include <span>
+#include <tuple>
 #include <vector>
 
 #include "hone/refine/least_squares_test.hpp"
@@ -21,6 +20,16 @@
 #include "hone/solve/system.hpp"
 
 namespace hone::detail {
+
+/// For a regression, A stands for [diag(roots) A; ridge · I], and b has zeros below it.
+template <class Real>
+struct Weighting {
+  /// In the lane's memory, or null.
+  const Real* roots = nullptr;
+  /// Whether there are rows below A, even for a ridge of zero.
+  bool stacked = false;
+  double ridge = 0;
+};
 
 /// Here A is always the tall one of the caller's matrix and its adjoint.
 template <Lane L, class T>
@@ -32,11 +41,13 @@ class LeastSquaresSystem {
   /// A fresh residual takes as long as a step.
   static constexpr bool classical_first = false;
 
-  LeastSquaresSystem(L& lane, Index rows, Index cols, const Options& options)
+  LeastSquaresSystem(L& lane, Index rows, Index cols, const Options& options,
+                     const Weighting<RealOf<T>>& weighting = {})
       : lane_(lane),
-        stored_wide_(rows < cols),
-        m_(std::max(rows, cols)),
-        n_(std::min(rows, cols)),
+        weighting_(weighting),
+        stored_wide_(rows < cols && !weighting.stacked),
+        m_(weighting.stacked ? rows + cols : std::max(rows, cols)),
+        n_(stored_wide_ ? rows : cols),
         a_(lane, n_),
         factors_(lane, a_, m_, n_, options.rank_tolerance) {}
 
@@ -44,14 +55,16 @@ class LeastSquaresSystem {
   bool assign(const OperatorOf<L, T>& a, bool keep_scales) {
     sorted_.reset();
     close_norm_ = 0;
-    return a_.assign(stored_wide_ ? a.adjoint() : a, keep_scales);
+    const OperatorOf<L, T> tall =
+        stored_wide_ ? a.adjoint() : a.scaled_by(weighting_.roots, nullptr);
+    return a_.assign({tall, weighting_.stacked, weighting_.ridge}, keep_scales);
   }
 
   Status status_at_a_glance() const { return a_.finite() ? Status::ok : Status::non_finite; }
 
   Goal select(const Options& options) {
-    const Slot<RealOf<T>> first_block{0, m_, nullptr};
-    const Slot<RealOf<T>> second_block{m_, n_, a_.view().col_scales};
+    const Slot<RealOf<T>> first_block{0, a_.view().top.rows(), nullptr};
+    const Slot<RealOf<T>> second_block{m_, n_, a_.col_scales()};
     minimum_norm_ = stored_wide_ == (options.operation == Operation::none);
     embedding_ = {.length = m_ + n_,
                   .b = minimum_norm_ ? second_block : first_block,
@@ -134,7 +147,7 @@ class LeastSquaresSystem {
 
   const SortedQr<StandardOf<W>>& sorted_qr() {
     if (!sorted_) {
-      const ConstView<RealOf<T>> scales(a_.view().col_scales, n_, 1);
+      const ConstView<RealOf<T>> scales(a_.col_scales(), n_, 1);
       sorted_.emplace(matrix_on_host<W>(lane_, a_.view()),
                       to_host(lane_, scales).template cast<double>());
     }
@@ -174,8 +187,8 @@ class LeastSquaresSystem {
 
   void subtract_exactly(ConstView<W> u, MatrixView<W> sums) {
     add_exactly(lane_, -1, r_of(u), r_of(sums));
-    lane_.subtract_exactly(a_.view(), x_of(u), r_of(sums));
-    lane_.subtract_exactly(a_.view().adjoint(), r_of(u), x_of(sums));
+    detail::subtract_exactly(lane_, a_.view(), false, x_of(u), r_of(sums));
+    detail::subtract_exactly(lane_, a_.view(), true, r_of(u), x_of(sums));
   }
 
   double largest_believed_condition() const { return factors_.largest_believed_condition(); }
@@ -192,13 +205,13 @@ class LeastSquaresSystem {
     f_.resize(lane_, m_, u.cols());
     lane_.for_each(m_, u.cols(), Scale<W>{r_of(u), -1, f_.view()});
     lane_.for_each(m_, u.cols(), Add<W>{r_of(b), f_.view()});
-    lane_.multiply_compensated(-1, a_.view(), x_of(u), f_.view());
+    multiply(lane_, Sums::compensated, -1, a_.view(), false, x_of(u), f_.view());
     measure({.r = r_of(u), .x = x_of(u), .b = r_of(b), .f = f_.view()});
     for (Index j = 0; j < u.cols(); ++j) {
       settle_first_block(norms_[j], iterates[j], f_.col(j), r_of(u).col(j));
     }
     lane_.copy(unscaled(x_of(b)), g);
-    lane_.multiply_compensated(-1, a_.view().adjoint(), r_of(u), g);
+    multiply(lane_, Sums::compensated, -1, a_.view(), true, r_of(u), g);
     for (Index j = 0; j < u.cols(); ++j) {
       norms_[j].g = two_norm(lane_, g.col(j)) / leeway_in_g(iterates[j]);
       iterates[j].errors = augmented_errors(norms_[j], a_.norm(), c_is_zero(iterates[j]));
@@ -206,7 +219,7 @@ class LeastSquaresSystem {
     factors_.solve_r(true, g);
     for (Index j = 0; j < u.cols(); ++j) {
       if (iterates[j].column->is_callers()) {
-        iterates[j].errors.spread = spread(norms_[j], u.col(j), two_norm(lane_, g.col(j)));
+        set_spreads(iterates[j].errors, norms_[j], u.col(j), two_norm(lane_, g.col(j)));
       }
     }
   }
@@ -228,19 +241,39 @@ class LeastSquaresSystem {
   void precondition(MatrixView<W> v, MatrixView<W> z) {
     factors_.solve_r(false, v);
     fill(lane_, r_of(z), 0);
-    lane_.multiply(1, a_.view(), v, r_of(z));
+    multiply(lane_, Sums::plain, 1, a_.view(), false, v, r_of(z));
     lane_.for_each(n_, v.cols(), Scale<W>{v, -1, x_of(z)});
   }
 
   void apply(MatrixView<W> z, MatrixView<W> w) {
     fill(lane_, w, 0);
-    if (factors_.sums_need_care()) {
-      lane_.multiply_compensated(1, a_.view().adjoint(), r_of(z), w);
-    } else {
-      lane_.multiply(1, a_.view().adjoint(), r_of(z), w);
-    }
+    const Sums sums = factors_.sums_need_care() ? Sums::compensated : Sums::plain;
+    multiply(lane_, sums, 1, a_.view(), true, r_of(z), w);
     factors_.solve_r(true, w);
   }
+
+  /// The roots of the weights and of the ridge are rounded, and no correction sees that.
+  void allow_for_rounded_data(std::span<Column<W>> columns) const {
+    if (weighting_.roots != nullptr || weighting_.ridge > 0) {
+      const double magnified = error_gain() * roundoff_of<T> / unit_roundoff;
+      for (Column<W>& column : columns) {
+        column.errors.estimate =
+            max_or_nan(column.errors.estimate, magnified * column.errors.floor);
+      }
+    }
+  }
+
+  /// Of the caller's matrix, as the factors have it. For one that is not square, it is positive.
+  Unbounded<W> determinant() {
+    Unbounded<W> result = factors_.determinant();
+    result.fraction = m_ == n_ ? result.fraction : W{modulus(result.fraction)};
+    result.exponent -= sum_of_exponents(lane_, a_.col_scales(), n_);
+    return result;
+  }
+
+  bool knows_sign() const { return m_ > n_ || factors_.has_q(); }
+  const RealOf<T>* col_scales() const { return a_.col_scales(); }
+  LeastSquaresFactors<L, T>& factors() { return factors_; }
 
   std::optional<Index> deficient_rank() const { return factors_.deficient_rank(); }
 
@@ -289,20 +322,22 @@ class LeastSquaresSystem {
   bool is_orthogonal(ConstView<W> b) {
     const Matrix<W, L> sums(lane_, n_, sum_words);
     fill(lane_, sums.view(), 0);
-    lane_.subtract_exactly(a_.view().adjoint(), b, sums.view());
+    detail::subtract_exactly(lane_, a_.view(), true, b, sums.view());
     return reduce_column(lane_, n_, LargestResidual<W>{{}, sums.view()}) == 0;
   }
 
   /// x is off by A⁺ times the part of the residual that it could still remove, which is R⁻ᴴg and
   /// a share of f. r is off by all of f.
-  double spread(const AugmentedNorms& norms, ConstView<W> u, double removable) {
+  void set_spreads(Errors& errors, const AugmentedNorms& norms, ConstView<W> u, double removable) {
     constexpr double peak_over_mean = 3;
     const auto& slot = embedding_.x;
-    const double f = std::max(norms.f, unit_roundoff / 2 * (norms.b + a_.norm() * norms.x));
+    const double rounding = unit_roundoff / 2 * (norms.b + a_.norm() * norms.x);
     const double share = static_cast<double>(slot.count) / static_cast<double>(m_);
-    const double error = (f * std::sqrt(share) + removable) / std::sqrt(slot.count);
-    const CallersNorm<W, RealOf<T>> size{{}, slot.in(u), slot, largest_exponent_};
-    return relative_size(peak_over_mean * error, reduce_column(lane_, slot.count, size));
+    const CallersNorm<W, RealOf<T>> callers_norm{{}, slot.in(u), slot, largest_exponent_};
+    const double size =
+        reduce_column(lane_, slot.count, callers_norm) * std::sqrt(slot.count) / peak_over_mean;
+    errors.spread = relative_size(std::max(norms.f, rounding) * std::sqrt(share) + removable, size);
+    errors.floor = relative_size(rounding * std::sqrt(share), size);
   }
 
   /// With h = R⁻ᴴc and Qᴴb = [d₁; d₂]:  x = R⁻¹(d₁ − h) and r = Q [h; d₂].
@@ -322,7 +357,7 @@ class LeastSquaresSystem {
   /// x = R⁻¹R⁻ᴴ(Aᴴb − c) and r = b − A x, which is one correction to [b; 0].
   void solve_seminormal(MatrixView<W> b, MatrixView<W> u) {
     const MatrixView<W> g = x_of(b);
-    lane_.multiply(-1, a_.view().adjoint(), r_of(b), g);
+    multiply(lane_, Sums::plain, -1, a_.view(), true, r_of(b), g);
     factors_.solve_r(true, g);
     precondition(g, u);
     lane_.for_each(m_, u.cols(), Add<W>{r_of(b), r_of(u)});
@@ -355,6 +390,7 @@ class LeastSquaresSystem {
   }
 
   L& lane_;
+  Weighting<RealOf<T>> weighting_;
   bool stored_wide_;
   Index m_;
   Index n_;

@@ -61,7 +61,8 @@ template <class Multiply, class Solve, detail::EigenMatrix B>
 [[nodiscard]] Solution<typename B::PlainObject> refine(Multiply&& multiply, double norm,
                                                        Solve&& solve, const B& b,
                                                        const Options& options = {}) {
-  auto solution = detail::solution_for<Method::custom>(b, b.rows(), options.use_initial_guess);
+  auto solution = detail::solution_for<Method::custom, detail::ScalarOf<B>>(
+      b, b.rows(), options.use_initial_guess);
   solution.report = hone::refine(multiply, norm, solve, b, solution.x, options);
   return solution;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <type_traits>
 #include <variant>
 
@@ -29,30 +30,41 @@ constexpr bool is_working_precision(Precision precision) {
 template <class... Kinds>
 class FactorStore {
  public:
-  /// Reuses what is there if it is of this kind. Otherwise that is freed before the new is
-  /// allocated.
+  /// Reuses what is there if it is of this kind, and nothing else shares it. Otherwise that is let
+  /// go before the new is allocated.
   template <class Kind, class L>
   Kind& storage(L& lane, Index rows, Index cols) {
-    if (!std::holds_alternative<Kind>(factors_)) {
+    if (!holds<Kind>() || std::get<std::shared_ptr<Kind>>(factors_).use_count() > 1) {
       factors_ = std::monostate{};
-      factors_ = Kind(lane, rows, cols);
+      factors_ = std::make_shared<Kind>(lane, rows, cols);
     }
-    return std::get<Kind>(factors_);
+    return *std::get<std::shared_ptr<Kind>>(factors_);
+  }
+
+  /// The factors, which are of this kind, and from now on are never overwritten.
+  template <class Kind>
+  std::shared_ptr<Kind> share() const {
+    return std::get<std::shared_ptr<Kind>>(factors_);
   }
 
   template <class Kind>
   bool holds() const {
-    return ((std::is_same_v<Kind, Kinds> && std::holds_alternative<Kinds>(factors_)) || ...);
+    return ((std::is_same_v<Kind, Kinds> && is<Kinds>()) || ...);
   }
 
   /// Calls use(the factors), if there are any.
   template <class Use>
   void visit(const Use& use) {
-    ((std::holds_alternative<Kinds>(factors_) ? use(std::get<Kinds>(factors_)) : void()), ...);
+    ((is<Kinds>() ? use(*std::get<std::shared_ptr<Kinds>>(factors_)) : void()), ...);
   }
 
  private:
-  std::variant<std::monostate, Kinds...> factors_;
+  template <class Kind>
+  bool is() const {
+    return std::holds_alternative<std::shared_ptr<Kind>>(factors_);
+  }
+
+  std::variant<std::monostate, std::shared_ptr<Kinds>...> factors_;
 };
 
 }  // namespace hone::detail

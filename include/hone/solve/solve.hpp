@@ -1,5 +1,6 @@
 // The solvers as single calls. Each factors in low precision, and refines X to the precision of
-// the scalar: float, double, or a std::complex of either, the same for every matrix.
+// the scalar: float, double, or a std::complex of either. A real A may have a complex B, whose
+// parts are then solved for and tested as separate columns, and a complex A may have a real B.
 //
 // The matrices are MatrixViews or Eigen objects. Each solver either writes into the caller's X and
 // returns a Report, or returns a Solution whose x is the kind of Eigen object that B is. X may
@@ -11,35 +12,37 @@
 // std::bad_alloc.
 #pragma once
 
-#include "hone/solve/eigen.hpp"
+#include "hone/solve/adapters.hpp"
 #include "hone/solve/engine.hpp"
 
 #ifndef HONE_COMPILED
-#include "hone/solve/solver.hpp"
+#include "hone/solve/mirrored.hpp"
 #endif
 
 namespace hone {
 namespace detail {
 
-template <Method M, class A, class B, class X, class Backend>
+template <Method M, bool Mirrored = false, class A, class B, class X, class Backend>
 Report solve_once(const A& a, const B& b, X& x, const Options& options, Backend& backend) {
   using T = ScalarOf<A>;
-  const Operand<T> matrix(a);
-  const Operand<T> rhs(b);
-  const MatrixView<T> solution = writable_view(x);
   require_shape(M, a);
-  const auto engine = make_engine<M, T>(backend, a.rows(), a.cols(), options);
-  engine->assign(matrix.view(), false, false);
+  const Operand<T> matrix(a);
   Report report;
-  engine->solve(rhs.view(), solution, no_options, report);
+  solve_through_views<T>(a, options.operation, b, x, report, [&](auto from, auto to) {
+    if constexpr (Mirrored) {
+      solve_mirrored_views<T>(backend, matrix.view(), from, to, options, report);
+    } else {
+      solve_views<M, T>(backend, matrix.view(), from, to, options, report);
+    }
+  });
   return report;
 }
 
-template <Method M, class A, class B, class Backend>
-SolutionFor<M, B> solve_and_return(const A& a, const B& b, const Options& options,
-                                   Backend& backend) {
-  auto solution = solution_for<M>(b, unknowns(a, options.operation), options.use_initial_guess);
-  solution.report = solve_once<M>(a, b, solution.x, options, backend);
+template <Method M, bool Mirrored = false, class A, class B, class Backend>
+auto solve_and_return(const A& a, const B& b, const Options& options, Backend& backend) {
+  auto solution =
+      solution_for<M, ScalarOf<A>>(b, unknowns(a, options.operation), options.use_initial_guess);
+  solution.report = solve_once<M, Mirrored>(a, b, solution.x, options, backend);
   return solution;
 }
 
@@ -72,6 +75,21 @@ template <detail::AnyMatrix A, detail::EigenMatrix B, detail::Backend Backend = 
 [[nodiscard]] auto solve_spd(const A& a, const B& b, const Options& options = {},
                              Backend&& backend = Backend{}) {
   return detail::solve_and_return<Method::cholesky>(a, b, options, backend);
+}
+
+/// Solves A X = B for a symmetric or Hermitian A that may be indefinite. It reads only
+/// `Options::triangle`, and takes the diagonal as real. It is LU on a copy with both triangles.
+template <detail::AnyMatrix A, detail::AnyMatrix B, detail::AnyMatrix X,
+          detail::Backend Backend = Cpu>
+[[nodiscard]] Report solve_symmetric(const A& a, const B& b, X&& x, const Options& options = {},
+                                     Backend&& backend = Backend{}) {
+  return detail::solve_once<Method::lu, true>(a, b, x, options, backend);
+}
+
+template <detail::AnyMatrix A, detail::EigenMatrix B, detail::Backend Backend = Cpu>
+[[nodiscard]] auto solve_symmetric(const A& a, const B& b, const Options& options = {},
+                                   Backend&& backend = Backend{}) {
+  return detail::solve_and_return<Method::lu, true>(a, b, options, backend);
 }
 
 /// Minimises ‖B − A X‖₂ column by column, by Householder QR. Where that leaves X open, because A is

@@ -8,6 +8,7 @@
 #include "hone/core/staging.hpp"
 #include "hone/solve/driver.hpp"
 #include "hone/solve/least_squares_system.hpp"
+#include "hone/solve/small_systems.hpp"
 #include "hone/solve/square_system.hpp"
 
 namespace hone::detail {
@@ -27,46 +28,39 @@ void require_valid(const L& lane, const Options& options) {
   }
 }
 
+/// Checks the options, and names the precision if the back end insists on one.
+template <Lane L>
+Options settled(const L& lane, Options options) {
+  require_valid(lane, options);
+  if (options.precision == Precision::automatic) {
+    options.precision = lane.policy().rates().forced;
+  }
+  return options;
+}
+
 template <Lane L, class T, Method M>
 using SystemFor =
     std::conditional_t<M == Method::qr, LeastSquaresSystem<L, T>, SquareSystem<L, T, M>>;
 
-template <Lane L, class Public, Method M>
-class Solver final : public Engine<Public> {
-  using T = InternalOf<Public>;
-
+/// It runs in the default floating-point environment. `Engine` describes the operations.
+template <Lane L, class T, Method M>
+class Solver {
  public:
-  Solver(L& lane, Index rows, Index cols, Options options)
-      : lane_(lane), options_(std::move(options)), driver_(lane, rows, cols, options_) {
-    require_valid(lane, options_);
-    if (options_.precision == Precision::automatic) {
-      options_.precision = lane.policy().rates().forced;
-    }
-  }
+  Solver(L& lane, Index rows, Index cols, const Options& options)
+      : lane_(lane), options_(settled(lane, options)), driver_(lane, rows, cols, options_) {}
 
-  Index rows() const override { return a_.rows(); }
-  Index cols() const override { return a_.cols(); }
-  Options options(const Options& call) const override { return merge(options_, call); }
+  const Options& options() const { return options_; }
+  ConstView<T> matrix() const { return a_; }
+  Driver<L, SystemFor<L, T, M>>& driver() { return driver_; }
 
-  void assign(ConstView<Public> a, bool keep_factors, bool own_copy) override {
+  void assign(ConstView<T> a, bool keep_factors, bool own_copy) {
     driver_.matrix_changed(keep_factors);
-    in_default_environment([&] { a_ = staged_a_.input(lane_, internal(a), own_copy); });
-    callers_a_ = own_copy ? a_ : internal(a);
+    a_ = staged_a_.input(lane_, a, own_copy);
+    callers_a_ = own_copy ? a_ : a;
   }
 
-  void factor() override {
-    in_default_environment([&] { driver_.factor(a_, options_); });
-  }
-
-  void solve(ConstView<Public> b, MatrixView<Public> x, const Options& call,
-             Report& report) override {
-    in_default_environment(
-        [&] { stage_and_solve(internal(b), internal(x), options(call), report); });
-  }
-
- private:
-  void stage_and_solve(ConstView<T> callers_b, MatrixView<T> callers_x, const Options& options,
-                       Report& report) {
+  void solve(ConstView<T> callers_b, MatrixView<T> callers_x, const Options& options,
+             Report& report) {
     require_separate(callers_a_, callers_x);
     const ConstView<T> b = staged_b_.input(lane_, callers_b);
     const MatrixView<T> x = staged_x_.output(lane_, callers_x, options.use_initial_guess);
@@ -75,6 +69,7 @@ class Solver final : public Engine<Public> {
     }
   }
 
+ private:
   L& lane_;
   ConstView<T> callers_a_;
   ConstView<T> a_;
@@ -85,12 +80,35 @@ class Solver final : public Engine<Public> {
   Driver<L, SystemFor<L, T, M>> driver_;
 };
 
+template <Method M, Lane L, class T>
+void solve_by_driver(L& lane, ConstView<T> a, ConstView<T> b, MatrixView<T> x,
+                     const Options& options, Report& report) {
+  Solver<L, T, M> solver(lane, a.rows(), a.cols(), options);
+  solver.assign(a, false, false);
+  solver.solve(b, x, solver.options(), report);
+}
+
+template <Method M, Lane L, class T>
+void solve_on_lane(L& lane, ConstView<T> a, ConstView<T> b, MatrixView<T> x, const Options& options,
+                   Report& report) {
+  if constexpr (SolvesSmall<L, T, M>) {
+    validate(options);
+    require_separate(a, x);
+    require_shapes(a, options.operation, b, x);
+    if (solve_if_small<M>(lane, a, b, x, options, report)) {
+      return;
+    }
+  }
+  solve_by_driver<M>(lane, a, b, x, options, report);
+}
+
 template <Method M, class T, class Backend>
-std::unique_ptr<Engine<T>> make_engine(Backend& backend, Index rows, Index cols,
-                                       const Options& options) {
-  return in_default_environment([&] {
-    return std::make_unique<Solver<LaneOf<Backend>, T, M>>(BackendAccess::lane(backend), rows, cols,
-                                                           options);
+void solve_views(Backend& backend, ConstView<T> a, ConstView<T> b, MatrixView<T> x,
+                 const Options& options, Report& report) {
+  static_assert(Scalar<T>, "the scalar must be float, double, or a std::complex of either");
+  in_default_environment([&] {
+    solve_on_lane<M>(BackendAccess::lane(backend), internal(a), internal(b), internal(x), options,
+                     report);
   });
 }
 

@@ -150,6 +150,20 @@ class SquareSystem {
     return !(largest_element_.value_or(0) <= usual_growth_per_row * static_cast<double>(n_));
   }
 
+  /// Of the caller's matrix, as the factors have it.
+  Unbounded<W> determinant() {
+    Unbounded<W> result{};
+    factors_.visit([&](auto& factors) { result = factors.determinant(lane_); });
+    result.exponent -=
+        sum_of_exponents(lane_, row_scales(), n_) + sum_of_exponents(lane_, col_scales(), n_);
+    return result;
+  }
+
+  static bool knows_sign() { return true; }
+  const RealOf<T>* row_scales() const { return a_.view().row_scales; }
+  const RealOf<T>* col_scales() const { return a_.view().col_scales; }
+  const auto& factors() const { return factors_; }
+
   bool pivots_keep_falling() {
     bool falling = false;
     factors_.visit([&](auto& factors) {

@@ -17,6 +17,7 @@
 
 #include "hone/core/extended_sum.hpp"
 #include "hone/cpu/kernel_table.hpp"
+#include "hone/cpu/small_job.hpp"
 #include "hone/formats/vector_target.hpp"
 
 namespace hone::detail {

@@ -33,6 +33,10 @@ struct Tag {
 #include "hone/cpu/kernels/generic/extended.inl"
 #include "hone/cpu/kernels/generic/staged_product.inl"
 
+#include "hone/cpu/kernels/generic/packs.inl"
+#include "hone/cpu/kernels/generic/small_lu.inl"
+#include "hone/cpu/kernels/generic/small_systems.inl"
+
 /// The base of a product for tile.inl. One that wants another shape hides `rows` or `vectors`.
 template <class WordType, class SumType>
 struct UsualProduct {

@@ -1,0 +1,128 @@
+// B and X that a solver cannot take as they are: with gaps along both rows and columns, or real
+// where A is complex, or complex where A is real. Only they are ever copied, and never A.
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+
+#include "hone/solve/eigen.hpp"
+#include "hone/solve/engine.hpp"
+
+namespace hone::detail {
+
+template <class T, class M>
+inline constexpr bool is_split = is_complex<ScalarOf<M>> && !is_complex<T>;
+
+/// A view, which must be of host memory, as an Eigen object. An Eigen object stays as it is.
+template <class M>
+decltype(auto) as_eigen(M& matrix) {
+  if constexpr (View<M>) {
+    using Plain = Eigen::MatrixX<ScalarOf<M>>;
+    using Strides = Eigen::Stride<Eigen::Dynamic, Eigen::Dynamic>;
+    constexpr bool is_input = std::is_const_v<std::remove_pointer_t<decltype(matrix.data())>>;
+    const Index gap = matrix.leading_dimension();
+    return Eigen::Map<std::conditional_t<is_input, const Plain, Plain>, 0, Strides>(
+        matrix.data(), matrix.rows(), matrix.cols(),
+        matrix.row_major() ? Strides(1, gap) : Strides(gap, 1));
+  } else {
+    return (matrix);
+  }
+}
+
+/// A copy in `T`. Each complex column becomes two real ones where that is real.
+template <class T, class M>
+Eigen::MatrixX<T> copied_as(const M& matrix) {
+  static_assert(std::is_same_v<RealOf<ScalarOf<M>>, RealOf<T>>,
+                "the matrices must all be in single precision, or all in double");
+  const Eigen::MatrixX<ScalarOf<M>> values = as_eigen(matrix);
+  if constexpr (is_split<T, M>) {
+    Eigen::MatrixX<T> parts(values.rows(), 2 * values.cols());
+    for (Index j = 0; j < values.cols(); ++j) {
+      parts.col(2 * j) = values.col(j).real();
+      parts.col(2 * j + 1) = values.col(j).imag();
+    }
+    return parts;
+  } else {
+    return values.template cast<T>();
+  }
+}
+
+template <class T, class X>
+void copy_back(const Eigen::MatrixX<T>& values, X& x) {
+  auto&& to = as_eigen(x);
+  for (Index j = 0; j < to.cols(); ++j) {
+    for (Index i = 0; i < to.rows(); ++i) {
+      if constexpr (is_split<T, X>) {
+        to(i, j) = {values(i, 2 * j), values(i, 2 * j + 1)};
+      } else {
+        to(i, j) = values(i, j);
+      }
+    }
+  }
+}
+
+/// Calls solve(a view of B, one of X), both of `T`. That returns whether there is a solution. If
+/// not, an X that held B keeps it.
+template <class T, class A, class B, class X, class Solve>
+void through_views(const A& a, Operation operation, const B& b, X& x, const Solve& solve) {
+  static_assert(std::is_same_v<ScalarOf<X>, SolutionScalar<T, B>>,
+                "X must be complex if A or B is, and otherwise real, in the precision of both");
+  constexpr bool alike = std::is_same_v<ScalarOf<B>, T>;
+  if constexpr (alike && View<X>) {
+    solve(Operand<T>(b).view(), x);
+  } else {
+    if constexpr (alike && StoredEigenMatrix<X>) {
+      if (OwningEigenMatrix<X> || fits_a_view(x)) {
+        solve(Operand<T>(b).view(), view(x));
+        return;
+      }
+    }
+    if constexpr (!alike || !OwningEigenMatrix<X>) {
+      require_shapes(a, operation, b, x);
+      const Eigen::MatrixX<T> from = copied_as<T>(b);
+      Eigen::MatrixX<T> to = copied_as<T>(x);
+      const bool held_b = from.size() == to.size() && from.size() > 0 &&
+                          std::memcmp(from.data(), to.data(), from.size() * sizeof(T)) == 0;
+      if (solve(view(from), view(to)) || !held_b) {
+        copy_back(to, x);
+      }
+    }
+  }
+}
+
+/// A complex column has the worse figures of its two parts.
+inline void join_parts(Report& report) {
+  const auto worse = [](const double& a, const double& b) {
+    return is_unknown(b) || b > a ? b : a;
+  };
+  for (std::size_t j = 0; 2 * j < report.columns.size(); ++j) {
+    const ColumnReport real = report.columns[2 * j];
+    const ColumnReport imaginary = report.columns[2 * j + 1];
+    report.columns[j] = {real.passed && imaginary.passed,
+                         std::max(real.steps, imaginary.steps),
+                         worse(real.backward_error, imaginary.backward_error),
+                         worse(real.equilibrated_error, imaginary.equilibrated_error),
+                         worse(real.componentwise_error, imaginary.componentwise_error),
+                         worse(real.forward_error, imaginary.forward_error),
+                         worse(real.error_estimate, imaginary.error_estimate)};
+  }
+  report.columns.resize(report.columns.size() / 2);
+  if (report.non_finite_at && report.non_finite_at->matrix != 'A') {
+    report.non_finite_at->col /= 2;
+  }
+}
+
+/// The same for a solve that fills in this report.
+template <class T, class A, class B, class X, class Solve>
+void solve_through_views(const A& a, Operation operation, const B& b, X& x, Report& report,
+                         const Solve& solve) {
+  through_views<T>(a, operation, b, x, [&](ConstView<T> from, MatrixView<T> to) {
+    solve(from, to);
+    return report.status <= Status::not_converged;
+  });
+  if constexpr (is_split<T, B>) {
+    join_parts(report);
+  }
+}
+
+}  // namespace hone::detail

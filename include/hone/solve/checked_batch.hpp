@@ -1,0 +1,95 @@
+// `solve_batch` behind its boundary. The kernel for small systems solves what it can be sure of,
+// and the driver takes the rest one by one.
+#pragma once
+
+#include <vector>
+
+#include "hone/cpu/cpu.hpp"
+#include "hone/cpu/lane.hpp"
+#include "hone/solve/solver.hpp"
+
+namespace hone::detail {
+
+/// Whether the first of either batch meets a matrix of the other. With equal strides, no other two
+/// can meet unless those do.
+template <class A, class B>
+bool overlap_in_memory(BatchView<A> a, BatchView<B> b, Index first_number = 0) {
+  const auto end_of = [](auto batch) {
+    return &batch[batch.count() - 1](batch.rows() - 1, batch.cols() - 1) + 1;
+  };
+  if (a.count() == 0 || a[0].empty() || b[0].empty() ||
+      std::less_equal<const void*>{}(end_of(a), b[0].data()) ||
+      std::less_equal<const void*>{}(end_of(b), a[0].data())) {
+    return false;
+  }
+  for (Index k = first_number; k < a.count(); ++k) {
+    if (overlap_in_memory(a[0], b[k]) || overlap_in_memory(a[k], b[0])) {
+      return true;
+    }
+  }
+  return false;
+}
+
+template <class T>
+void require_batch(BatchView<const T> a, BatchView<const T> b, BatchView<T> x,
+                   const Options& options) {
+  if (b.count() != a.count() || x.count() != a.count()) {
+    throw_misuse("the batches A, B and X have ", a.count(), ", ", b.count(), " and ", x.count(),
+                 " matrices");
+  }
+  require_shape(Method::lu, a);
+  require_shapes(a, options.operation, b, x);
+  if (options.progress) {
+    throw_misuse("a batch has no progress to report");
+  }
+  if (overlap_in_memory(a, x)) {
+    throw_misuse("X shares memory with A, which is never changed");
+  }
+  if (overlap_in_memory(x, x, 1) || overlap_in_memory(b, x, 1)) {
+    throw_misuse("one system's X shares memory with another's X or B");
+  }
+}
+
+template <Method M, class T>
+std::vector<Status> checked_batch(CpuLane& lane, BatchView<const T> a, BatchView<const T> b,
+                                  BatchView<T> x, const Options& options) {
+  require_valid(lane, options);
+  require_batch(a, b, x, options);
+  std::vector<SmallOutcome> outcomes(static_cast<std::size_t>(a.count()));
+  if (suits_small_kernel(lane, a.rows(), b.cols(), options)) {
+    lane.solve_small(small_job<M>(a, b, x, options, outcomes.data()));
+  }
+  std::vector<Index> left;
+  for (Index k = 0; k < a.count(); ++k) {
+    if (!outcomes[k].solved) {
+      left.push_back(k);
+    }
+  }
+  std::vector<Status> statuses(outcomes.size(), Status::ok);
+  const auto solve_one = [&](CpuLane& own, Index number) {
+    const Index k = left[number];
+    Report report;
+    solve_by_driver<M>(own, a[k], b[k], x[k], options, report);
+    statuses[k] = report.status;
+  };
+  if (std::ssize(left) >= lane.threads()) {
+    lane.share_out(std::ssize(left), solve_one);
+  } else {
+    for (Index number = 0; number < std::ssize(left); ++number) {
+      solve_one(lane, number);
+    }
+  }
+  return statuses;
+}
+
+template <Method M, class T>
+HONE_EXPORT std::vector<Status> solve_batch_views(Cpu& cpu, BatchView<const T> a,
+                                                  BatchView<const T> b, BatchView<T> x,
+                                                  const Options& options) {
+  return in_default_environment([&] {
+    return checked_batch<M>(BackendAccess::lane(cpu), internal(a), internal(b), internal(x),
+                            options);
+  });
+}
+
+}  // namespace hone::detail

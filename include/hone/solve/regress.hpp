@@ -1,0 +1,127 @@
+// Linear regression: least squares with weights, a ridge and standard errors.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <ranges>
+
+#include "hone/core/backend_access.hpp"
+#include "hone/solve/eigen.hpp"
+#include "hone/solve/engine.hpp"
+
+#ifndef HONE_COMPILED
+#include "hone/solve/regression_solver.hpp"
+#endif
+
+namespace hone {
+
+/// One weight for each row, copied from an Eigen vector or from a range of numbers. By default
+/// there are none, and every row counts once.
+class RowWeights {
+ public:
+  RowWeights() = default;
+
+  template <detail::EigenMatrix W>
+  RowWeights(const W& weights) {
+    if (weights.rows() != 1 && weights.cols() != 1) {
+      detail::throw_misuse("the weights must be a vector, but are ", detail::shape(weights));
+    }
+    values_ = Eigen::MatrixXd(weights.template cast<double>()).reshaped();
+  }
+
+  template <std::ranges::sized_range W>
+  requires(!detail::EigenMatrix<W>) RowWeights(const W& weights)
+      : values_(Eigen::VectorXd(std::ssize(weights))) {
+    std::ranges::copy(weights, values_->data());
+  }
+
+  const std::optional<Eigen::VectorXd>& values() const { return values_; }
+
+ private:
+  std::optional<Eigen::VectorXd> values_;
+};
+
+/// min Σ wᵢ |bᵢ − aᵢx|² + ridge · ‖x‖². Name the fields you need: `{.weights = w, .ridge = 0.1}`.
+struct RegressionModel {
+  /// Finite and not negative. A zero drops its row, which may then hold anything, even NaN.
+  RowWeights weights{};
+  double ridge = 0;
+  /// The covariance needs R in working precision. Without it, x can come from quicker factors.
+  bool statistics = true;
+};
+
+/// A fit, which refers to none of its data. A figure that is not known is NaN.
+template <class Scalar>
+class Regression {
+ public:
+  Regression() = default;
+
+  /// Only `regress` calls this.
+  template <class Backend>
+  Regression(detail::RegressionCall<Scalar> call, bool statistics, const Options& options,
+             Backend& backend)
+      : x(call.a.cols()) {
+    call.x = view(x);
+    if (statistics) {
+      call.covariance = view(covariance_.emplace(x.size(), x.size()));
+      call.standard_errors = standard_errors_.emplace(x.size()).data();
+    }
+    detail::regress_views(backend, call, options, report);
+    residual_norm = call.residual_norm;
+    degrees_of_freedom = call.degrees_of_freedom;
+  }
+
+  Eigen::VectorX<Scalar> x;
+  /// Of the least-squares problem, with the weights and the ridge as part of its matrix.
+  Report report;
+  /// √(Σ wᵢ |rᵢ|²), without the ridge's term.
+  double residual_norm = detail::not_a_number;
+  /// The rows that have weight, less the unknowns. With a ridge, less the trace of the hat matrix
+  /// instead, which only the statistics give.
+  double degrees_of_freedom = detail::not_a_number;
+
+  /// s² (AᴴW A + ridge · I)⁻¹, with s² = residual_norm² / degrees_of_freedom. It is NaN where the
+  /// rank is deficient or no degree of freedom is left. Both throw std::invalid_argument if the
+  /// model asked for no statistics.
+  const Eigen::MatrixX<Scalar>& covariance() const { return known(covariance_); }
+
+  /// The roots of its diagonal.
+  const auto& standard_errors() const { return known(standard_errors_); }
+
+ private:
+  template <class Value>
+  static const Value& known(const std::optional<Value>& statistic) {
+    if (!statistic) {
+      detail::throw_misuse("this fit was made without statistics");
+    }
+    return *statistic;
+  }
+
+  std::optional<Eigen::MatrixX<Scalar>> covariance_;
+  std::optional<Eigen::VectorX<detail::RealOf<Scalar>>> standard_errors_;
+};
+
+/// Fits the single column b by the columns of A, with weights, a ridge and standard errors. Both
+/// are MatrixViews or Eigen objects of one scalar. It is `least_squares` on [√W A; √ridge · I],
+/// which is never formed, and has the same statuses. With fewer rows than columns and no ridge, the
+/// status is `rank_deficient`.
+///
+/// Throws std::invalid_argument for a weight or a ridge that is negative or not finite, for shapes
+/// that do not fit, for an `operation` or an initial guess, and for `Accuracy::full` with weights
+/// or a ridge, whose roots are rounded.
+template <detail::AnyMatrix A, detail::AnyMatrix B, detail::Backend Backend = Cpu>
+[[nodiscard]] Regression<detail::ScalarOf<A>> regress(const A& a, const B& b,
+                                                      const RegressionModel& model = {},
+                                                      const Options& options = {},
+                                                      Backend&& backend = Backend{}) {
+  using T = detail::ScalarOf<A>;
+  const detail::Operand<T> matrix(a);
+  const detail::Operand<T> rhs(b);
+  detail::RegressionCall<T> call{.a = matrix.view(), .b = rhs.view(), .ridge = model.ridge};
+  if (const auto& weights = model.weights.values()) {
+    call.weights = std::span(weights->data(), static_cast<std::size_t>(weights->size()));
+  }
+  return {call, model.statistics, options, backend};
+}
+
+}  // namespace hone

@@ -1,0 +1,246 @@
+// `regress` behind its boundary. The roots of the weights are the row scales of A.
+#pragma once
+
+#include <cmath>
+
+#include "hone/solve/eigen.hpp"
+#include "hone/solve/solver.hpp"
+
+namespace hone::detail {
+
+inline void require_weights(std::span<const double> weights, Index rows) {
+  if (std::ssize(weights) != rows) {
+    throw_misuse("A has ", rows, " rows, but there are ", weights.size(), " weights");
+  }
+  for (Index i = 0; i < rows; ++i) {
+    if (!(weights[i] >= 0 && std::isfinite(weights[i]))) {
+      throw_misuse("weight ", i, " is ", weights[i],
+                   ", counting from 0, but must be finite and at least 0");
+    }
+  }
+}
+
+template <class T>
+void require_regression(const RegressionCall<T>& call, const Options& options) {
+  if (call.b.rows() != call.a.rows() || call.b.cols() != 1) {
+    throw_misuse("A is ", shape(call.a), ", so b must be ", call.a.rows(), " x 1, but is ",
+                 shape(call.b));
+  }
+  require_separate(call.a, call.x);
+  if (call.weights) {
+    require_weights(*call.weights, call.a.rows());
+  }
+  if (!(call.ridge >= 0 && std::isfinite(call.ridge))) {
+    throw_misuse("ridge is ", call.ridge, ", but must be finite and at least 0");
+  }
+  if (options.operation != Operation::none || options.use_initial_guess) {
+    throw_misuse("regress takes no operation and no initial guess");
+  }
+  if (options.accuracy == Accuracy::full && (call.weights || call.ridge > 0)) {
+    throw_misuse("Accuracy::full cannot be had with weights or a ridge, whose roots are rounded");
+  }
+}
+
+/// Zeroes the rows that have no weight, whatever they hold. The others are copied or weighed.
+template <class T>
+struct WeighRows {
+  const RealOf<T>* roots;
+  bool only_drop;
+  ConstView<T> from;
+  MatrixView<T> to;
+
+  HONE_HOST_DEVICE void operator()(Index i, Index j) const {
+    to(i, j) = roots[i] == 0 ? T{0} : from(i, j) * (only_drop ? 1 : roots[i]);
+  }
+};
+
+/// The largest sum among the rows that have no weight.
+template <class Real>
+struct LargestDropped : MaxReduction {
+  const Real* roots;
+  const Real* sums;
+
+  HONE_HOST_DEVICE Value operator()(Index i, Index /*j*/) const {
+    return roots[i] == 0 ? sums[i] : 0;
+  }
+};
+
+/// One fit. The whole objective is scaled by a power of four that leaves no root above 1.
+template <Lane L, class T>
+class RegressionSolver {
+ public:
+  using W = WideOf<T>;
+  using Real = RealOf<T>;
+  using Public = StandardOf<T>;
+
+  RegressionSolver(L& lane, RegressionCall<Public>& call, const Options& options)
+      : lane_(lane),
+        call_(call),
+        options_(settled(lane, options)),
+        a_(staged_a_.input(lane, internal(call.a))),
+        b_(staged_b_.input(lane, internal(call.b))),
+        weighting_(weigh()),
+        driver_(lane, a_.rows(), a_.cols(), options_, weighting_) {}
+
+  /// Nothing is written until all is known.
+  void solve(Report& report) {
+    const bool wants_statistics = !call_.covariance.empty() || call_.standard_errors != nullptr;
+    if (wants_statistics && options_.precision == Precision::automatic) {
+      factor_in_working_precision();
+    }
+    const Matrix<T, L> x(lane_, a_.cols(), 1);
+    driver_.solve(a_, weighted_b_, x.view(), false, options_, report);
+    const bool has_solution = report.status <= Status::not_converged;
+    if (has_solution) {
+      call_.residual_norm = residual_norm(x.view());
+    }
+    if (weighting_.ridge == 0 && report.rank >= 0) {
+      call_.degrees_of_freedom = static_cast<double>(kept_rows_ - report.rank);
+    }
+    if (wants_statistics) {
+      store_statistics(report.status <= Status::ill_conditioned && factor_in_working_precision());
+    }
+    if (a_.cols() > 0 && (has_solution || !overlap_in_memory(call_.b, call_.x))) {
+      lane_.transfer(ConstView<T>(x.view()), internal(call_.x));
+    }
+  }
+
+ private:
+  using WideMatrix = Eigen::MatrixX<StandardOf<W>>;
+
+  Weighting<Real> weigh() {
+    kept_rows_ = a_.rows();
+    weighted_b_ = b_;
+    if (call_.weights && a_.rows() > 0) {
+      const Eigen::Map<const Eigen::ArrayXd> weights(call_.weights->data(), a_.rows());
+      kept_rows_ = (weights > 0).count();
+      std::frexp(std::sqrt(weights.maxCoeff()), &exponent_);
+      host_roots_ = weights.sqrt() * std::ldexp(1.0, -exponent_);
+      roots_.resize(lane_, a_.rows(), 1);
+      from_host(lane_, Eigen::VectorX<Real>(host_roots_.template cast<Real>()), roots_.view());
+      own_b_.resize(lane_, a_.rows(), 1);
+      lane_.for_each(a_.rows(), 1, WeighRows<T>{roots_.data(), false, b_, own_b_.view()});
+      weighted_b_ = own_b_.view();
+      if (kept_rows_ < a_.rows() && !a_.empty()) {
+        clear_wild_rows();
+      }
+    }
+    return {roots_.data(), call_.ridge > 0 || a_.rows() < a_.cols(),
+            std::ldexp(std::sqrt(call_.ridge), -exponent_)};
+  }
+
+  /// A zero does not cancel NaN, or a product that overflows. Only then is A copied.
+  void clear_wild_rows() {
+    constexpr double largest_harmless = 0x1p60;
+    const Matrix<Real, L> sizes(lane_, a_.rows(), 2);
+    lane_.row_magnitudes(unscaled(a_), Summed::moduli, sizes.col(1).data(), sizes.data());
+    if (!(reduce_column(lane_, a_.rows(), LargestDropped<Real>{{}, roots_.data(), sizes.data()}) <=
+          largest_harmless)) {
+      own_a_.resize(lane_, a_.rows(), a_.cols());
+      lane_.for_each(a_.rows(), a_.cols(), WeighRows<T>{roots_.data(), true, a_, own_a_.view()});
+      a_ = own_a_.view();
+    }
+  }
+
+  /// Returns whether the factors have full rank.
+  bool factor_in_working_precision() {
+    if (a_.empty() || driver_.scale(a_) != Status::ok) {
+      return false;
+    }
+    auto& ladder = driver_.ladder();
+    ladder.insist_on(ladder.at_top() ? ladder.precision() : own_precision<T>, options_);
+    return !ladder.failure();
+  }
+
+  /// From exact residuals of the caller's own data, since a good fit cancels most of their digits.
+  double residual_norm(ConstView<T> x) {
+    if (a_.rows() == 0) {
+      return 0;
+    }
+    const Matrix<W, L> sums(lane_, a_.rows(), sum_words);
+    fill(lane_, sums.view(), 0);
+    lane_.copy(unscaled(b_), sums.col(high_word));
+    if (!a_.empty()) {
+      const Matrix<W, L> wide_x(lane_, a_.cols(), 1);
+      lane_.copy(unscaled(x), wide_x.view());
+      lane_.subtract_exactly(unscaled(a_), wide_x.view(), sums.view());
+    }
+    Eigen::ArrayXd sizes = to_host(lane_, sums.col(high_word)).cwiseAbs();
+    if (host_roots_.size() > 0) {
+      sizes = (host_roots_ == 0).select(0, sizes * host_roots_);
+    }
+    return std::ldexp(sizes.matrix().stableNorm(), exponent_);
+  }
+
+  /// With G = AᴴW A + ridge · I, the hat matrix has the trace n − ridge · tr G⁻¹.
+  void store_statistics(bool has_full_rank) {
+    const Index n = a_.cols();
+    const WideMatrix inverse =
+        has_full_rank ? scaled_inverse_gram() : WideMatrix(WideMatrix::Zero(n, n));
+    Eigen::ArrayXd sizes = Eigen::ArrayXd::Constant(n, not_a_number);
+    const Eigen::ArrayXd deviations = inverse.diagonal().real().array().sqrt();
+    if (has_full_rank) {
+      const ConstView<Real> scales(driver_.system().col_scales(), n, 1);
+      sizes = to_host(lane_, scales).template cast<double>();
+      const double freedom = static_cast<double>(kept_rows_ - n) +
+                             (weighting_.ridge * sizes * deviations).square().sum();
+      call_.degrees_of_freedom = freedom;
+      sizes *= freedom > 0 ? std::ldexp(call_.residual_norm, -exponent_) / std::sqrt(freedom)
+                           : not_a_number;
+    }
+    for (Index j = 0; j < n && call_.standard_errors != nullptr; ++j) {
+      call_.standard_errors[j] = static_cast<Real>(sizes(j) * deviations(j));
+    }
+    for (Index j = 0; j < call_.covariance.cols(); ++j) {
+      for (Index i = j; i < n; ++i) {
+        const auto value =
+            sizes(i) * (i == j ? std::real(inverse(i, j)) : inverse(i, j)) * sizes(j);
+        call_.covariance(j, i) = static_cast<Public>(conjugate(value));
+        call_.covariance(i, j) = static_cast<Public>(value);
+      }
+    }
+  }
+
+  /// (RᴴR)⁻¹, as YᴴY with Y = R⁻ᴴ.
+  WideMatrix scaled_inverse_gram() {
+    const Index n = a_.cols();
+    const Matrix<W, L> y(lane_, n, n);
+    const Matrix<W, L> inverse(lane_, n, n);
+    set_to_identity(lane_, y.view());
+    driver_.system().factors().solve_r(true, y.view());
+    lane_.gemm(Precision::fp64, 1, adjoint(y.view()), unscaled(y.view()), 0, inverse.view());
+    WideMatrix host(n, n);
+    lane_.transfer(ConstView<W>(inverse.view()), internal(view(host)));
+    return host;
+  }
+
+  L& lane_;
+  RegressionCall<Public>& call_;
+  Options options_;
+  Staging<T, L> staged_a_;
+  Staging<T, L> staged_b_;
+  ConstView<T> a_;
+  ConstView<T> b_;
+  /// `weigh` sets these, down to the weighting. Without weights the matrices are empty.
+  Index kept_rows_ = 0;
+  int exponent_ = 0;
+  Eigen::ArrayXd host_roots_;
+  Matrix<Real, L> roots_;
+  Matrix<T, L> own_a_;
+  Matrix<T, L> own_b_;
+  ConstView<T> weighted_b_;
+  Weighting<Real> weighting_;
+  Driver<L, LeastSquaresSystem<L, T>> driver_;
+};
+
+template <class T, class Backend>
+void regress_views(Backend& backend, RegressionCall<T>& call, const Options& options,
+                   Report& report) {
+  in_default_environment([&] {
+    require_regression(call, options);
+    RegressionSolver<LaneOf<Backend>, InternalOf<T>>(BackendAccess::lane(backend), call, options)
+        .solve(report);
+  });
+}
+
+}  // namespace hone::detail
