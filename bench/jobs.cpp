@@ -67,35 +67,27 @@ struct Posterior {
   }
 };
 
-/// The whole job, or else the mean and the likelihood to 10⁻⁶ of itself.
+/// The whole job, or else the mean and the likelihood, to the options' tolerance.
 struct ProcessByHone {
   bool whole;
-  Precision precision;
+  hone::Options options{};
 
   std::string operator()(benchmark::State& state, const Process& process) const {
     Posterior posterior;
     hone::LogDeterminant<double> determinant;
     time_call(state, [&] {
-      hone::Cholesky k(hone::borrow(process.k), {.precision = precision});
+      hone::Cholesky k(hone::borrow(process.k), options);
       if (whole) {
         const auto factors = k.factors();
         posterior.explained = factors.solve_lower(process.cross).colwise().squaredNorm();
         posterior.sample = factors.multiply_lower(process.y);
       }
-      const VectorXd weights = k.solve(process.y).x;
-      determinant = k.log_determinant(whole ? 0 : inf);
-      posterior.set_mean(process, weights, determinant.value);
-      if (const double allowed = 2e-6 * std::abs(posterior.likelihood);
-          determinant.error > allowed) {
-        determinant = k.log_determinant(allowed);
-        posterior.set_mean(process, weights, determinant.value);
-      }
+      determinant = k.log_determinant(options.determinant_tolerance);
+      posterior.set_mean(process, k.solve(process.y).x, determinant.value);
     });
     return concatenate(posterior.remark(), ", ", determinant.precision, " within ",
                        determinant.error / 2);
   }
-
-  static constexpr double inf = std::numeric_limits<double>::infinity();
 };
 
 template <bool Whole>
@@ -220,15 +212,18 @@ std::string batch_by_lapack(benchmark::State& state, const System<double>& all) 
 void register_job_benchmarks() {
   using Dense = System<double>;
   add_job<Process>("job: Gaussian process", make_process,
-                   {{"hone", ProcessByHone{true, Precision::fp64}},
-                    {"automatic", ProcessByHone{true, Precision::automatic}},
+                   {{"hone", ProcessByHone{true, {.precision = Precision::fp64}}},
+                    {"automatic", ProcessByHone{true}},
                     {"LAPACK", process_by_lapack<true>, 0.95}});
-  add_job<Process>("job: likelihood", make_process,
-                   {{"hone", ProcessByHone{false, Precision::fp32}},
-                    {"automatic", ProcessByHone{false, Precision::automatic}},
-                    {"LAPACK", process_by_lapack<false>, 1.3}});
+  // The likelihood is 2518, and has half of the determinant's error.
+  const hone::Options to_a_millionth{.tolerance = 1e-12, .determinant_tolerance = 5e-3};
+  add_job<Process>(
+      "job: likelihood", make_process,
+      {{"hone", ProcessByHone{false, to_a_millionth}}, {"LAPACK", process_by_lapack<false>, 1.3}});
   add_job<Dense>("job: standard errors 20000x500", [] { return gaussian_system(20000, 500); },
                  {{"hone", errors_by_hone}, {"LAPACK", errors_by_lapack, 1}});
+  add_job<Dense>("job: the same, correlated", [] { return correlated_system(20000, 500); },
+                 {{"hone", errors_by_hone}, {"LAPACK", errors_by_lapack}});
   add_job<Dense>("job: symmetric n=4096", [] { return uniform_system(4096); },
                  {{"hone", symmetric_by_hone}, {"dsysv", symmetric_by_lapack}});
   for (const int n : {500, 4000}) {

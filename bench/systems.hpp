@@ -52,6 +52,13 @@ inline System<double> gaussian_system(int m, int n) {
   return {Eigen::MatrixXd::NullaryExpr(m, n, draw), Eigen::MatrixXd::NullaryExpr(m, 1, draw)};
 }
 
+/// The columns share a large mean, which gives κ near 250.
+inline System<double> correlated_system(int m, int n) {
+  System<double> system = gaussian_system(m, n);
+  system.a.array() += 10;
+  return system;
+}
+
 /// Multiplies on the right by random signs and a Hadamard matrix, whose order is a power of two.
 inline void mix_columns(Eigen::MatrixXd& a, std::uint64_t seed) {
   const Eigen::Index n = a.cols();

@@ -92,7 +92,8 @@ inline Options to_options(const hone_options& given, Triangle triangle, Operatio
           .triangle = triangle,
           .operation = operation,
           .rank_tolerance = given.rank_tolerance,
-          .check = given.sampled_check == 0 ? Check::every_column : Check::sampled};
+          .check = given.sampled_check == 0 ? Check::every_column : Check::sampled,
+          .determinant_tolerance = given.determinant_tolerance};
 }
 
 inline hone_report to_c_report(const Report& report) {

@@ -42,6 +42,7 @@ module hone
     integer(c_int) :: threads = 0, borrow = 0
     real(c_double) :: tolerance = 0, rank_tolerance = 0
     integer(c_int) :: sampled_check = 0
+    real(c_double) :: determinant_tolerance = 0
   end type
 
   type, bind(c), public :: hone_report

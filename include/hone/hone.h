@@ -69,6 +69,7 @@ typedef struct hone_options {
   double tolerance;
   double rank_tolerance;
   int sampled_check; /* Test random combinations of many columns, as hone::Check::sampled does. */
+  double determinant_tolerance;
 } hone_options;
 
 /* The figures of hone::Report. One that is not known is NaN, or -1 for the rank. */

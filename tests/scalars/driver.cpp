@@ -126,8 +126,8 @@ class FactorsOf : public Factors {
  public:
   FactorsOf(const MatrixXcd& a, const hone::Options& options) : factors_(narrowed<T>(a), options) {}
 
-  FactorsOf(const MatrixXcd& a, const Setup& setup)
-      : backend_(TestBackend::make(setup)), factors_(narrowed<T>(a), {}, *backend_) {}
+  FactorsOf(const MatrixXcd& a, const hone::Options& options, const Setup& setup)
+      : backend_(TestBackend::make(setup)), factors_(narrowed<T>(a), options, *backend_) {}
 
   Outcome solve(const MatrixXcd& b, const hone::Options& options, const MatrixXcd& x) override {
     hone::Solution<Eigen::MatrixX<T>> solution{narrowed<T>(x), {}};
@@ -163,21 +163,18 @@ class FactorsOf : public Factors {
   Factorization factors_;
 };
 
-template <class T>
-std::unique_ptr<Factors> factor_as(Method method, const MatrixXcd& a,
-                                   const hone::Options& options) {
+/// On a back end of its own, unless there is a setup for one.
+template <class T, class... MaybeSetup>
+std::unique_ptr<Factors> factor_as(Method method, const MatrixXcd& a, const hone::Options& options,
+                                   const MaybeSetup&... setup) {
+  using Backend = TestBackend::Type;
   if (method == Method::lu) {
-    return std::make_unique<FactorsOf<T, hone::Lu<T, TestBackend::Type>>>(a, options);
+    return std::make_unique<FactorsOf<T, hone::Lu<T, Backend>>>(a, options, setup...);
   }
   if (method == Method::cholesky) {
-    return std::make_unique<FactorsOf<T, hone::Cholesky<T, TestBackend::Type>>>(a, options);
+    return std::make_unique<FactorsOf<T, hone::Cholesky<T, Backend>>>(a, options, setup...);
   }
-  return std::make_unique<FactorsOf<T, hone::Qr<T, TestBackend::Type>>>(a, options);
-}
-
-template <class T>
-std::unique_ptr<Factors> factor_qr_as(const MatrixXcd& a, const Setup& setup) {
-  return std::make_unique<FactorsOf<T, hone::Qr<T, TestBackend::Type>>>(a, setup);
+  return std::make_unique<FactorsOf<T, hone::Qr<T, Backend>>>(a, options, setup...);
 }
 
 template <class T>
@@ -190,7 +187,7 @@ ScalarKind scalar_kind() {
           [](const MatrixXcd& values) { return widened(narrowed<T>(values)); },
           solve_as<T>,
           factor_as<T>,
-          factor_qr_as<T>,
+          factor_as<T, Setup>,
           solve_symmetric_as<T>,
           regress_as<T>,
           solve_batch_as<T>,

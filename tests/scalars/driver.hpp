@@ -78,7 +78,8 @@ struct ScalarKind {
   Outcome (*solve)(Method, const MatrixXcd& a, const MatrixXcd& b, const hone::Options&,
                    const Setup&);
   std::unique_ptr<Factors> (*factor)(Method, const MatrixXcd& a, const hone::Options&);
-  std::unique_ptr<Factors> (*factor_qr)(const MatrixXcd& a, const Setup&);
+  std::unique_ptr<Factors> (*factor_on)(Method, const MatrixXcd& a, const hone::Options&,
+                                        const Setup&);
 
   Outcome (*solve_symmetric)(const MatrixXcd& a, const MatrixXcd& b, const hone::Options&);
   Fitted (*regress)(const MatrixXcd& a, const MatrixXcd& b, const Model&, const hone::Options&);

@@ -81,4 +81,23 @@ TEST_CASE("a graded factorization can be cancelled in its head, and kept for lat
   check_outcome(kind, Method::lu, easy, b, 0, factors->solve(b, {}, {}));
 }
 
+TEST_CASE("a tolerance for the determinant chooses graded factors that meet it") {
+  constexpr Index n = 1200;
+  constexpr double tolerance = 2e-3;
+  const ScalarKind kind = scalar_kinds().front();
+  MatrixXcd a = sorted_kernel(kind, n, 1e-3);
+  for (const Method method : {Method::cholesky, Method::lu}) {
+    const auto exact = kind.factor(method, a, {.precision = Precision::fp64})->log_determinant(0);
+    const auto factors =
+        kind.factor_on(method, a, {.determinant_tolerance = tolerance}, {.slow_arithmetic = true});
+    const auto d = factors->log_determinant(tolerance);
+    INFO(method);
+    CHECK((d.ok() && d.sign == (method == Method::lu ? -1.0 : 1.0)));
+    CHECK(std::abs(d.value - exact.value) <= d.error);
+    const hone::Attempt attempt = factors->solve(a.col(0), {}, {}).report.attempts.back();
+    CHECK((attempt.fp64_share > 0 && attempt.fp64_share < 1));
+    a.row(7) *= -1;
+  }
+}
+
 TEST_SUITE_END();

@@ -136,7 +136,7 @@ TEST_CASE("what is beyond Cholesky QR goes to Householder QR") {
 TEST_CASE("kept Cholesky QR factors serve a changed matrix, several columns and full accuracy") {
   const ScalarKind kind = scalar_kinds().front();
   StackedProblem problem(kind, 0);
-  const auto factors = kind.factor_qr(problem.a, slow);
+  const auto factors = kind.factor_on(Method::qr, problem.a, {}, slow);
   problem.a(0, 0) = problem.a(StackedProblem::rows / 2, 0) += 1;
   factors->update(problem.a);
   MatrixXcd b = product(problem.a, problem.x).replicate(1, 2);
@@ -156,8 +156,9 @@ TEST_CASE("after Cholesky QR has broken down, a solve without fallback gets Hous
   if (kind.fast == Precision::int16 && has_fast_products(kind)) {
     const hone::Report usual = kind.solve(Method::qr, problem.a, problem.fit, {}, slow).report;
     REQUIRE(usual.attempts[0].ending == Ending::zero_pivot);
-    const hone::Report report =
-        kind.factor_qr(problem.a, slow)->solve(problem.fit, {.fallback = false}, {}).report;
+    const hone::Report report = kind.factor_on(Method::qr, problem.a, {}, slow)
+                                    ->solve(problem.fit, {.fallback = false}, {})
+                                    .report;
     INFO(report);
     CHECK((report.ok() && report.precision == Precision::int16));
   }

@@ -89,6 +89,26 @@ TEST_CASE("a long fit without statistics takes its weights and ridge through Cho
   CHECK(distance_from(fit.x, pseudo_solution(stacked(a, model, true), b)) <= 20 * u64);
 }
 
+TEST_CASE("the statistics of a long fit lose the digits of κ, and not of its square") {
+  constexpr Index m = 8200;
+  for (const ScalarKind& kind : scalar_kinds()) {
+    if (kind.single()) {
+      continue;
+    }
+    for (const double condition : {2.0, 2e4, 1e8}) {
+      MatrixXcd a = random_matrix(kind, m, 3, 1);
+      a.col(2) = a.col(1) + a.col(2) * (2 / condition);
+      const Fitted fit = kind.regress(a, random_matrix(kind, m, 1, 2), {}, {});
+      // The last diagonal element of (AᴴA)⁻¹ is the ratio of two Gram determinants.
+      const double deviation =
+          std::exp((true_log_determinant(a.leftCols(2)) - true_log_determinant(a)).real());
+      const double s = fit.residual_norm / std::sqrt(m - 3);
+      INFO(kind.name, " at condition ", condition);
+      CHECK(std::abs(fit.standard_errors(2) / (s * deviation) - 1) <= 30 * condition * u64);
+    }
+  }
+}
+
 TEST_CASE("a zero weight drops its row, whatever that holds") {
   for (const ScalarKind& kind : scalar_kinds()) {
     const MatrixXcd a = conditioned(kind, Method::qr, 40, 6, 10, 1);

@@ -81,6 +81,7 @@ class Package(unittest.TestCase):
     def test_c(self):
         self.build("c")
         run(self.folder / "consumer")
+        run(self.folder / "scalars")
 
     def test_fortran(self):
         self.build("fortran")

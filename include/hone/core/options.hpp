@@ -46,7 +46,7 @@ struct Options {
   /// The most refinement steps on each rung. Zero gives the unrefined solution.
   int max_steps = 200;
   Refinement refinement = Refinement::automatic;
-  /// The triangle that Cholesky reads. The other methods read all of A.
+  /// The triangle that Cholesky and `solve_symmetric` read. The others read all of A.
   Triangle triangle = Triangle::lower;
   /// Solve op(A) x = b.
   Operation operation = Operation::none;
@@ -61,6 +61,9 @@ struct Options {
   std::function<bool(const Progress&)> progress{};
   /// `Check::sampled` is quicker for many right-hand sides, and promises less of each.
   Check check = Check::every_column;
+  /// What `log_determinant` will be given, if that is not zero. `automatic` then starts from
+  /// factors that should meet it, and so need not be made again.
+  double determinant_tolerance = 0;
 };
 
 namespace detail {
@@ -72,6 +75,10 @@ inline void validate(const Options& options) {
   if (!(options.rank_tolerance >= 0 && options.rank_tolerance < 1)) {
     throw_misuse("rank_tolerance is ", options.rank_tolerance,
                  ", but must be at least 0 and below 1");
+  }
+  if (!(options.determinant_tolerance >= 0)) {
+    throw_misuse("determinant_tolerance is ", options.determinant_tolerance,
+                 ", but must be at least 0");
   }
   if (options.max_steps < 0) {
     throw_misuse("max_steps is ", options.max_steps, ", but must be at least 0");
@@ -112,6 +119,7 @@ inline Options merge(const Options& kept, const Options& call) {
                  pick(&Options::use_initial_guess),
                  kept.rank_tolerance};
   merged.check = pick(&Options::check);
+  merged.determinant_tolerance = pick(&Options::determinant_tolerance);
   if (call.progress || kept.progress) {
     merged.progress = std::cref(call.progress ? call.progress : kept.progress);
   }

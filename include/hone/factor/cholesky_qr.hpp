@@ -45,8 +45,10 @@ class CholeskyQrFactors {
         slab_(lane, std::min(lane.policy().template blocking<F>(m).outer, m), n, L::factor_layout) {
   }
 
+  /// Of A times the inverse of `divisor`, if there is one.
   template <class T>
-  Factored factor(L& lane, const Ridged<ScaledView<T>>& a, const FactorProgress& progress) {
+  Factored factor(L& lane, const Ridged<ScaledView<T>>& a, const FactorProgress& progress,
+                  MatrixView<F> divisor = {}) {
     const Index n = a.cols();
     const double gram_share =
         static_cast<double>(a.rows()) * static_cast<double>(n * n) / cholesky_qr_flops(a.rows(), n);
@@ -54,7 +56,7 @@ class CholeskyQrFactors {
     const auto during_cholesky = [&](double done) {
       return progress(1 - (1 - done) * (1 - gram_share));
     };
-    if (!form_gram(lane, progress.precision, a, during_gram)) {
+    if (!form_gram(lane, progress.precision, a, divisor, during_gram)) {
       return {Ending::cancelled};
     }
     [[maybe_unused]] const auto flushing = lane.flush_subnormals();
@@ -64,6 +66,18 @@ class CholeskyQrFactors {
     }
     lane.for_each(n, n, KeepUpperTriangle<F>{r(), 1});
     return {cholesky_failure(lane, r()), gram_share};
+  }
+
+  /// Squaring has cost R the digits of κ². The same again on A R⁻¹, which is nearly orthonormal,
+  /// makes it as accurate as Householder's (Yamamoto and others, 2015).
+  template <class T>
+  Factored factor_again(L& lane, const Ridged<ScaledView<T>>& a, const FactorProgress& progress) {
+    const Index n = a.cols();
+    const Matrix<F, L> first = std::exchange(r_, Matrix<F, L>(lane, n, n, L::factor_layout));
+    const Factored result = factor(lane, a, progress, first.view());
+    const Matrix<F, L> second = std::exchange(r_, Matrix<F, L>(lane, n, n, L::factor_layout));
+    lane.gemm(own_precision<F>, 1, unscaled(second.view()), unscaled(first.view()), 0, r());
+    return result;
   }
 
   /// With its zeros.
@@ -81,7 +95,7 @@ class CholeskyQrFactors {
   /// The upper triangle of AᴴA, summed over slabs of rows.
   template <class T, class KeepGoing>
   bool form_gram(L& lane, Precision precision, const Ridged<ScaledView<T>>& a,
-                 const KeepGoing& keep_going) {
+                 MatrixView<F> divisor, const KeepGoing& keep_going) {
     const Index m = a.rows();
     const Index n = a.cols();
     const Index depth = slab_.view().rows();
@@ -90,6 +104,9 @@ class CholeskyQrFactors {
       const MatrixView<F> slab = slab_.view().row_range(0, std::min(depth, m - i));
       copy_rows(lane, a, i, slab);
       [[maybe_unused]] const auto flushing = lane.flush_subnormals();
+      if (!divisor.empty()) {
+        lane.solve_triangular(upper.transpose(), unscaled(divisor.transpose()), slab.transpose());
+      }
       lane.subtract_upper_product(lane.pack(precision, adjoint(slab), unscaled(slab)), 0, r());
       if (!keep_going(static_cast<double>(i + slab.rows()) / static_cast<double>(m))) {
         return false;

@@ -44,7 +44,7 @@ inline void require_same(const Grid& grid, const Options& options) {
       {number(options.precision), number(options.fallback), number(options.accuracy),
        options.tolerance, number(options.max_steps), number(options.refinement),
        number(options.triangle), number(options.operation), number(options.use_initial_guess),
-       options.rank_tolerance, number(options.check)});
+       options.rank_tolerance, number(options.check), options.determinant_tolerance});
 }
 
 }  // namespace hone::detail

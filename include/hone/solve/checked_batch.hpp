@@ -10,19 +10,23 @@
 
 namespace hone::detail {
 
+/// Whether all of one matrix lies at lower addresses than the other. Neither is empty.
+template <class A, class B>
+bool is_before(MatrixView<A> a, MatrixView<B> b) {
+  return std::less<const void*>{}(&a(a.rows() - 1, a.cols() - 1), b.data());
+}
+
 /// Whether the first of either batch meets a matrix of the other. With equal strides, no other two
 /// can meet unless those do.
 template <class A, class B>
 bool overlap_in_memory(BatchView<A> a, BatchView<B> b, Index first_number = 0) {
-  const auto end_of = [](auto batch) {
-    return &batch[batch.count() - 1](batch.rows() - 1, batch.cols() - 1) + 1;
-  };
-  if (a.count() == 0 || a[0].empty() || b[0].empty() ||
-      std::less_equal<const void*>{}(end_of(a), b[0].data()) ||
-      std::less_equal<const void*>{}(end_of(b), a[0].data())) {
+  const Index last = a.count() - 1;
+  if (last < 0 || a[0].empty() || b[0].empty() || is_before(a[last], b[0]) ||
+      is_before(b[last], a[0])) {
     return false;
   }
-  for (Index k = first_number; k < a.count(); ++k) {
+  const auto still_meet = [&](Index k) { return !is_before(a[0], b[k]) || !is_before(b[0], a[k]); };
+  for (Index k = first_number; k < a.count() && still_meet(k); ++k) {
     if (overlap_in_memory(a[0], b[k]) || overlap_in_memory(a[k], b[0])) {
       return true;
     }

@@ -49,6 +49,7 @@ class CostModel {
         work_(work),
         columns_(columns),
         solves_(options.accuracy == Accuracy::full ? full_accuracy_solves : 1),
+        determinant_tolerance_(options.determinant_tolerance),
         fallback_(options.fallback),
         sampled_(options.check == Check::sampled && work.method != Method::qr) {}
 
@@ -56,7 +57,8 @@ class CostModel {
   Precision first_precision() const {
     Precision best = own_precision<T>;
     for (const Precision candidate : {Precision::fp32, rates_.middle, rates_.fastest}) {
-      if (flop_rate(candidate) > 0 && candidate != best && total(candidate) < total(best)) {
+      if (suits({work_.method, candidate}, {}) && candidate != best &&
+          total(candidate) < total(best)) {
         best = candidate;
       }
     }
@@ -86,7 +88,7 @@ class CostModel {
     for (const Precision precision : {Precision::fp32, rates_.middle, rates_.fastest}) {
       for (const Grading grading : gradings(outlook, precision)) {
         const Rung rung{work_.method, precision, grading};
-        if (flop_rate(precision) > 0 && outlook.allows(rung) && total(rung, outlook) < least) {
+        if (suits(rung, outlook) && total(rung, outlook) < least) {
           best = rung;
           least = total(rung, outlook);
         }
@@ -115,6 +117,12 @@ class CostModel {
   }
 
   double flop_rate(Precision precision) const { return rates_.flops[index_of(precision)]; }
+
+  bool suits(const Rung& rung, const Outlook& outlook) const {
+    return flop_rate(rung.precision) > 0 && outlook.allows(rung) &&
+           (determinant_tolerance_ == 0 ||
+            outlook.determinant_error(rung, work_.order) <= determinant_tolerance_);
+  }
 
   double column_latency(Method method, Precision precision) const {
     const Latencies& waits = rates_.latencies;
@@ -220,6 +228,7 @@ class CostModel {
   Workload work_;
   Index columns_;
   double solves_;
+  double determinant_tolerance_;
   bool fallback_;
   bool sampled_;
 };

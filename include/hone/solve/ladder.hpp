@@ -58,6 +58,13 @@ class Ladder {
     }
   }
 
+  /// Makes sure that they are in working precision, and of whichever kind the options allow.
+  void go_to_top(const Options& options) {
+    if (!at_top() || factored_.failure == Ending::cancelled) {
+      factor({S::method, own_precision<T>}, options);
+    }
+  }
+
   /// Replaces factors that have failed. Returns whether there was anything left to try.
   bool climb(const Options& options) {
     const std::optional<Rung> next = next_rung(rungs(options), evidence(options, true));

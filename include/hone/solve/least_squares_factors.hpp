@@ -37,14 +37,20 @@ class LeastSquaresFactors {
       }
       if (suits_wide_gram(progress)) {
         const Factored result = factor_as<WideCholeskyQr>(progress);
-        if (result.failure == Ending::cancelled || (!result.failure && is_harmless_to_square())) {
+        if (result.failure == Ending::cancelled) {
           return result;
+        }
+        if (!result.failure && is_harmless_to_square()) {
+          return needs_second_pass() ? factor_again(progress) : result;
         }
       }
     }
     return progress.precision == Precision::fp64 ? factor_householder<W>(progress)
                                                  : factor_householder<SingleOf<T>>(progress);
   }
+
+  /// From now on, R in working precision must itself be as accurate as Householder's.
+  void demand_accurate_r() { accurate_r_ = true; }
 
   bool has_q() const {
     return !factors_.template holds<CholeskyQr>() && !factors_.template holds<WideCholeskyQr>();
@@ -136,7 +142,8 @@ class LeastSquaresFactors {
   /// Householder QR of a long, thin matrix waits for memory, so trying AᴴA first risks little.
   bool suits_wide_gram(const FactorProgress& progress) const {
     constexpr Index least_rows = 8192;
-    constexpr Index least_rows_per_col = 64;
+    // For an accurate R, the only other choice is Householder QR in the same precision.
+    const Index least_rows_per_col = accurate_r_ ? 16 : 64;
     return progress.precision == Precision::fp64 &&
            progress.options.precision == Precision::automatic && progress.options.max_steps > 0 &&
            m_ >= std::max(least_rows, least_rows_per_col * n_);
@@ -149,6 +156,17 @@ class LeastSquaresFactors {
     const double condition = r_norm_ * inverse_norm_;
     return condition * condition * noise_in_r() <= largest_error &&
            condition <= surely_independent(rank_tolerance_);
+  }
+
+  /// Below this κ, squaring costs R less than the factor by which LAPACK may be lucky.
+  bool needs_second_pass() const {
+    constexpr double harmless_condition = 10;
+    return accurate_r_ && r_norm_ * inverse_norm_ > harmless_condition;
+  }
+
+  Factored factor_again(const FactorProgress& progress) {
+    return factors_.template storage<WideCholeskyQr>(lane_, m_, n_)
+        .factor_again(lane_, a_.view(), progress);
   }
 
   template <class Kind>
@@ -245,6 +263,7 @@ class LeastSquaresFactors {
                      FactorStore<QrOf<SingleOf<T>, L>, QrOf<W, L>>>
       factors_;
   std::optional<TruncatedOf<StandardOf<W>, L>> truncated_;
+  bool accurate_r_ = false;
   bool sums_need_care_ = false;
   double r_norm_ = 0;
   double inverse_norm_ = 0;

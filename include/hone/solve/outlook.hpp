@@ -34,14 +34,23 @@ struct Outlook {
   /// Rounding will keep the probes from the residual that one pair needs.
   bool needs_two_pairs = false;
 
+  /// Of a precision that takes over at this column.
+  double useful_bits(Precision precision, Index first_col) const {
+    const Index before = run == 0 ? 0 : std::min<Index>(first_col / run, runs);
+    return -std::log2(traits_of(precision).roundoff) - lost_bits[before];
+  }
+
   /// What a step of refinement gains with these factors.
   double bits_per_step(const Rung& rung) const {
-    const auto gain = [&](Precision precision, Index first_col) {
-      const Index before = run == 0 ? 0 : std::min<Index>(first_col / run, runs);
-      return -std::log2(traits_of(precision).roundoff) - lost_bits[before];
-    };
-    return std::min(gain(Precision::fp32, rung.grading.head),
-                    gain(rung.precision, rung.grading.lead));
+    return std::min(useful_bits(Precision::fp32, rung.grading.head),
+                    useful_bits(rung.precision, rung.grading.lead));
+  }
+
+  /// In the logarithm. FP32 sums drop their smallest terms, which moves all n pivots one way. The
+  /// rounding of operands evens out.
+  double determinant_error(const Rung& rung, double n) const {
+    return n * std::exp2(-useful_bits(Precision::fp32, rung.grading.head)) +
+           std::sqrt(n) * std::exp2(-useful_bits(rung.precision, rung.grading.lead));
   }
 
   /// With less, Cholesky breaks down and LU takes dozens of steps.

@@ -147,9 +147,9 @@ class RegressionSolver {
     if (a_.empty() || driver_.scale(a_) != Status::ok) {
       return false;
     }
-    auto& ladder = driver_.ladder();
-    ladder.insist_on(ladder.at_top() ? ladder.precision() : own_precision<T>, options_);
-    return !ladder.failure();
+    driver_.system().factors().demand_accurate_r();
+    driver_.ladder().go_to_top(options_);
+    return !driver_.ladder().failure();
   }
 
   /// From exact residuals of the caller's own data, since a good fit cancels most of their digits.

@@ -75,7 +75,7 @@ void describe_small_system(Report& report, Index n, double condition, const Smal
   for (ColumnReport& column : report.columns) {
     const SmallErrors& found = *errors++;
     column = {true, 1, found.caller, found.equilibrated};
-    column.error_estimate = found.estimate == 0 ? 0 : std::max(found.estimate, roundoff_of<T>);
+    column.error_estimate = std::max(found.estimate, roundoff_of<T>);
     report.backward_error = std::max(report.backward_error, found.caller);
     report.error_estimate = std::max(report.error_estimate, column.error_estimate);
     history[0] = std::max(history[0], found.unrefined);

@@ -3,6 +3,7 @@ project(consumer C)
 
 find_package(hone REQUIRED COMPONENTS compiled)
 
+add_compile_options(-std=c99 -Wall -Wextra -Wpedantic -Werror)
+link_libraries(hone::compiled m)
 add_executable(consumer main.c)
-target_link_libraries(consumer PRIVATE hone::compiled m)
-target_compile_options(consumer PRIVATE -std=c99 -Wall -Wextra -Wpedantic -Werror)
+add_executable(scalars scalars.c)
