@@ -28,7 +28,7 @@ contains
     call require(report%error_estimate > 0 .and. report%error_estimate < 1d-13, 'estimate')
     call hone_ssysv('U', 2, 1, -real(k), 2, real(b), 2, single, 2, info)
     call require(all(abs(single + [1, 2]) < 1e-6), 'ssysv')
-    call hone_cgels('N', 2, 2, 1, cmplx(0, k), 2, cmplx(b), 2, single_complex, 2, info)
+    call hone_cgels('N', 2, 2, 1, cmplx(0, real(k)), 2, cmplx(real(b)), 2, single_complex, 2, info)
     call require(abs(single_complex(2) - (0, -2)) < 1e-5, 'cgels')
   end subroutine
 
