@@ -43,6 +43,25 @@ TEST_CASE("the kernel solves a small system to its last digit, on every instruct
   }
 }
 
+TEST_CASE("what is tested is x as it is returned, after rounding, overflow and underflow") {
+  for (const ScalarKind& kind : scalar_kinds()) {
+    if (!kind.single()) {
+      continue;
+    }
+    const auto solved = [&](double a, double b, Precision precision) {
+      return kind.solve(Method::lu, MatrixXcd::Constant(1, 1, a),
+                        kind.rounded(MatrixXcd::Constant(1, 1, Complex(b, b))), {precision}, {});
+    };
+    for (const Precision precision : {Precision::automatic, Precision::fp64}) {
+      INFO(kind.name, " from ", precision);
+      CHECK(solved(3e-20, 1e22, precision).report.status == Status::non_finite);
+      CHECK(!solved(3e29, 1e-22, precision).report.ok());
+      const double third = 1.0F / 3;
+      CHECK(solved(3, 1, precision).report.backward_error / (3 * third - 1) == doctest::Approx(1));
+    }
+  }
+}
+
 TEST_CASE("each system of a batch gets the very answer of a single call") {
   constexpr Index count = 11;
   for (const ScalarKind& kind : scalar_kinds()) {
@@ -166,6 +185,8 @@ TEST_CASE("a batch that makes no sense is refused, and an empty one is not") {
   refuses({a.data(), 3, 2, 1}, columns);
   refuses(matrices, {b.data(), 3, 1, 1});
   refuses(matrices, {a.data() + 6, 3, 2, 1});
+  std::vector<double> spread(50, 1);
+  refuses({spread.data(), 3, 2, 2, 2, 10}, {spread.data() + 6, 3, 2, 1});
   refuses(matrices, {b.data() + 1, 3, 2, 1});
   refuses(matrices, {b.data(), 3, 2, 1, 2, 0});
   refuses(matrices, columns, {.progress = [](const hone::Progress&) { return true; }});

@@ -98,6 +98,8 @@ TEST_CASE("a real matrix takes a complex b") {
   const Eigen::MatrixXcd kept = b;
   CHECK(hone::solve(a, b, b).non_finite_at == hone::Position{'B', 5, 1});
   CHECK(b == kept);
+  CHECK(!hone::least_squares(a.leftCols(2), b.col(1), b.col(1).head(2)).ok());
+  CHECK(b == kept);
 }
 
 TEST_CASE("a complex matrix takes a real b") {
@@ -110,6 +112,8 @@ TEST_CASE("weights may be any range, and statistics that were not asked for are 
   const auto fit = hone::regress(Eigen::Vector3d::Ones(), Eigen::Vector3d(1, 2, 7),
                                  {.weights = std::vector{1, 1, 0}, .statistics = false});
   CHECK(fit.x(0) == doctest::Approx(1.5));
+  CHECK(hone::regress(Eigen::Vector2d::Ones(), Eigen::Vector2d(1, 4), {.weights = {2, 1}}).x(0) ==
+        doctest::Approx(2));
   CHECK_THROWS_AS(fit.standard_errors(), std::invalid_argument);
 }
 

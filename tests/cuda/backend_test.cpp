@@ -166,7 +166,11 @@ TEST_CASE("Cholesky QR on Tensor Cores factors AᵀA") {
   const DeviceMatrix<double> device_a(queue, a);
   hone::detail::CholeskyQrFactors<float, hone::detail::LaneOf<Backend>> qr(lane, m, n);
   const hone::Options options;
-  REQUIRE(!qr.factor(lane, unscaled(device_a.view()), {options, Precision::fp16}).failure);
+  REQUIRE(
+      !qr.factor(lane,
+                 hone::detail::Ridged<hone::detail::ScaledView<double>>{unscaled(device_a.view())},
+                 {options, Precision::fp16})
+           .failure);
 
   const DeviceMatrix<double> device_r(queue, MatrixXd::Zero(n, n));
   lane.copy(unscaled(qr.r()), device_r.view());

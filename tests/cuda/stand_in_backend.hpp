@@ -3,6 +3,7 @@
 #include <hone/solve/checked_gemm.hpp>
 #include <hone/solve/factorization.hpp>
 #include <hone/solve/gemm.hpp>
+#include <hone/solve/regress.hpp>
 #include <hone/solve/solve.hpp>
 
 #include "stand_in/backend.hpp"

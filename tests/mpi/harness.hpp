@@ -76,6 +76,9 @@ inline ScalarKind kind_of(bool complex) {
           nullptr,
           nullptr,
           nullptr,
+          nullptr,
+          nullptr,
+          nullptr,
           Precision::int16,
           {}};
 }

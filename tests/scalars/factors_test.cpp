@@ -77,6 +77,17 @@ TEST_CASE("a determinant may lie far outside the range, and follows an update") 
   CHECK_THROWS_AS(lu->log_determinant(nan64), std::invalid_argument);
 }
 
+TEST_CASE("an update that only turns Q shows in the sign") {
+  for (const ScalarKind& kind : scalar_kinds()) {
+    MatrixXcd a = conditioned(kind, Method::qr, 9, 9, 10, 1);
+    const auto qr = kind.factor(Method::qr, a, {});
+    a.row(0).swap(a.row(1));
+    qr->update(a);
+    const auto d = qr->log_determinant(0.1);
+    CHECK((d.ok() && error_of(d, true_log_determinant(a)) <= d.error));
+  }
+}
+
 TEST_CASE("a matrix that is not square has the product of its singular values") {
   for (const ScalarKind& kind : scalar_kinds()) {
     const MatrixXcd a = conditioned(kind, Method::qr, 60, 11, 16, 1);

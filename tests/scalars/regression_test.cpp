@@ -159,6 +159,53 @@ TEST_CASE("a ridge settles what the data leave open, and without it there are no
   }
 }
 
+TEST_CASE("a weight that pins one row leaves the statistics of the others") {
+  // A line through (0, 1). Its slope is Σ t (b − 1) / Σ t² = 2, with residuals −2, 1 and 0.
+  const MatrixXcd a{{1, 1}, {1, 2}, {1, 0}, {1, 3}};
+  const MatrixXcd b{{1}, {6}, {1}, {7}};
+  for (const ScalarKind& kind : scalar_kinds()) {
+    for (const double heavy : {1e10, 1e16, 1e20, 1e40}) {
+      const Fitted fit = kind.regress(a / 3, b * 0.1, {Eigen::Vector4d(1, 1, heavy, 1)}, {});
+      INFO(kind.name, " at weight ", heavy, fit.report);
+      CHECK(fit.report.ok());
+      CHECK(fit.residual_norm / (0.1 * std::sqrt(5)) == doctest::Approx(1).epsilon(1e-3));
+      CHECK(fit.standard_errors(1) / (0.3 * std::sqrt(2.5 / 14)) ==
+            doctest::Approx(1).epsilon(1e-3));
+    }
+  }
+}
+
+TEST_CASE("data near underflow survive their weights, and a dropped row that dwarfs them") {
+  const MatrixXcd a{{1, 0}, {1, 0}, {0, 1}, {0, 1}, {1, 1}};
+  const MatrixXcd b{{1}, {3}, {7}, {12}, {0}};
+  Eigen::VectorXd weights(5);
+  weights << 0x1p60, 0x1p60, 3, 3, 0;
+  for (const ScalarKind& kind : scalar_kinds()) {
+    const double tiny = kind.single() ? 0x1p-120 : 0x1p-1015;
+    const MatrixXcd x{{2}, {9.5}};
+    INFO(kind.name);
+    CHECK(distance_from(kind.regress(a, tiny * b, {weights}, {}).x * (1 / tiny), x) <=
+          10 * kind.roundoff);
+    MatrixXcd dwarfed = 0x1p40 * tiny * a;
+    dwarfed.row(4).setConstant(0x1p58);
+    CHECK(distance_from(kind.regress(dwarfed, 0x1p40 * tiny * b, {weights}, {}).x, x) <=
+          10 * kind.roundoff);
+  }
+}
+
+TEST_CASE("a fit can be cancelled, and a freedom that rounding has swallowed is none") {
+  const ScalarKind kind = scalar_kinds().front();
+  const MatrixXcd a = random_matrix(kind, 30, 4, 1);
+  int calls = 0;
+  const hone::Options once{.progress = [&](const hone::Progress&) { return ++calls > 1; }};
+  CHECK(kind.regress(a, a.col(0), {}, once).report.status == Status::not_converged);
+  CHECK(calls == 1);
+  const Fitted wide = kind.regress(a.topRows(2), a.col(0).head(2), {.ridge = 1e-15}, {});
+  CHECK((wide.degrees_of_freedom == 0 && wide.standard_errors.array().isNaN().all()));
+  CHECK(kind.regress(a.topRows(0), MatrixXcd(0, 1), {}, {}).report.status ==
+        Status::rank_deficient);
+}
+
 TEST_CASE("the error estimate allows for the rounding of the roots") {
   const ScalarKind kind = scalar_kinds().front();
   // Weights cannot move the solution of a consistent problem, so it is known exactly.

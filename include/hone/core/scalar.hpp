@@ -87,6 +87,13 @@ HONE_HOST_DEVICE constexpr T from_parts(double real, [[maybe_unused]] double ima
   }
 }
 
+/// The nearest `Real`. Without `volatile`, GCC 12 drops both conversions where it vectorises them.
+template <class Real>
+HONE_HOST_DEVICE double rounded_to(double value) {
+  const volatile auto narrow = static_cast<Real>(value);
+  return narrow;
+}
+
 template <class T>
 HONE_HOST_DEVICE constexpr T conjugate_if(bool wanted, T x) {
   if constexpr (is_complex<T>) {

@@ -29,16 +29,24 @@ class CholeskyFactors {
 
   /// x ← M⁻¹b, which is also M⁻ᴴb. It uses b up.
   void solve(L& lane, bool /*adjoint_solve*/, MatrixView<W> b, MatrixView<W> x) const {
-    if (graded_) {
-      lane.for_each(x.rows(), x.cols(), PermuteRows<W>{order_.data(), false, b, x});
-    } else {
-      lane.copy(unscaled(b), x);
-    }
-    lane.solve_triangular(part_.transpose(), adjoint(r_.view()), x);
+    lane.copy(unscaled(b), x);
+    solve_left_half(lane, x, b);
+    solve_right_half(lane, x, b);
+  }
+
+  /// x ← M₂⁻¹x and x ← M₁⁻¹x, where M = M₁M₂ and the halves are alike in size.
+  void solve_right_half(L& lane, MatrixView<W> x, MatrixView<W> spare) const {
     lane.solve_triangular(part_, unscaled(r_.view()), x);
     if (graded_) {
-      restore_order(lane, order_.data(), x, b);
+      restore_order(lane, order_.data(), x, spare);
     }
+  }
+
+  void solve_left_half(L& lane, MatrixView<W> x, MatrixView<W> spare) const {
+    if (graded_) {
+      take_order(lane, order_.data(), x, spare);
+    }
+    lane.solve_triangular(part_.transpose(), adjoint(r_.view()), x);
   }
 
   /// Of M.

@@ -60,6 +60,18 @@ struct GrowthTerms : SumReduction<> {
   HONE_HOST_DEVICE Value operator()(Index i, Index /*j*/) const { return growth_term(lu(i, i)); }
 };
 
+template <class F>
+struct ScaleByPivotRoots {
+  ConstView<F> lu;
+  bool divide;
+  MatrixView<WideOf<F>> x;
+
+  HONE_HOST_DEVICE void operator()(Index i, Index j) const {
+    const double root = std::sqrt(double{modulus(lu(i, i))});
+    x(i, j) = divide ? x(i, j) / root : x(i, j) * root;
+  }
+};
+
 /// M = PᵀLU Q ≈ A, with L and U stored as `F`. Q is I unless the factorization is graded.
 template <class F, Lane L>
 class LuFactors {
@@ -116,6 +128,21 @@ class LuFactors {
         restore_order(lane, col_order_.data(), x, b);
       }
     }
+  }
+
+  /// x ← M₂⁻¹x and x ← M₁⁻¹x, where M = M₁M₂ and each half has the roots of the pivots.
+  void solve_right_half(L& lane, MatrixView<W> x, MatrixView<W> spare) const {
+    lane.for_each(x.rows(), x.cols(), ScaleByPivotRoots<F>{lu_.view(), false, x});
+    lane.solve_triangular(u_, unscaled(lu_.view()), x);
+    if (graded_) {
+      restore_order(lane, col_order_.data(), x, spare);
+    }
+  }
+
+  void solve_left_half(L& lane, MatrixView<W> x, MatrixView<W> spare) const {
+    take_order(lane, order_.data(), x, spare);
+    lane.solve_triangular(l_, unscaled(lu_.view()), x);
+    lane.for_each(x.rows(), x.cols(), ScaleByPivotRoots<F>{lu_.view(), true, x});
   }
 
   /// Of M.

@@ -43,6 +43,13 @@ struct PermuteRows {
   }
 };
 
+/// x ← P x. It uses `spare` up.
+template <Lane L, class W>
+void take_order(L& lane, const Index* order, MatrixView<W> x, MatrixView<W> spare) {
+  lane.copy(unscaled(x), spare);
+  lane.for_each(x.rows(), x.cols(), PermuteRows<W>{order, false, spare, x});
+}
+
 /// x ← Pᵀx. It uses `spare` up.
 template <Lane L, class W>
 void restore_order(L& lane, const Index* order, MatrixView<W> x, MatrixView<W> spare) {

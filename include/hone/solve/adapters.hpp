@@ -61,8 +61,22 @@ void copy_back(const Eigen::MatrixX<T>& values, X& x) {
   }
 }
 
+/// Where an expression lies in memory is not to be known, so a failure that has spoilt B is undone.
+template <class T, class B, class X, class Solve>
+void through_copies(const B& b, X& x, const Solve& solve) {
+  const Eigen::MatrixX<T> from = copied_as<T>(b);
+  const Eigen::MatrixX<T> before = copied_as<T>(x);
+  Eigen::MatrixX<T> to = before;
+  const bool solved = solve(view(from), view(to));
+  copy_back(to, x);
+  if (!solved && from.size() > 0 &&
+      std::memcmp(from.data(), copied_as<T>(b).data(), from.size() * sizeof(T)) != 0) {
+    copy_back(before, x);
+  }
+}
+
 /// Calls solve(a view of B, one of X), both of `T`. That returns whether there is a solution. If
-/// not, an X that held B keeps it.
+/// not, B is as it was.
 template <class T, class A, class B, class X, class Solve>
 void through_views(const A& a, Operation operation, const B& b, X& x, const Solve& solve) {
   static_assert(std::is_same_v<ScalarOf<X>, SolutionScalar<T, B>>,
@@ -79,13 +93,7 @@ void through_views(const A& a, Operation operation, const B& b, X& x, const Solv
     }
     if constexpr (!alike || !OwningEigenMatrix<X>) {
       require_shapes(a, operation, b, x);
-      const Eigen::MatrixX<T> from = copied_as<T>(b);
-      Eigen::MatrixX<T> to = copied_as<T>(x);
-      const bool held_b = from.size() == to.size() && from.size() > 0 &&
-                          std::memcmp(from.data(), to.data(), from.size() * sizeof(T)) == 0;
-      if (solve(view(from), view(to)) || !held_b) {
-        copy_back(to, x);
-      }
+      through_copies<T>(b, x, solve);
     }
   }
 }

@@ -16,19 +16,27 @@ bool is_before(MatrixView<A> a, MatrixView<B> b) {
   return std::less<const void*>{}(&a(a.rows() - 1, a.cols() - 1), b.data());
 }
 
-/// Whether the first of either batch meets a matrix of the other. With equal strides, no other two
-/// can meet unless those do.
+/// Whether a matrix of one batch shares an element with any of the other, or unless `own_too`, with
+/// any that has another number. Those that can meet a[i] are a run that only moves on.
 template <class A, class B>
-bool overlap_in_memory(BatchView<A> a, BatchView<B> b, Index first_number = 0) {
-  const Index last = a.count() - 1;
-  if (last < 0 || a[0].empty() || b[0].empty() || is_before(a[last], b[0]) ||
-      is_before(b[last], a[0])) {
+bool overlap_in_memory(BatchView<A> a, BatchView<B> b, bool own_too) {
+  const Index count = a.count();
+  if (count == 0 || a[0].empty() || b[0].empty() || is_before(a[count - 1], b[0]) ||
+      is_before(b[count - 1], a[0])) {
     return false;
   }
-  const auto still_meet = [&](Index k) { return !is_before(a[0], b[k]) || !is_before(b[0], a[k]); };
-  for (Index k = first_number; k < a.count() && still_meet(k); ++k) {
-    if (overlap_in_memory(a[0], b[k]) || overlap_in_memory(a[k], b[0])) {
-      return true;
+  // With equal strides, any two meet as the first of one batch meets some matrix of the other.
+  const bool alike = a.stride() == b.stride();
+  Index first = 0;
+  for (Index i = 0; i < count && !(alike && is_before(b[0], a[i]) && i > 0); ++i) {
+    while (first < count && is_before(b[first], a[i])) {
+      ++first;
+    }
+    const Index end = alike && i > 0 ? 1 : count;
+    for (Index j = first; j < end && !is_before(a[i], b[j]); ++j) {
+      if ((own_too || i != j) && overlap_in_memory(a[i], b[j])) {
+        return true;
+      }
     }
   }
   return false;
@@ -46,10 +54,10 @@ void require_batch(BatchView<const T> a, BatchView<const T> b, BatchView<T> x,
   if (options.progress) {
     throw_misuse("a batch has no progress to report");
   }
-  if (overlap_in_memory(a, x)) {
+  if (overlap_in_memory(a, x, true)) {
     throw_misuse("X shares memory with A, which is never changed");
   }
-  if (overlap_in_memory(x, x, 1) || overlap_in_memory(b, x, 1)) {
+  if (overlap_in_memory(x, x, false) || overlap_in_memory(b, x, false)) {
     throw_misuse("one system's X shares memory with another's X or B");
   }
 }

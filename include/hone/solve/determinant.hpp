@@ -1,8 +1,10 @@
 // The determinant from the factors, and how far off that is.
 //
-// With E = Â M⁻¹ − I, log det Â − log det M = tr log(I + E), which is within ‖E‖² of tr E while the
-// Frobenius norm is below 1/2. For a standard normal z, zᴴE z has the mean tr E and a deviation of
-// at most √2 ‖E‖, and ‖E z‖² has the mean ‖E‖² (Girard, 1989; Hutchinson, 1990).
+// With M = M₁M₂ and E = M₁⁻¹Â M₂⁻¹ − I, log det Â − log det M = tr log(I + E), which is within ‖E‖²
+// of tr E while the Frobenius norm is below 1/2. For a standard normal z, zᴴE z has the mean tr E
+// and a deviation of at most √2 ‖E‖, and ‖E z‖² has the mean ‖E‖² (Girard, 1989; Hutchinson, 1990).
+// Any split of M gives the same trace, but an even one magnifies the rounding of the factors by √κ,
+// not κ.
 #pragma once
 
 #include <array>
@@ -42,8 +44,7 @@ Defect measure_defect(L& lane, S& system, Precision precision, const Options& op
   const Matrix<W, L> ez(lane, n, count);
   lane.for_each(n, count, FillNormal<W>{z.view(), random_stream(2, 0), count});
   lane.copy(unscaled(z.view()), ez.view());
-  system.precondition(ez.view(), y.view());
-  system.apply(y.view(), ez.view());
+  system.apply_between_factors(ez.view(), y.view());
   lane.for_each(n, count, Scale<W>{ez.view(), -1, ez.view()});
   lane.for_each(n, count, Add<W>{z.view(), ez.view()});
   std::array<W, count> traces{};
@@ -91,7 +92,9 @@ auto find_log_determinant(L& lane, S& system, Ladder<L, S>& ladder, const Option
     result = determinant_of_factors(lane, system, ladder, options, defect);
     return std::isfinite(result.error) && result.error <= limit;
   };
-  if (tolerance > 0 && ladder.has_factors() && !ladder.at_top() && system.knows_sign()) {
+  // E does not show what has become of Q since an update.
+  const bool sees_all = system.knows_sign() && !(S::method == Method::qr && ladder.is_stale());
+  if (tolerance > 0 && ladder.has_factors() && !ladder.at_top() && sees_all) {
     if (is_good_enough(tolerance)) {
       return result;
     }

@@ -94,6 +94,9 @@ class Driver {
   S& system() { return system_; }
   Ladder<L, S>& ladder() { return ladder_; }
 
+  /// Of the last solve, in scaled variables.
+  auto solutions() { return columns_.solutions(); }
+
   /// The next call has another matrix. With `keep_factors`, the present ones are tried first.
   void matrix_changed(bool keep_factors) {
     scaled_ = false;

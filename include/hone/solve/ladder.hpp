@@ -35,6 +35,9 @@ class Ladder {
 
   /// Makes sure that there are factors, on the rung that suits this many right-hand sides.
   void start(Index columns, const Options& options) {
+    if (starts_at_top_ && options.precision == Precision::automatic) {
+      return go_to_top(options);
+    }
     const std::optional<CostModel<T>> costs = cost_model(columns, options);
     const Precision first = costs ? costs->first_precision() : options.precision;
     if (!rung_ || factored_.failure == Ending::cancelled ||
@@ -58,9 +61,12 @@ class Ladder {
     }
   }
 
-  /// Makes sure that they are in working precision, and of whichever kind the options allow.
+  /// From now on, `automatic` passes over the lower rungs.
+  void start_at_top() { starts_at_top_ = true; }
+
+  /// Makes sure that the factors are in working precision, of whichever kind the options allow.
   void go_to_top(const Options& options) {
-    if (!at_top() || factored_.failure == Ending::cancelled) {
+    if (!at_top()) {
       factor({S::method, own_precision<T>}, options);
     }
   }
@@ -74,6 +80,7 @@ class Ladder {
     return next.has_value();
   }
 
+  bool is_stale() const { return stale_; }
   bool has_factors() const { return rung_.has_value(); }
   Precision precision() const { return rung_->precision; }
   const Outlook& outlook() const { return outlook_; }
@@ -189,6 +196,7 @@ class Ladder {
   /// If so, the factorization did not do all it could to avoid a breakdown.
   bool counted_on_next_rung_ = false;
   bool stale_ = false;
+  bool starts_at_top_ = false;
   Findings findings_;
 };
 

@@ -26,6 +26,8 @@ template <class Real>
 struct Weighting {
   /// In the lane's memory, or null.
   const Real* roots = nullptr;
+  /// The powers of two in the roots. b has been multiplied by the rest, which cannot underflow.
+  const Real* binades = nullptr;
   /// Whether there are rows below A, even for a ridge of zero.
   bool stacked = false;
   double ridge = 0;
@@ -63,7 +65,7 @@ class LeastSquaresSystem {
   Status status_at_a_glance() const { return a_.finite() ? Status::ok : Status::non_finite; }
 
   Goal select(const Options& options) {
-    const Slot<RealOf<T>> first_block{0, a_.view().top.rows(), nullptr};
+    const Slot<RealOf<T>> first_block{0, a_.view().top.rows(), weighting_.binades};
     const Slot<RealOf<T>> second_block{m_, n_, a_.col_scales()};
     minimum_norm_ = stored_wide_ == (options.operation == Operation::none);
     embedding_ = {.length = m_ + n_,
@@ -144,6 +146,8 @@ class LeastSquaresSystem {
 
   /// Whether weights alone may have taken half of the digits.
   bool is_stiff() { return a_.row_spread() > 1 / std::sqrt(roundoff_of<T>); }
+
+  bool has_sorted_qr() const { return sorted_.has_value(); }
 
   const SortedQr<StandardOf<W>>& sorted_qr() {
     if (!sorted_) {
@@ -269,6 +273,12 @@ class LeastSquaresSystem {
     result.fraction = m_ == n_ ? result.fraction : W{modulus(result.fraction)};
     result.exponent -= sum_of_exponents(lane_, a_.col_scales(), n_);
     return result;
+  }
+
+  /// z ← R⁻ᴴÂᴴÂ R⁻¹z. `work` has whole columns.
+  void apply_between_factors(MatrixView<W> z, MatrixView<W> work) {
+    precondition(z, work);
+    apply(work, z);
   }
 
   bool knows_sign() const { return m_ > n_ || factors_.has_q(); }

@@ -35,6 +35,9 @@ class RowWeights {
     std::ranges::copy(weights, values_->data());
   }
 
+  RowWeights(std::initializer_list<double> weights)
+      : RowWeights(std::span(weights.begin(), weights.size())) {}
+
   const std::optional<Eigen::VectorXd>& values() const { return values_; }
 
  private:

@@ -41,16 +41,29 @@ void require_regression(const RegressionCall<T>& call, const Options& options) {
   }
 }
 
-/// Zeroes the rows that have no weight, whatever they hold. The others are copied or weighed.
+/// Zeroes the rows that have no weight, whatever they hold. The others are copied, or multiplied by
+/// their roots over the binades of those.
 template <class T>
 struct WeighRows {
   const RealOf<T>* roots;
-  bool only_drop;
+  const RealOf<T>* binades;
   ConstView<T> from;
   MatrixView<T> to;
 
   HONE_HOST_DEVICE void operator()(Index i, Index j) const {
-    to(i, j) = roots[i] == 0 ? T{0} : from(i, j) * (only_drop ? 1 : roots[i]);
+    to(i, j) = roots[i] == 0 ? T{0} : from(i, j) * (binades == nullptr ? 1 : roots[i] / binades[i]);
+  }
+};
+
+/// The next power of two above each root, or 1 for a zero.
+template <class Real>
+struct SetBinades {
+  const Real* roots;
+  Real* binades;
+
+  HONE_HOST_DEVICE void operator()(Index i, Index /*j*/) const {
+    const int exponent = roots[i] == 0 ? 0 : exponent_of(roots[i]) + 1;
+    binades[i] = static_cast<Real>(times_power_of_two(1.0, exponent));
   }
 };
 
@@ -85,20 +98,28 @@ class RegressionSolver {
   /// Nothing is written until all is known.
   void solve(Report& report) {
     const bool wants_statistics = !call_.covariance.empty() || call_.standard_errors != nullptr;
-    if (wants_statistics && options_.precision == Precision::automatic) {
-      factor_in_working_precision();
+    if (wants_statistics) {
+      driver_.system().factors().demand_accurate_r();
+      driver_.ladder().start_at_top();
     }
     const Matrix<T, L> x(lane_, a_.cols(), 1);
     driver_.solve(a_, weighted_b_, x.view(), false, options_, report);
+    if (report.ok() && a_.rows() == 0 && a_.cols() > 0 && weighting_.ridge == 0) {
+      report.status = Status::rank_deficient;
+    }
     const bool has_solution = report.status <= Status::not_converged;
+    const bool is_refined = report.status <= Status::ill_conditioned && !a_.empty();
     if (has_solution) {
       call_.residual_norm = residual_norm(x.view());
     }
-    if (weighting_.ridge == 0 && report.rank >= 0) {
+    if (is_refined) {
+      call_.residual_norm = std::min(call_.residual_norm, refined_residual_norm());
+    }
+    if ((weighting_.ridge == 0 || a_.empty()) && report.rank >= 0) {
       call_.degrees_of_freedom = static_cast<double>(kept_rows_ - report.rank);
     }
     if (wants_statistics) {
-      store_statistics(report.status <= Status::ill_conditioned && factor_in_working_precision());
+      store_statistics(is_refined ? scaled_inverse_gram() : std::nullopt);
     }
     if (a_.cols() > 0 && (has_solution || !overlap_in_memory(call_.b, call_.x))) {
       lane_.transfer(ConstView<T>(x.view()), internal(call_.x));
@@ -111,45 +132,53 @@ class RegressionSolver {
   Weighting<Real> weigh() {
     kept_rows_ = a_.rows();
     weighted_b_ = b_;
+    Real* binades = nullptr;
     if (call_.weights && a_.rows() > 0) {
       const Eigen::Map<const Eigen::ArrayXd> weights(call_.weights->data(), a_.rows());
       kept_rows_ = (weights > 0).count();
       std::frexp(std::sqrt(weights.maxCoeff()), &exponent_);
       host_roots_ = weights.sqrt() * std::ldexp(1.0, -exponent_);
-      roots_.resize(lane_, a_.rows(), 1);
-      from_host(lane_, Eigen::VectorX<Real>(host_roots_.template cast<Real>()), roots_.view());
+      roots_.resize(lane_, a_.rows(), 2);
+      from_host(lane_, Eigen::VectorX<Real>(host_roots_.template cast<Real>()), roots_.col(0));
+      binades = roots_.col(1).data();
+      lane_.for_each(a_.rows(), 1, SetBinades<Real>{roots_.data(), binades});
       own_b_.resize(lane_, a_.rows(), 1);
-      lane_.for_each(a_.rows(), 1, WeighRows<T>{roots_.data(), false, b_, own_b_.view()});
+      lane_.for_each(a_.rows(), 1, WeighRows<T>{roots_.data(), binades, b_, own_b_.view()});
       weighted_b_ = own_b_.view();
       if (kept_rows_ < a_.rows() && !a_.empty()) {
         clear_wild_rows();
       }
     }
-    return {roots_.data(), call_.ridge > 0 || a_.rows() < a_.cols(),
+    return {roots_.data(), binades, call_.ridge > 0 || a_.rows() < a_.cols(),
             std::ldexp(std::sqrt(call_.ridge), -exponent_)};
   }
 
-  /// A zero does not cancel NaN, or a product that overflows. Only then is A copied.
+  /// A zero does not cancel NaN, or a product that the scaling of its column makes overflow. Only
+  /// then is A copied.
   void clear_wild_rows() {
     constexpr double largest_harmless = 0x1p60;
-    const Matrix<Real, L> sizes(lane_, a_.rows(), 2);
-    lane_.row_magnitudes(unscaled(a_), Summed::moduli, sizes.col(1).data(), sizes.data());
-    if (!(reduce_column(lane_, a_.rows(), LargestDropped<Real>{{}, roots_.data(), sizes.data()}) <=
-          largest_harmless)) {
+    const Matrix<Real, L> sizes(lane_, std::max(a_.rows(), a_.cols()), 2);
+    Real* largest = sizes.col(0).data();
+    Real* sums = sizes.col(1).data();
+    lane_.row_magnitudes(unscaled(a_), Summed::moduli, largest, sums);
+    const double dropped =
+        reduce_column(lane_, a_.rows(), LargestDropped<Real>{{}, roots_.data(), sums});
+    lane_.row_magnitudes(unscaled(a_).scaled_by(roots_.data(), nullptr).transpose(), Summed::moduli,
+                         largest, sums);
+    const double least_column = reduce_column(lane_, a_.cols(), Extremes<Real>{largest}).least;
+    if (!(dropped / least_column <= largest_harmless)) {
       own_a_.resize(lane_, a_.rows(), a_.cols());
-      lane_.for_each(a_.rows(), a_.cols(), WeighRows<T>{roots_.data(), true, a_, own_a_.view()});
+      lane_.for_each(a_.rows(), a_.cols(), WeighRows<T>{roots_.data(), nullptr, a_, own_a_.view()});
       a_ = own_a_.view();
     }
   }
 
-  /// Returns whether the factors have full rank.
-  bool factor_in_working_precision() {
-    if (a_.empty() || driver_.scale(a_) != Status::ok) {
-      return false;
-    }
-    driver_.system().factors().demand_accurate_r();
-    driver_.ladder().go_to_top(options_);
-    return !driver_.ladder().failure();
+  /// In a heavy row, the rounding of x can swamp the true residual. The r that was refined beside x
+  /// is free of that.
+  double refined_residual_norm() {
+    const Column<W>& column = driver_.solutions().front();
+    const double norm = to_host(lane_, column.x.row_range(0, a_.rows())).stableNorm();
+    return std::ldexp(norm, exponent_ - *column.exponent);
   }
 
   /// From exact residuals of the caller's own data, since a good fit cancels most of their digits.
@@ -173,20 +202,23 @@ class RegressionSolver {
   }
 
   /// With G = AᴴW A + ridge · I, the hat matrix has the trace n − ridge · tr G⁻¹.
-  void store_statistics(bool has_full_rank) {
+  void store_statistics(std::optional<WideMatrix> inverse_gram) {
     const Index n = a_.cols();
+    const bool is_known = inverse_gram.has_value();
     const WideMatrix inverse =
-        has_full_rank ? scaled_inverse_gram() : WideMatrix(WideMatrix::Zero(n, n));
+        is_known ? *std::move(inverse_gram) : WideMatrix(WideMatrix::Zero(n, n));
     Eigen::ArrayXd sizes = Eigen::ArrayXd::Constant(n, not_a_number);
     const Eigen::ArrayXd deviations = inverse.diagonal().real().array().sqrt();
-    if (has_full_rank) {
+    if (is_known) {
       const ConstView<Real> scales(driver_.system().col_scales(), n, 1);
       sizes = to_host(lane_, scales).template cast<double>();
       const double freedom = static_cast<double>(kept_rows_ - n) +
                              (weighting_.ridge * sizes * deviations).square().sum();
-      call_.degrees_of_freedom = freedom;
-      sizes *= freedom > 0 ? std::ldexp(call_.residual_norm, -exponent_) / std::sqrt(freedom)
-                           : not_a_number;
+      // With fewer rows than columns, that sum can cancel to nothing but rounding errors.
+      const double least = kept_rows_ < n ? 1e3 * static_cast<double>(n) * roundoff_of<T> : 0;
+      call_.degrees_of_freedom = freedom > least ? freedom : 0;
+      sizes *= freedom > least ? std::ldexp(call_.residual_norm, -exponent_) / std::sqrt(freedom)
+                               : not_a_number;
     }
     for (Index j = 0; j < n && call_.standard_errors != nullptr; ++j) {
       call_.standard_errors[j] = static_cast<Real>(sizes(j) * deviations(j));
@@ -195,14 +227,35 @@ class RegressionSolver {
       for (Index i = j; i < n; ++i) {
         const auto value =
             sizes(i) * (i == j ? std::real(inverse(i, j)) : inverse(i, j)) * sizes(j);
-        call_.covariance(j, i) = static_cast<Public>(conjugate(value));
+        call_.covariance(j, i) = static_cast<Public>(Eigen::numext::conj(value));
         call_.covariance(i, j) = static_cast<Public>(value);
       }
     }
   }
 
+  /// G⁻¹ for the scaled columns, from the best factors that there are, if those have full rank.
+  std::optional<WideMatrix> scaled_inverse_gram() {
+    if (driver_.system().has_sorted_qr()) {
+      return inverse_gram_by_sorted_qr();
+    }
+    driver_.ladder().go_to_top(options_);
+    return driver_.ladder().failure() ? std::nullopt : std::optional(inverse_gram_by_r());
+  }
+
+  /// The augmented system with b = 0 has x = −G⁻¹c.
+  WideMatrix inverse_gram_by_sorted_qr() {
+    const Index n = a_.cols();
+    const Index length = driver_.system().embedding().length;
+    WideMatrix inverse(n, n);
+    for (Index j = 0; j < n; ++j) {
+      const auto c = Eigen::VectorX<StandardOf<W>>::Unit(length, length - n + j);
+      inverse.col(j) = -driver_.system().sorted_qr().solve(c).tail(n);
+    }
+    return inverse;
+  }
+
   /// (RᴴR)⁻¹, as YᴴY with Y = R⁻ᴴ.
-  WideMatrix scaled_inverse_gram() {
+  WideMatrix inverse_gram_by_r() {
     const Index n = a_.cols();
     const Matrix<W, L> y(lane_, n, n);
     const Matrix<W, L> inverse(lane_, n, n);
@@ -225,6 +278,7 @@ class RegressionSolver {
   Index kept_rows_ = 0;
   int exponent_ = 0;
   Eigen::ArrayXd host_roots_;
+  /// The roots, and their binades.
   Matrix<Real, L> roots_;
   Matrix<T, L> own_a_;
   Matrix<T, L> own_b_;

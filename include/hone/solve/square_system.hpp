@@ -159,6 +159,22 @@ class SquareSystem {
     return result;
   }
 
+  /// z ← M₁⁻¹Â M₂⁻¹z, for two halves of M. `work` is as large as z.
+  void apply_between_factors(MatrixView<W> z, MatrixView<W> work) {
+    factors_.visit([&](auto& factors) {
+      if constexpr (requires { factors.solve_left_half(lane_, z, work); }) {
+        factors.solve_right_half(lane_, z, work);
+        fill(lane_, work, 0);
+        lane_.multiply(1, a_.view(), z, work);
+        lane_.copy(unscaled(work), z);
+        factors.solve_left_half(lane_, z, work);
+      } else {
+        precondition(z, work);
+        apply(work, z);
+      }
+    });
+  }
+
   static bool knows_sign() { return true; }
   const RealOf<T>* row_scales() const { return a_.view().row_scales; }
   const RealOf<T>* col_scales() const { return a_.view().col_scales; }

@@ -326,9 +326,8 @@ class SmallSystems {
   }
 
   HONE_INLINE static Element in_single_precision(Element value) {
-    for (Index system = 0; system < members; ++system) {
-      using W = decltype(read(value, system));
-      write(value, system, static_cast<W>(static_cast<SingleOf<W>>(read(value, system))));
+    for (Index part = 0; part < Index{sizeof(Element) / sizeof(double)}; ++part) {
+      member(value, part) = rounded_to<float>(member(value, part));
     }
     return value;
   }
