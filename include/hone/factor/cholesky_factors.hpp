@@ -34,6 +34,8 @@ class CholeskyFactors {
     solve_right_half(lane, x, b);
   }
 
+  static bool has_even_halves() { return true; }
+
   /// x ← M₂⁻¹x and x ← M₁⁻¹x, where M = M₁M₂ and the halves are alike in size.
   void solve_right_half(L& lane, MatrixView<W> x, MatrixView<W> spare) const {
     lane.solve_triangular(part_, unscaled(r_.view()), x);

@@ -130,13 +130,14 @@ class LuFactors {
     }
   }
 
-  /// x ← M₂⁻¹x and x ← M₁⁻¹x, where M = M₁M₂ and each half has the roots of the pivots.
+  /// Unless the pivots fall as they do with grading, L and U may be far worse conditioned than M.
+  bool has_even_halves() const { return graded_; }
+
+  /// If so: x ← M₂⁻¹x and x ← M₁⁻¹x, where M = M₁M₂ and each half has the roots of the pivots.
   void solve_right_half(L& lane, MatrixView<W> x, MatrixView<W> spare) const {
     lane.for_each(x.rows(), x.cols(), ScaleByPivotRoots<F>{lu_.view(), false, x});
     lane.solve_triangular(u_, unscaled(lu_.view()), x);
-    if (graded_) {
-      restore_order(lane, col_order_.data(), x, spare);
-    }
+    restore_order(lane, col_order_.data(), x, spare);
   }
 
   void solve_left_half(L& lane, MatrixView<W> x, MatrixView<W> spare) const {

@@ -8,6 +8,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cmath>
 #include <numeric>
 
@@ -73,7 +74,7 @@ LogDeterminant<Public> determinant_of_factors(L& lane, S& system, Ladder<L, S>& 
   const auto product = system.determinant();
   const auto sign = product.fraction / modulus(product.fraction);
   result.value = product.log_modulus();
-  result.sign = from_parts<Public>(real_part(sign), imaginary_part(sign));
+  result.sign = std::bit_cast<Public>(static_cast<typename S::Scalar>(sign));
   const auto n = static_cast<double>(system.embedding().residual_rows);
   const double rounding = 2 * unit_roundoff * (n + 1 + std::abs(result.value)) +
                           (is_complex<Public> ? roundoff_of<Public> : 0);

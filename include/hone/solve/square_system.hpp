@@ -159,19 +159,21 @@ class SquareSystem {
     return result;
   }
 
-  /// z ← M₁⁻¹Â M₂⁻¹z, for two halves of M. `work` is as large as z.
+  /// z ← M₁⁻¹Â M₂⁻¹z, where M₁M₂ = M, and M₁ = I unless the halves are even. `work` is as large as
+  /// z.
   void apply_between_factors(MatrixView<W> z, MatrixView<W> work) {
     factors_.visit([&](auto& factors) {
-      if constexpr (requires { factors.solve_left_half(lane_, z, work); }) {
-        factors.solve_right_half(lane_, z, work);
-        fill(lane_, work, 0);
-        lane_.multiply(1, a_.view(), z, work);
-        lane_.copy(unscaled(work), z);
-        factors.solve_left_half(lane_, z, work);
-      } else {
-        precondition(z, work);
-        apply(work, z);
+      if constexpr (requires { factors.has_even_halves(); }) {
+        if (factors.has_even_halves()) {
+          factors.solve_right_half(lane_, z, work);
+          fill(lane_, work, 0);
+          lane_.multiply(1, a_.view(), z, work);
+          lane_.copy(unscaled(work), z);
+          return factors.solve_left_half(lane_, z, work);
+        }
       }
+      precondition(z, work);
+      apply(work, z);
     });
   }
 
