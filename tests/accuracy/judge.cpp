@@ -45,14 +45,12 @@ class Judge {
     return assess(options, solve_with_hone(system_, options, call), name);
   }
 
-  /// Pivot growth may take it beyond the usual bound, but then it takes LAPACK there too. Once
-  /// that leaves LAPACK no digit, there is nothing to compare.
+  /// Where pivots double at each step, a plain LU is only ever right by luck, as is LAPACK's.
   void claim_plain_solve(std::vector<Claim>& claims) const {
     constexpr double luck = 100;
-    constexpr double no_digit = 0.1;
     const MatrixXcd x = solve_with_hone(system_, {}, Call::plain).x;
     const double of_bound = worst(x, &Reference::scaled_error) / (4 * tau() * truth_.sensitivity());
-    if (must_be_ok(false) && lapack_error_ < no_digit) {
+    if (must_be_ok(false) && !(system_.method == Method::lu && system_.family == "Wilkinson")) {
       claims.push_back(
           {"plain solve", std::fmin(of_bound, forward_error(x) / (luck * lapack_error_)), 1});
     }

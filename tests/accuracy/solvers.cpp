@@ -100,8 +100,7 @@ hone::Report solve_by(Call call, Method method, hone::MatrixView<const T> a,
 Solved solve_with_hone(const System& system, hone::Options options, Call call) {
   return with_scalar(system.scalar, [&]<class T>(T /*scalar*/, const auto& /*routines*/) {
     Eigen::MatrixX<T> stored = narrowed<T>(system.a);
-    // The pivots of Aᴴ may grow where those of A do not, and a plain solve would show that.
-    if (system.by_adjoint && !(call == Call::plain && system.method == Method::lu)) {
+    if (system.by_adjoint) {
       stored.adjointInPlace();
       options.operation = hone::Operation::adjoint;
     }

@@ -25,7 +25,7 @@ decltype(auto) as_eigen(M& matrix) {
         matrix.data(), matrix.rows(), matrix.cols(),
         matrix.row_major() ? Strides(1, gap) : Strides(gap, 1));
   } else {
-    return (matrix);
+    return matrix;
   }
 }
 

@@ -66,7 +66,7 @@ template <class Pack, class Element>
 class SmallLu {
  public:
   using Matrix = SmallMatrix<Element>;
-  static constexpr Index members = sizeof(Pack) / sizeof(double);
+  static constexpr Index members = Index{sizeof(Pack)} / Index{sizeof(double)};
   static constexpr int block = Matrix::block;
 
   HONE_INLINE static Index elements(Index n) { return Matrix::elements(n) + Matrix::padded(n); }
