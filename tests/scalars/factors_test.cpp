@@ -152,7 +152,8 @@ TEST_CASE("plain solves and inverses are as good as the factors") {
       const MatrixXcd a = 0x1p9 * conditioned(kind, method, rows, cols, 10, 1);
       const auto f = kind.factor(method, a, {})->plain();
       const double allowed = 10 * 10 * 7 * kind.roundoff;
-      INFO(kind.name, " ", method, " ", rows, " x ", cols);
+      const Method factored_by = method;
+      INFO(kind.name, " ", factored_by, " ", a.rows(), " x ", a.cols());
       for (const Operation op : {Operation::none, Operation::transpose, Operation::adjoint}) {
         const MatrixXcd b = random_matrix(kind, applied(op, a).rows(), 3, 2);
         CHECK(distance_from(f->solve(b, op), pseudo_solution(applied(op, a), b)) <= allowed);
