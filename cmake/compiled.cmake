@@ -69,6 +69,7 @@ target_link_libraries(hone-compiled
   PRIVATE $<BUILD_INTERFACE:hone::hone> INTERFACE $<BUILD_INTERFACE:hone::headers>)
 target_compile_definitions(hone-compiled INTERFACE $<$<COMPILE_LANGUAGE:CXX>:HONE_COMPILED>)
 # With -Ofast or its like, linking would add code that turns on flush-to-zero.
+set(hone_exact_link_options -O2 -fno-fast-math -fno-unsafe-math-optimizations)
 target_link_options(hone-compiled PRIVATE
-  -O2 -fno-fast-math -fno-unsafe-math-optimizations $<$<PLATFORM_ID:Linux>:LINKER:-Bsymbolic-functions>)
+  ${hone_exact_link_options} $<$<PLATFORM_ID:Linux>:LINKER:-Bsymbolic-functions>)
 hone_set_flags(hone-compiled)

@@ -19,6 +19,11 @@ struct BackendAccess {
   static auto lane(B& backend) -> decltype(backend.lane()) {
     return backend.lane();
   }
+
+  template <class B>
+  static auto& state(B& backend) {
+    return backend.state();
+  }
 };
 
 template <class B>

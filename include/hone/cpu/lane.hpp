@@ -31,6 +31,7 @@ class CpuLane {
       : cpu_(kernels, threads, model) {}
 
   int threads() const { return cpu_.team.size(); }
+  void set_threads(int threads) { cpu_.team.resize(threads); }
   std::string_view instruction_set() const { return traits_of(cpu_.kernels->set).name; }
   std::optional<Gpu> model() const { return cpu_.model; }
   CpuPolicy policy() const { return {cpu_}; }

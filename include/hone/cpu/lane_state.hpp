@@ -13,6 +13,7 @@ class LaneState final : public CpuState {
   CpuLane& lane() override { return lane_; }
   std::optional<Gpu> model() const override { return lane_.model(); }
   int threads() const override { return lane_.threads(); }
+  void set_threads(int threads) override { lane_.set_threads(checked_threads(threads)); }
   std::string_view instruction_set() const override { return lane_.instruction_set(); }
 
  private:

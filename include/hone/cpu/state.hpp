@@ -19,6 +19,7 @@ class CpuState {
   virtual CpuLane& lane() = 0;
   virtual std::optional<Gpu> model() const = 0;
   virtual int threads() const = 0;
+  virtual void set_threads(int threads) = 0;
   virtual std::string_view instruction_set() const = 0;
 };
 

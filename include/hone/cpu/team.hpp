@@ -45,7 +45,9 @@ inline int checked_threads(int threads) {
 class Team {
  public:
   /// Zero threads means OpenMP's default.
-  explicit Team([[maybe_unused]] int threads) {
+  explicit Team(int threads) { resize(threads); }
+
+  void resize([[maybe_unused]] int threads) {
 #ifdef _OPENMP
     scratch_.resize(static_cast<std::size_t>(threads > 0 ? threads : omp_get_max_threads()));
 #else

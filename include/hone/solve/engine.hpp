@@ -65,6 +65,9 @@ class KeptEngine : public Engine<T> {
  public:
   virtual LogDeterminant<T> log_determinant(double tolerance) = 0;
   virtual std::unique_ptr<PlainEngine<T>> plain_factors() = 0;
+  /// The row of A that is in each place of the present L U, whatever its precision. It is empty
+  /// for other factors.
+  virtual std::vector<Index> row_order() = 0;
 };
 
 /// `assign` must follow, with a matrix of this size.

@@ -64,6 +64,13 @@ class KeptSolver final : public KeptEngine<Public> {
     });
   }
 
+  std::vector<Index> row_order() override {
+    if constexpr (M == Method::lu) {
+      return solver_.driver().system().row_order();
+    }
+    return {};
+  }
+
  private:
   L& lane_;
   Solver<L, T, M> solver_;

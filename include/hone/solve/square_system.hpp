@@ -6,6 +6,7 @@
 #include <span>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "hone/refine/equilibrate.hpp"
 #include "hone/refine/row_test.hpp"
@@ -181,6 +182,16 @@ class SquareSystem {
   const RealOf<T>* row_scales() const { return a_.view().row_scales; }
   const RealOf<T>* col_scales() const { return a_.view().col_scales; }
   const auto& factors() const { return factors_; }
+
+  std::vector<Index> row_order() {
+    std::vector<Index> order;
+    factors_.visit([&](auto& factors) {
+      if constexpr (requires { factors.order(); }) {
+        order = order_on_host(lane_, factors.order());
+      }
+    });
+    return order;
+  }
 
   bool pivots_keep_falling() {
     bool falling = false;

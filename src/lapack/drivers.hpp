@@ -1,0 +1,172 @@
+// hone's side of each driver. Each returns whether it has solved the call. If not, it has changed
+// nothing, and LAPACK finds its own `info`.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <hone/hone.hpp>
+#include <limits>
+#include <numeric>
+#include <optional>
+#include <vector>
+
+#include "real_lapack.hpp"
+
+namespace hone::lapack {
+
+template <class T>
+using Matrix = Eigen::MatrixX<T>;
+
+template <class T>
+struct Solved {
+  Matrix<T> x;
+  int steps;
+  std::vector<Index> row_order;
+};
+
+/// Empty unless the status is `ok`.
+template <Method M, class T>
+std::optional<Solved<T>> solve_or_decline(MatrixView<const T> a, MatrixView<const T> b,
+                                          Options options) {
+  // A program may rely on `info` to show that A is indefinite. GMRES can hide that.
+  if (M == Method::cholesky) {
+    options.refinement = Refinement::classical;
+  }
+  Cpu cpu;
+  const auto engine = detail::make_engine<M, T>(cpu, a.rows(), a.cols(), options);
+  engine->assign(a, false, false);
+  Matrix<T> x(detail::unknowns(a, options.operation), b.cols());
+  Report report;
+  engine->solve(b, view(x), detail::no_options, report);
+  if (!report.ok()) {
+    return std::nullopt;
+  }
+  return Solved<T>{std::move(x), report.steps, engine->row_order()};
+}
+
+/// So that a program that does use the factors gets no plausible answer.
+template <class T>
+void fill_with_nan(MatrixView<T> a, std::optional<Triangle> only = std::nullopt) {
+  const T nan = T{1} * std::numeric_limits<double>::quiet_NaN();
+#ifdef _OPENMP
+  constexpr Index least_parallel_elements = 1 << 20;
+  const int threads = a.rows() * a.cols() < least_parallel_elements ? 1 : Cpu().threads();
+#pragma omp parallel for schedule(static, 1) num_threads(threads)
+#endif
+  for (Index j = 0; j < a.cols(); ++j) {
+    const Index first = only == Triangle::lower ? j : 0;
+    const Index end = only == Triangle::upper ? j + 1 : a.rows();
+    std::fill_n(&a(first, j), end - first, nan);
+  }
+}
+
+/// The interchanges, counted from one, that bring the rows into this order.
+inline void write_pivots(const std::vector<Index>& order, int* pivots) {
+  std::vector<Index> row_in(order.size());
+  std::iota(row_in.begin(), row_in.end(), 0);
+  std::vector<Index> place_of = row_in;
+  for (Index i = 0; i < std::ssize(order); ++i) {
+    const Index from = place_of[order[i]];
+    pivots[i] = static_cast<int>(from) + 1;
+    place_of[row_in[i]] = from;
+    row_in[from] = row_in[i];
+  }
+}
+
+/// The arguments that all the drivers have. Only Cholesky has a triangle, and only LU pivots.
+template <class T>
+struct Call {
+  MatrixView<T> a;
+  MatrixView<T> b;
+  std::optional<Triangle> triangle{};
+  int* pivots = nullptr;
+};
+
+template <Method M, class T>
+std::optional<Solved<T>> solve_square(const Call<T>& call, Options options) {
+  options.triangle = call.triangle.value_or(Triangle::lower);
+  std::optional<Solved<T>> solved = solve_or_decline<M, T>(call.a, call.b, options);
+  // Where pivots grow, hone ends with QR.
+  const bool lacks_pivots = M == Method::lu && solved && solved->row_order.empty();
+  return lacks_pivots ? std::nullopt : solved;
+}
+
+/// gesv and posv
+template <Method M, class T>
+bool take_plain(const Call<T>& call) {
+  const std::optional<Solved<T>> solved = solve_square<M>(call, {});
+  if (!solved) {
+    return false;
+  }
+  write_pivots(solved->row_order, call.pivots);
+  fill_with_nan(call.a, call.triangle);
+  detail::as_eigen(call.b) = solved->x;
+  return true;
+}
+
+/// ‖b − Ax‖∞ < √n ‖A‖∞ ‖x‖∞ u, which the mixed drivers promise. From n = 100 that is hone's own
+/// test. Below, the bound is so tight that the residual's rounding counts, so it is computed as a
+/// caller would.
+template <class T>
+bool meets_mixed_bound(const Call<T>& call, Matrix<T> x) {
+  constexpr Index least_implied_order = 100;
+  if (x.rows() >= least_implied_order) {
+    return true;
+  }
+  Matrix<T> a = detail::as_eigen(call.a);
+  if (call.triangle) {
+    const Matrix<T> lower = call.triangle == Triangle::lower ? a : Matrix<T>(a.adjoint());
+    a = lower.template selfadjointView<Eigen::Lower>();
+    a.diagonal() = lower.diagonal().real();
+  }
+  Matrix<T> r = detail::as_eigen(call.b);
+  subtract_product<T>(false, view(a), view(x), view(r));
+  const auto norms = [](const Matrix<T>& columns) -> Eigen::ArrayXd {
+    return (columns.real().cwiseAbs() + columns.imag().cwiseAbs()).colwise().maxCoeff();
+  };
+  const double norm_a = a.cwiseAbs().rowwise().sum().maxCoeff();
+  const Eigen::ArrayXd residuals = norms(r);
+  const double bound = std::sqrt(x.rows()) * detail::unit_roundoff;
+  return (residuals == 0 || residuals / norm_a / norms(x) < bound).all();
+}
+
+/// dsgesv and its kin, which leave A and B as they are.
+template <Method M, class T, class Single>
+bool take_mixed(const Call<T>& call, MatrixView<T> x, Single* single_factors, int& iterations) {
+  constexpr int most_iterations = 30;
+  const std::optional<Solved<T>> solved = solve_square<M>(call, {.max_steps = most_iterations});
+  if (!solved || !meets_mixed_bound(call, solved->x)) {
+    return false;
+  }
+  write_pivots(solved->row_order, call.pivots);
+  // LAPACK happens to leave factors in this workspace. A solve with these gives only NaN.
+  single_factors[x.rows() * x.rows() - 1] = std::numeric_limits<float>::quiet_NaN();
+  detail::as_eigen(x) = solved->x;
+  iterations = solved->steps;
+  return true;
+}
+
+/// gels. Below X, the squares in each column of B add up to those of its residual.
+template <class T>
+bool take_fit(const Call<T>& call, Operation operation) {
+  const MatrixView<T> b = call.b.row_range(0, detail::equations(call.a, operation));
+  auto solved = solve_or_decline<Method::qr, T>(call.a, b, {.operation = operation});
+  if (!solved) {
+    return false;
+  }
+  const Index unknowns = solved->x.rows();
+  auto whole = detail::as_eigen(call.b);
+  if (b.rows() > unknowns) {
+    subtract_product<T>(operation != Operation::none, call.a, view(solved->x), b);
+    for (Index j = 0; j < b.cols(); ++j) {
+      const double norm = whole.col(j).stableNorm();
+      whole.col(j).setZero();
+      whole(unknowns, j) = norm;
+    }
+  }
+  whole.topRows(unknowns) = solved->x;
+  fill_with_nan(call.a);
+  return true;
+}
+
+}  // namespace hone::lapack

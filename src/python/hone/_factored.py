@@ -1,0 +1,136 @@
+"""What stands behind the arrays that `lu_factor` and `cho_factor` return."""
+
+import sys
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _hone
+from ._arrays import Array, Scalar, columns, matrix_scalar, numbers, require_rows, scalar_for
+from ._kept import Cholesky, Lu
+from ._lazy import LazyArray
+from ._options import Keywords, Options, native
+from ._plain import CholeskyFactors
+from ._stacks import Place, Solved, new_solution, solve_batches, solve_each, suits_batches
+from ._verdict import Finding, pronounce
+
+# Up to this order, a batch solves again in less time than a loop over kept factors takes.
+MOST_UNKEPT_ORDER = 64
+# A factorization in the precision of A costs about one refinement step for this many rows.
+ROWS_FOR_EACH_STEP = 64
+
+
+class FactoredStack:
+    """One matrix or a stack, and a solver for each that is made when it is first needed."""
+
+    def __init__(self, a: Array, lower: bool | None, borrow: bool, options: Options):
+        """`lower` is None for LU."""
+        self.a = a.astype(scalar_for(a), copy=not borrow)
+        self.lower = lower
+        self._options = options
+        self._solvers: dict[tuple[Place, Scalar], Lu | Cholesky] = {}
+        self._steps: dict[tuple[Place, Scalar], int] = {}
+
+    def examine(self) -> list[Finding]:
+        """Factors, and finds out what a solve would.
+
+        Classical refinement diverges wherever the factors are definite and A is not.
+        """
+        zero = np.zeros((self.a.shape[-1], 1), self.a.dtype)
+        certain = {"refinement": "classical"} if self.lower is not None else {}
+        if self._is_batched({}, False):
+            return self._solve(zero, {}, False).findings
+        return self._solve(zero, certain, False).findings
+
+    def solve(self, b: ArrayLike, operation: str, check_finite: bool, return_report: bool) -> Any:
+        b = numbers(b)
+        require_rows(self.a.shape, columns(b), self.a.shape[-1])
+        solved = self._solve(columns(b), {"operation": operation}, return_report)
+        x = solved.x[..., 0] if b.ndim == 1 else solved.x
+        pronounce(solved.findings, x, check_finite)
+        return (x, solved.reports()) if return_report else x
+
+    @cached_property
+    def arrays(self) -> tuple[Array, Array]:
+        """The factors and the pivots, as LAPACK stores them."""
+        factors = np.empty(self.a.shape, self.a.dtype)
+        pivots = np.zeros(self.a.shape[:-1], np.int32)
+        for place in np.ndindex(self.a.shape[:-2]):
+            key = (place, self.a.dtype)
+            solver = self._solvers.get(key) or self._make_solver(*key)
+            factors[place], pivots[place] = _packed(solver, bool(self.lower))
+        return factors, pivots
+
+    def _is_batched(self, keywords: Keywords, return_report: bool) -> bool:
+        small = self.a.shape[-1] <= MOST_UNKEPT_ORDER
+        return small and suits_batches(self.a, {**self._options, **keywords}, return_report)
+
+    def _solve(self, b: Array, keywords: Keywords, return_report: bool) -> Solved:
+        x = new_solution(self.a.shape[:-2], self.a.shape[-1], b, scalar_for(self.a, b))
+        if self._is_batched(keywords, return_report):
+            triangle = "lower" if self.lower else "upper"
+            keywords = {**native(self._options), **keywords, "triangle": triangle}
+            return solve_batches("lu" if self.lower is None else "cholesky", self.a, b, x, keywords)
+        return solve_each(
+            lambda place, b, x: self._solve_one(place, b, x, keywords), self.a.shape[:-2], b, x
+        )
+
+    def _solve_one(self, place: Place, b: Array, x: Array, keywords: Keywords) -> _hone.Outcome:
+        """Once the steps have cost as much as exact factors would have, it makes those."""
+        key = (place, matrix_scalar(self.a, x.dtype))
+        if key not in self._solvers:
+            self._solvers[key] = self._make_solver(*key)
+        budget = self.a.shape[-1] // ROWS_FOR_EACH_STEP
+        spent = self._steps.get(key, 0)
+        if spent > budget and not self._options.keys() & {"precision", "fallback"}:
+            self._solvers[key].factors()
+            spent = -sys.maxsize
+        outcome = self._solvers[key]._solve_into(b, x, keywords)
+        self._steps[key] = spent + outcome.steps
+        return outcome
+
+    def _make_solver(self, place: Place, scalar: Scalar) -> Lu | Cholesky:
+        a = self.a[place].astype(scalar, copy=False)
+        if self.lower is None:
+            return Lu(a, borrow=True, **self._options)
+        return Cholesky(a, lower=self.lower, borrow=True, **self._options)
+
+
+class FactorArray(LazyArray):
+    """The factors or the pivots of a `FactoredStack`."""
+
+    def __init__(self, stack: FactoredStack, pivots: bool = False):
+        shape, scalar = (stack.a.shape[:-1], np.int32) if pivots else (stack.a.shape, stack.a.dtype)
+        super().__init__(shape, scalar, lambda: stack.arrays[pivots])
+        self._stack = stack
+        self._is_pivots = pivots
+
+
+def stack_behind(array: object, pivots: bool = False) -> FactoredStack | None:
+    return array._stack if isinstance(array, FactorArray) and array._is_pivots == pivots else None
+
+
+def _packed(solver: Lu | Cholesky, lower: bool) -> tuple[Any, Any]:
+    factors = solver.factors()
+    if factors.status == "non_finite":
+        return np.nan, np.arange(solver.shape[0])
+    if isinstance(factors, CholeskyFactors):
+        return factors.lower() if lower else factors.lower().conj().T, 0
+    both = factors.lower()
+    np.fill_diagonal(both, 0)
+    both += factors.upper()
+    return both, _interchanges(factors.permutation().tolist())
+
+
+def _interchanges(order: list[int]) -> list[int]:
+    """The row that each in turn is swapped with, to bring them into this order."""
+    row_in = list(range(len(order)))
+    place_of = row_in.copy()
+    pivots = []
+    for i, row in enumerate(order):
+        pivots.append(place_of[row])
+        place_of[row_in[i]] = pivots[-1]
+        row_in[pivots[-1]] = row_in[i]
+    return pivots

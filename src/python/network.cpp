@@ -1,0 +1,196 @@
+// The multilayer perceptron.
+
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/vector.h>
+
+#include <cstdint>
+#include <hone/hone.hpp>
+#include <hone/nn.hpp>
+
+#include "arrays.hpp"
+#include "worker.hpp"
+
+namespace hone::python {
+namespace {
+
+struct Design {
+  nn::Architecture architecture;
+  nn::Training training;
+  int threads = 0;
+};
+
+Design read_design(const nb::dict& given) {
+  Design design;
+  nn::Training& training = design.training;
+  Keywords keywords(given);
+  keywords.read("widths", design.architecture.widths);
+  keywords.read_named("activation", design.architecture.activation);
+  keywords.read_named("loss", design.architecture.loss);
+  keywords.read_named("precision", training.precision);
+  keywords.read_named("optimizer", training.optimizer);
+  keywords.read("learning_rate", training.learning_rate);
+  keywords.read("warmup_steps", training.warmup_steps);
+  keywords.read("total_steps", training.total_steps);
+  keywords.read("decay", training.decay, {"cosine", "linear"});
+  keywords.read("momentum", training.momentum);
+  keywords.read("beta2", training.beta2);
+  keywords.read("epsilon", training.epsilon);
+  keywords.read("weight_decay", training.weight_decay);
+  keywords.read_named("loss_scaling", training.loss_scaling);
+  keywords.read("loss_scale", training.loss_scale);
+  keywords.read("growth_interval", training.growth_interval);
+  keywords.read("clip_norm", training.clip_norm);
+  keywords.read("accumulate", training.accumulate);
+  keywords.read("recompute", training.recompute);
+  keywords.read_named("weights", training.weights);
+  keywords.read("seed", training.seed);
+  keywords.read("threads", design.threads);
+  keywords.finish();
+  return design;
+}
+
+class Model {
+ public:
+  explicit Model(const nb::dict& given) : Model(read_design(given)) {}
+
+  /// Calls work(the network), without the GIL.
+  template <class Work>
+  auto run(const Work& work) {
+    return worker_.run({threads_}, [&] { return work(mlp_); });
+  }
+
+  /// Calls work(the network, a view of the inputs).
+  template <class Work>
+  auto run(const Input& inputs, const Work& work) {
+    return with_scalar<float, double, std::uint8_t>(inputs, [&]<class X>(X) {
+      return run([&](nn::Mlp& mlp) { return work(mlp, view_of<X>(inputs)); });
+    });
+  }
+
+  /// The same, and then a view of the targets.
+  template <class Work>
+  auto run(const Input& inputs, const Input& targets, const Work& work) {
+    return run(inputs, [&](nn::Mlp& mlp, auto x) {
+      return with_scalar<float, double>(
+          targets, [&]<class Y>(Y) { return work(mlp, x, view_of<Y>(targets)); });
+    });
+  }
+
+ private:
+  explicit Model(const Design& design)
+      : threads_(design.threads), mlp_(design.architecture, design.training, worker_.cpu()) {}
+
+  Worker worker_;
+  int threads_;
+  nn::Mlp mlp_;
+};
+
+nb::tuple fields_of_step(const nn::Step& step) {
+  return nb::make_tuple(to_string(step.outcome), step.loss, step.gradient_norm, step.learning_rate,
+                        step.loss_scale, step.samples);
+}
+
+nb::tuple train(Model& model, const Input& inputs, const Input& targets) {
+  return fields_of_step(
+      model.run(inputs, targets, [](nn::Mlp& mlp, auto x, auto y) { return mlp.train(x, y); }));
+}
+
+nb::tuple train_next(Model& model, const Input& inputs, const Input& targets, Index batch_size) {
+  return fields_of_step(model.run(inputs, targets, [&](nn::Mlp& mlp, auto x, auto y) {
+    return mlp.train_next(x, y, batch_size);
+  }));
+}
+
+void copy_out(const Eigen::MatrixXf& values, const Output& to) {
+  const MatrixView<float> place = view_of<float>(to);
+  if (place.rows() != values.rows() || place.cols() != values.cols()) {
+    throw nb::type_error("the array has another shape");
+  }
+  detail::as_eigen(place) = values;
+}
+
+void predict(Model& model, const Input& inputs, const Output& outputs) {
+  model.run(inputs, [&](nn::Mlp& mlp, auto x) { copy_out(mlp.predict(x), outputs); });
+}
+
+nb::tuple evaluate(Model& model, const Input& inputs, const Input& targets) {
+  const nn::Evaluation found =
+      model.run(inputs, targets, [](nn::Mlp& mlp, auto x, auto y) { return mlp.evaluate(x, y); });
+  return nb::make_tuple(found.loss, found.accuracy);
+}
+
+nb::tuple gradient_range(Model& model, const Input& inputs, const Input& targets) {
+  const RangeReport found = model.run(
+      inputs, targets, [](nn::Mlp& mlp, auto x, auto y) { return mlp.gradient_range(x, y); });
+  std::map<int, std::size_t> histogram;
+  for (const RangeReport::Bin& bin : found.histogram) {
+    histogram[bin.exponent] = bin.count;
+  }
+  return nb::make_tuple(found.count, found.zero, found.non_finite, found.overflow, found.vanish,
+                        found.subnormal, histogram, found.min_exponent, found.max_exponent,
+                        found.scale_exponent);
+}
+
+void read_layer(Model& model, Index number, bool gradient, const Output& weight,
+                const Output& bias) {
+  model.run([&](nn::Mlp& mlp) {
+    const nn::Layer layer = gradient ? mlp.gradient(number) : mlp.layer(number);
+    copy_out(layer.weight, weight);
+    copy_out(layer.bias, bias);
+  });
+}
+
+void set_layer(Model& model, Index number, const Input& weight, const Input& bias) {
+  model.run([&](nn::Mlp& mlp) {
+    const Eigen::MatrixXf column = detail::copied_as<float>(view_of<float>(bias));
+    mlp.set_layer(number, {detail::copied_as<float>(view_of<float>(weight)), column.reshaped()});
+  });
+}
+
+/// A getter of the network's, for Python.
+template <auto Getter>
+auto get(Model& model) {
+  return model.run([](nn::Mlp& mlp) { return (mlp.*Getter)(); });
+}
+
+nb::tuple memory(Model& model) {
+  const nn::Memory bytes = get<&nn::Mlp::memory>(model);
+  return nb::make_tuple(bytes.parameters, bytes.saved_activations, bytes.workspace);
+}
+
+using Notes = std::map<std::string, std::string>;
+
+}  // namespace
+
+void bind_network(nb::module_& module) {
+  nb::class_<Model>(module, "Model")
+      .def(nb::init<const nb::dict&>())
+      .def("train", &train)
+      .def("train_next", &train_next)
+      .def("predict", &predict)
+      .def("evaluate", &evaluate)
+      .def("gradient_range", &gradient_range)
+      .def("read_layer", &read_layer)
+      .def("set_layer", &set_layer)
+      .def("save",
+           [](Model& model, const std::string& path, const Notes& notes) {
+             model.run([&](nn::Mlp& mlp) { mlp.save(path, notes); });
+           })
+      .def("load",
+           [](Model& model, const std::string& path) {
+             return model.run([&](nn::Mlp& mlp) { return mlp.load(path); });
+           })
+      .def("load_weights",
+           [](Model& model, const std::string& path) {
+             model.run([&](nn::Mlp& mlp) { mlp.load_weights(path); });
+           })
+      .def("widths", [](Model& model) { return get<&nn::Mlp::architecture>(model).widths; })
+      .def("epochs", &get<&nn::Mlp::epochs>)
+      .def("updates", &get<&nn::Mlp::updates>)
+      .def("skipped_updates", &get<&nn::Mlp::skipped_updates>)
+      .def("loss_scale", &get<&nn::Mlp::loss_scale>)
+      .def("kernel", [](Model& model) { return get<&nn::Mlp::kernel>(model).name; })
+      .def("memory", &memory);
+}
+
+}  // namespace hone::python

@@ -1,0 +1,71 @@
+"""Runs SciPy's own installed tests with its functions replaced by hone's.
+
+Each deliberate difference must fail, and docs/python.md explains it.
+"""
+
+import sys
+from pathlib import Path
+
+import hone
+import pytest
+import scipy.linalg
+
+FUNCTIONS = ("solve", "lstsq", "lu_factor", "lu_solve", "cho_factor", "cho_solve")
+FOLDER = Path(scipy.linalg.__file__).parent / "tests"
+MODULES = ("test_basic", "test_decomp_lu", "test_decomp_cholesky", "test_batch")
+
+
+def difference(item):
+    given = item.callspec.params if hasattr(item, "callspec") else {}
+    if item.originalname == "test_ill_condition_warning":
+        dense = ("symmetric", "hermitian", "positive definite", "general", None)
+        return given["structure"] in dense and "bad scaling alone is no cause for doubt"
+    if item.originalname == "test_overwrite_args":
+        destroys = given["overwrite_kw"].get("overwrite_a") and given["a_order"] == "F"
+        return destroys and given["a_dtype"] is float and "a is never changed"
+    return False
+
+
+class WithHone:
+    """The namespace `scipy.linalg`, as the tests see it. hone itself still sees SciPy's."""
+
+    def __getattr__(self, name):
+        return getattr(hone if name in FUNCTIONS else scipy.linalg, name)
+
+
+def names_in(code):
+    inner = (names_in(constant) for constant in code.co_consts if hasattr(constant, "co_names"))
+    return set(code.co_names).union(*inner)
+
+
+def point_at_hone(item):
+    """Returns whether the test calls any of the functions."""
+    for name in FUNCTIONS:
+        if getattr(item.module, name, None) is getattr(scipy.linalg, name):
+            setattr(item.module, name, getattr(hone, name))
+    if getattr(item.module, "linalg", None) is scipy.linalg:
+        item.module.linalg = WithHone()
+    used = names_in(item.function.__code__)
+    given = item.callspec.params if hasattr(item, "callspec") else {}
+    for key, value in given.items():
+        first = value[0] if isinstance(value, tuple) and value else value
+        for name in FUNCTIONS:
+            if first is getattr(scipy.linalg, name):
+                ours = getattr(hone, name)
+                given[key] = ours if first is value else (ours, *value[1:])
+                used.add(name)
+    return item.cls is not None and item.cls.__name__ == "TestLUFactor" or used & set(FUNCTIONS)
+
+
+class Plugin:
+    def pytest_collection_modifyitems(self, items):
+        items[:] = [item for item in items if point_at_hone(item)]
+        for item in items:
+            if reason := difference(item):
+                item.add_marker(pytest.mark.xfail(reason=reason, strict=True))
+
+
+if __name__ == "__main__":
+    files = [str(FOLDER / f"{module}.py") for module in MODULES]
+    quiet = ["-q", "-p", "no:cacheprovider", "-W", "ignore::pytest.PytestUnknownMarkWarning"]
+    sys.exit(pytest.main([*quiet, "-c", "/dev/null", *files, *sys.argv[1:]], [Plugin()]))
