@@ -5,7 +5,8 @@
 {
   library_packages=(g++ cmake make libeigen3-dev nlohmann-json3-dev)
   example_packages=(libcli11-dev libcsv-dev zlib1g-dev)
-  test_packages=(ninja-build doctest-dev libmpfr-dev libgmp-dev liblapacke-dev python3-numpy python3-scipy dataset-fashion-mnist)
+  test_packages=(ninja-build doctest-dev libmpfr-dev libgmp-dev liblapacke-dev liblapack-test gfortran python3-numpy python3-scipy dataset-fashion-mnist)
+  python_packages=(python3-dev python3-venv ninja-build git)
   benchmark_packages=(libbenchmark-dev zlib1g-dev dataset-fashion-mnist)
   clang_packages=(clang libclang-rt-dev libomp-dev)
   cuda_packages=(libboost-context-dev)
@@ -68,6 +69,15 @@ python_with_torch() {
     return 1
   fi
   echo "$python"
+}
+
+# Usage: install_wheel FOLDER [PACKAGE...]. Builds hone's wheel, and installs it in a new virtual
+# environment there.
+install_wheel() {
+  install_packages "${library_packages[@]}" "${python_packages[@]}"
+  python3 -m venv --clear "$1"
+  "$1/bin/pip" wheel --quiet --no-deps --wheel-dir "$1" .
+  "$1/bin/pip" install --quiet "$1"/hone-*.whl "${@:2}"
 }
 
 # Usage: build FOLDER [CMAKE OPTION...]. Builds what the array `targets` names, or everything.

@@ -144,24 +144,33 @@ if(Python3_FOUND AND NOT HONE_SANITIZERS)
   add_test(NAME structure COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/tree/structure_test.py)
 endif()
 
+# NumPy and SciPy judge the programs, independently of hone. The first python3 on the path may not
+# be the one that has them.
+find_program(HONE_PATH_PYTHON python3)
+set(python "")
+foreach(candidate ${HONE_PATH_PYTHON} /usr/bin/python3)
+  execute_process(COMMAND ${candidate} -c "import numpy, scipy"
+    RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+  if(status EQUAL 0)
+    set(python ${candidate})
+    break()
+  endif()
+endforeach()
+
+if(HONE_BUILD_COMPILED AND TARGET hone-lapack)
+  foreach(script contract programs)
+    add_test(NAME lapack/${script} COMMAND ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/lapack/${script}_test.py)
+    set_tests_properties(lapack/${script} PROPERTIES
+      ENVIRONMENT HONE_LAPACK=$<TARGET_FILE:hone-lapack>
+      DISABLED $<NOT:$<BOOL:${python}>>)
+  endforeach()
+endif()
+
 if(HONE_BUILD_EXAMPLES)
   # tests/fuzz/run.sh links this with libFuzzer. This is for clang-tidy.
   add_library(fuzz-target OBJECT EXCLUDE_FROM_ALL fuzz/readers.cpp)
   hone_configure_program(fuzz-target)
   target_link_libraries(fuzz-target PRIVATE matrix-files)
-
-  # NumPy and SciPy read and write the files, independently of hone. The first python3 on the path
-  # may not be the one that has them.
-  find_program(HONE_PATH_PYTHON python3)
-  set(python "")
-  foreach(candidate ${HONE_PATH_PYTHON} /usr/bin/python3)
-    execute_process(COMMAND ${candidate} -c "import numpy, scipy"
-      RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
-    if(status EQUAL 0)
-      set(python ${candidate})
-      break()
-    endif()
-  endforeach()
 
   set(scripts hone-solve/command_line hone-solve/tables hone-train/command_line)
   if(NOT HONE_SANITIZERS)

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import hone
+import numpy as np
 import pytest
 import scipy.linalg
 
@@ -23,7 +24,19 @@ def difference(item):
     if item.originalname == "test_overwrite_args":
         destroys = given["overwrite_kw"].get("overwrite_a") and given["a_order"] == "F"
         return destroys and given["a_dtype"] is float and "a is never changed"
+    if item.originalname == "test_solve" and "tcode_a" in given:
+        a, b = given["tcode_a"], given["tcode_b"]
+        solved = a not in "SUVO" and b not in "VO" and can_combine(a, b)
+        return solved and not set(a + b).isdisjoint("SUMm") and "text and times are no numbers"
     return False
+
+
+def can_combine(*types):
+    try:
+        np.result_type(*types)
+    except TypeError:
+        return False
+    return True
 
 
 class WithHone:

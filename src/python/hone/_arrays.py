@@ -15,6 +15,10 @@ Scalar: TypeAlias = np.dtype[Any]
 SCALARS = {letter: np.dtype(letter) for letter in "fdFD"}
 
 
+class NotNumbers(TypeError, ValueError):
+    """SciPy raises one or the other, depending on the types that meet."""
+
+
 def numbers(values: ArrayLike) -> Array:
     if type(values) is not np.ndarray:
         if scipy.sparse.issparse(values):
@@ -23,7 +27,7 @@ def numbers(values: ArrayLike) -> Array:
             raise ValueError("masked arrays are not supported")
     array = np.asarray(values)
     if array.dtype.kind not in "biufc":
-        raise ValueError(f"{array.dtype} arrays are not supported: they must hold numbers")
+        raise NotNumbers(f"{array.dtype} arrays are not supported: they must hold numbers")
     return array
 
 

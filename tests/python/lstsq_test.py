@@ -1,0 +1,79 @@
+import hone
+import numpy as np
+import pytest
+import scipy.linalg
+from systems import SCALARS, assert_close, integers
+
+
+def fit_with_residual(scalar):
+    """Each row comes twice, so opposite errors in the two are orthogonal to the columns."""
+    half, x = integers((100, 12), scalar), integers((12, 2), scalar)
+    errors = integers((100, 2), scalar)
+    a, residual = np.vstack([half, half]), np.vstack([errors, -errors])
+    return a, a @ x + residual, x, (np.abs(residual) ** 2).sum(0)
+
+
+@pytest.mark.parametrize("scalar", SCALARS)
+@pytest.mark.parametrize("order", "CF")
+def test_all_four_results(scalar, order):
+    a, b, x, squares = fit_with_residual(scalar)
+    found, residues, rank, s = hone.lstsq(np.array(a, order=order), b)
+    assert_close(found, x, a)
+    assert rank == 12
+    rounding = len(a) * np.finfo(scalar).eps
+    np.testing.assert_allclose(residues, squares, rtol=rounding)
+    np.testing.assert_allclose(s, scipy.linalg.svdvals(a), rtol=rounding)
+
+
+@pytest.mark.parametrize("precision", ["int16", "fp16", "fp32", "fp64"])
+def test_each_precision_without_fallback(precision):
+    a, b, x, _ = fit_with_residual(float)
+    found, *_, report = hone.lstsq(a, b, precision=precision, fallback=False, return_report=True)
+    assert report.ok and report.precision == precision
+    assert_close(found, x, a)
+
+
+def test_a_wide_matrix_gives_the_least_norm():
+    a = integers((10, 40))
+    x = a.T @ integers((10,))
+    assert_close(hone.lstsq(a, a @ x)[0], x, a)
+
+
+def test_a_repeated_column_shares_its_coefficient():
+    a, x = integers((50, 4)), np.array([2.0, 3, 4, 5])
+    found, residues, rank, _ = hone.lstsq(np.column_stack([a, a[:, 0]]), a @ x)
+    assert_close(found, np.array([1.0, 3, 4, 5, 1]), a)
+    assert rank == 4 and residues.size == 0
+
+
+def test_cond_is_honoured():
+    a, b = np.diag([1, 1e-3, 1e-6]), np.ones(3)
+    found, _, rank, _ = hone.lstsq(a, b, cond=1e-4)
+    assert rank == 2 and found == pytest.approx([1, 1e3, 0])
+    assert hone.lstsq(a, b, cond=1e-12, return_report=True)[2] == 3
+    with pytest.raises(ValueError, match="cannot be honoured"):
+        hone.lstsq(a, b, cond=1e-4, precision="fp32")
+
+
+def test_singular_values_of_a_changed_matrix_are_refused():
+    a = integers((20000, 10))
+    s = hone.lstsq(a, a[:, 0])[3]
+    a[17, 3] += 1
+    with pytest.raises(RuntimeError, match="has changed"):
+        np.asarray(s)
+
+
+def test_regression_of_a_weighted_mean():
+    fit = hone.regress([[1], [1], [1], [1]], [1, 2, 5, 100], weights=[1, 2, 1, 0])
+    assert fit.x == pytest.approx([2.5])
+    assert fit.residual_norm == pytest.approx(3)
+    assert fit.degrees_of_freedom == 2
+    assert fit.covariance == pytest.approx(np.array([[9 / 2 / 4]]))
+    assert fit.standard_errors == pytest.approx([np.sqrt(9 / 8)])
+
+
+def test_regression_with_a_ridge():
+    fit = hone.regress([[1], [1]], [3, 5], ridge=2, statistics=False)
+    assert fit.x == pytest.approx([2]) and fit.covariance is None
+    with pytest.raises(ValueError, match="weight"):
+        hone.regress([[1], [1]], [3, 5], weights=[1, -1])

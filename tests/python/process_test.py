@@ -1,0 +1,116 @@
+"""hone as a guest: memory, threads, signals and fork."""
+
+import os
+import subprocess
+import sys
+import textwrap
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import hone
+import numpy as np
+import pytest
+from systems import assert_close, general, integers
+
+PRELUDE = """
+import os, resource, signal, threading
+import hone, numpy as np, threadpoolctl
+rng = np.random.default_rng(0)
+"""
+
+
+def in_new_process(program):
+    """With four threads, however many cores there are."""
+    return subprocess.run(
+        [sys.executable, "-c", PRELUDE + textwrap.dedent(program)],
+        env={**os.environ, "OMP_NUM_THREADS": "4", "OPENBLAS_NUM_THREADS": "1"},
+        stdout=subprocess.PIPE,
+        text=True,
+        check=True,
+        timeout=300,
+    ).stdout.split()
+
+
+@pytest.mark.parametrize("matrix", ["a", "a.T", "a[1:, 1:]"])
+def test_the_matrix_is_not_copied(matrix):
+    """The factors are half the size of A."""
+    (growth,) = in_new_process(f"""
+        a = rng.random((3000, 3000))
+        peak = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+        before = peak()
+        hone.solve({matrix}, np.ones(len({matrix})), precision="fp32", fallback=False)
+        print((peak() - before) / a.nbytes)
+        """)
+    assert 0.4 < float(growth) < 1
+
+
+def test_other_threads_run_during_a_solve():
+    """With so long an interval, this thread only gets the GIL when the other lets it go."""
+    a, b = general(1500), np.ones(1500)
+    phases = []
+    solver = threading.Thread(target=lambda: hone.solve(a, b, progress=phases.append))
+    seen = set()
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1000)
+    try:
+        solver.start()
+        while solver.is_alive():
+            seen.add(len(phases))
+            solver.join(1e-4)
+    finally:
+        sys.setswitchinterval(interval)
+    assert any(0 < count < len(phases) for count in seen)
+
+
+def test_threads_may_share_factors():
+    a = general(200)
+    kept = hone.Lu(a)
+    solutions = [integers((200,), seed=seed) for seed in range(16)]
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(lambda x: kept.solve(a @ x), solutions))
+    assert_close(np.array(found), np.array(solutions), a)
+
+
+def test_ctrl_c_cancels_and_the_next_solve_works():
+    printed = in_new_process("""
+        a = rng.random((1500, 1500))
+        phases = []
+        def listen(progress):
+            phases.append(progress.phase)
+            signal.raise_signal(signal.SIGINT)
+        try:
+            hone.solve(a, a[:, 0], progress=listen)
+        except KeyboardInterrupt:
+            print(*phases, hone.solve(a, a[:, 0])[0].round(6))
+        """)
+    assert printed == ["factoring", "1.0"]
+
+
+def test_a_listener_can_cancel():
+    with pytest.raises(hone.SolveError, match="cancelled"):
+        hone.solve(general(600), np.ones(600), progress=lambda _: False)
+
+
+@pytest.mark.parametrize("user_api", [None, "blas", "openmp"])
+def test_threadpoolctl_is_obeyed(user_api):
+    """OpenMP starts its threads when they are first wanted, and keeps them."""
+    printed = in_new_process(f"""
+        a = rng.random((1000, 1000))
+        for limit in (1, 2, None):
+            with threadpoolctl.threadpool_limits(limit, {user_api!r}):
+                hone.solve(a, a[:, 0])
+            print(len(os.listdir("/proc/self/task")))
+        """)
+    assert printed == ["1", "2", "4"]
+
+
+def test_a_child_can_solve_after_fork():
+    printed = in_new_process("""
+        a = rng.random((1000, 1000))
+        kept = hone.Lu(a)
+        if os.fork() == 0:
+            print(hone.solve(a, a[:, 0])[0].round(6), kept.solve(a[:, 0])[0].round(6), flush=True)
+            os._exit(0)
+        print(os.wait()[1])
+        """)
+    assert printed == ["1.0", "1.0", "0"]
