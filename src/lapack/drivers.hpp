@@ -114,13 +114,15 @@ bool meets_mixed_bound(const Call<T>& call, Matrix<T> x) {
     return true;
   }
   Matrix<T> a = detail::as_eigen(call.a);
+  Matrix<T> r = detail::as_eigen(call.b);
   if (call.triangle) {
     const Matrix<T> lower = call.triangle == Triangle::lower ? a : Matrix<T>(a.adjoint());
     a = lower.template selfadjointView<Eigen::Lower>();
     a.diagonal() = lower.diagonal().real();
+    subtract_product<T>(*call.triangle, call.a, view(x), view(r));
+  } else {
+    subtract_product<T>(false, call.a, view(x), view(r));
   }
-  Matrix<T> r = detail::as_eigen(call.b);
-  subtract_product<T>(false, view(a), view(x), view(r));
   const auto norms = [](const Matrix<T>& columns) -> Eigen::ArrayXd {
     return (columns.real().cwiseAbs() + columns.imag().cwiseAbs()).colwise().maxCoeff();
   };

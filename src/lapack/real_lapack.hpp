@@ -6,6 +6,7 @@
 #include <complex>
 #include <cstdio>
 #include <cstdlib>
+#include <hone/core/options.hpp>
 #include <hone/core/view.hpp>
 
 namespace hone::lapack {
@@ -61,6 +62,21 @@ void subtract_product(bool adjoint, MatrixView<const T> a, MatrixView<T> x, Matr
   const T one = 1;
   call_real<gemm>(adjoint ? "C" : "N", "N", &m, &n, &k, &minus_one, a.data(), &lda, x.data(), &ldx,
                   &one, r.data(), &ldr, Length{1}, Length{1});
+}
+
+/// The same for one triangle of a Hermitian matrix.
+template <class T>
+void subtract_product(Triangle triangle, MatrixView<const T> a, MatrixView<T> x, MatrixView<T> r) {
+  constexpr Name hemm = std::is_same_v<T, double> ? Name("dsymm_") : Name("zhemm_");
+  const auto m = static_cast<int>(r.rows());
+  const auto n = static_cast<int>(r.cols());
+  const auto lda = static_cast<int>(a.leading_dimension());
+  const auto ldx = static_cast<int>(x.leading_dimension());
+  const auto ldr = static_cast<int>(r.leading_dimension());
+  const T minus_one = -1;
+  const T one = 1;
+  call_real<hemm>("L", triangle == Triangle::lower ? "L" : "U", &m, &n, &minus_one, a.data(), &lda,
+                  x.data(), &ldx, &one, r.data(), &ldr, Length{1}, Length{1});
 }
 
 }  // namespace hone::lapack

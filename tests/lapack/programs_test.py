@@ -75,7 +75,7 @@ class LapacksOwn(unittest.TestCase):
             rows = re.findall(rf"^{routine}(?: +\S+){{3}} +(\d+) +\S+ +(.*)$", summary, re.M)
             taken = sum(int(calls) for calls, solver in rows if solver == "hone")
             declined = sum(int(calls) for calls, solver in rows if "vouch" in solver)
-            # Three of the nine to eleven kinds of matrix are singular, and one nearly so.
+            # A third of the matrices are singular, or nearly.
             self.assertGreater(taken, declined, summary)
 
     def test_real(self):

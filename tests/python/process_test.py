@@ -13,7 +13,7 @@ import pytest
 from systems import assert_close, general, integers
 
 PRELUDE = """
-import os, resource, signal, threading
+import os, signal
 import hone, numpy as np, threadpoolctl
 rng = np.random.default_rng(0)
 """
@@ -36,7 +36,7 @@ def test_the_matrix_is_not_copied(matrix):
     """The factors are half the size of A."""
     (growth,) = in_new_process(f"""
         a = rng.random((3000, 3000))
-        peak = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+        peak = lambda: 1024 * int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
         before = peak()
         hone.solve({matrix}, np.ones(len({matrix})), precision="fp32", fallback=False)
         print((peak() - before) / a.nbytes)
@@ -98,10 +98,11 @@ def test_threadpoolctl_is_obeyed(user_api):
         a = rng.random((1000, 1000))
         for limit in (1, 2, None):
             with threadpoolctl.threadpool_limits(limit, {user_api!r}):
+                before = len(os.listdir("/proc/self/task"))
                 hone.solve(a, a[:, 0])
-            print(len(os.listdir("/proc/self/task")))
+                print(len(os.listdir("/proc/self/task")) - before)
         """)
-    assert printed == ["1", "2", "4"]
+    assert printed == ["0", "1", "2"]
 
 
 def test_a_child_can_solve_after_fork():

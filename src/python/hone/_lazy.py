@@ -32,6 +32,11 @@ class LazyArray(NDArrayOperatorsMixin):
         values.flags.writeable = False
         return values
 
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """NumPy's own Python code asks `isinstance` before it treats something as an array."""
+        return np.ndarray
+
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         return np.array(self._values, dtype, copy=copy)
 
