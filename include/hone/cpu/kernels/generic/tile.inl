@@ -13,9 +13,22 @@ HONE_INLINE void prefetch_output(const TileOutput<Real>& out, std::size_t vector
   }
 }
 
+/// The right operand streams from the L2 cache. A Xeon's own prefetcher falls behind it, which
+/// costs a quarter of the rate.
+template <class Product, class Real>
+HONE_INLINE void prefetch_right(const Tile<Real>& tile, Index k) {
+  constexpr Index steps_ahead = 16;
+  constexpr int vectors_in_line = 64 / vector_bytes;
+  HONE_UNROLL
+  for (int v = 0; v < Product::vectors; v += vectors_in_line) {
+    __builtin_prefetch(tile.right + ((k + steps_ahead) * Product::vectors + v) * lanes<Real>);
+  }
+}
+
 template <class Product, class Real>
 HONE_INLINE void add_outer_product(const Tile<Real>& tile, Index k, TileOf<Product>& sums) {
   using Word = typename Product::Word;
+  prefetch_right<Product>(tile, k);
   std::array<Vector<Word>, Product::vectors> right;
   HONE_UNROLL
   for (int v = 0; v < Product::vectors; ++v) {
