@@ -1,9 +1,11 @@
-// The choice of the next rung as a table, and the table of precisions that it reads.
+// When a rung is given up, the choice of the next as a table, and the table of precisions that it
+// reads.
 
 #include <doctest/doctest.h>
 
 #include <hone/formats/float.hpp>
 #include <hone/formats/traits.hpp>
+#include <hone/refine/monitor.hpp>
 #include <hone/solve/next_rung.hpp>
 #include <limits>
 
@@ -25,9 +27,37 @@ void check_row(hone::Precision precision) {
   CHECK(row.max_exponent == Limits::max_exponent - 1);
 }
 
+/// The step at which a rung is given up, if the error stands still for `plateau` steps from step
+/// `first` on, and otherwise falls tenfold in each. Zero if it converges.
+int step_of_giving_up(int first, int plateau, double affordable_steps) {
+  const hone::Options options;
+  hone::Attempt attempt;
+  hone::detail::ConvergenceMonitor monitor;
+  monitor.start(options, attempt, affordable_steps);
+  double distance = 1e12;
+  for (int step = 0; distance > 1; ++step) {
+    monitor.record({.distance = distance, .weighings = first > 0 && step >= first ? 1 : 0});
+    if (monitor.reason_to_stop()) {
+      return step;
+    }
+    monitor.begin_step();
+    distance /= step >= first && step < first + plateau ? 1 : 10;
+  }
+  return 0;
+}
+
 }  // namespace
 
 TEST_SUITE_BEGIN("next-rung");
+
+TEST_CASE("a short plateau is waited out where factoring again is dear, also once the goal moves") {
+  constexpr double dear = 45;
+  constexpr double cheap = 10;
+  CHECK(step_of_giving_up(0, 5, dear) == 0);
+  CHECK(step_of_giving_up(10, 5, dear) == 0);
+  CHECK(step_of_giving_up(0, 100, dear) == 8);
+  CHECK(step_of_giving_up(0, 5, cheap) == 3);
+}
 
 TEST_CASE("what follows each kind of failure") {
   using enum hone::Precision;

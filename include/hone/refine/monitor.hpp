@@ -82,9 +82,12 @@ class ConvergenceMonitor {
   }
 
  private:
-  /// GMRES often starts slowly, so it gets this share of the affordable steps without question.
+  /// GMRES often starts slowly, and again when the goal moves. It gets this share of the affordable
+  /// steps without question.
   static constexpr double grace = 0.2;
-  static constexpr double short_grace = 0.05;
+  /// At a standstill it gets no more than these, in which it finds the few small singular values
+  /// that one large random matrix in five has.
+  static constexpr double plateau_steps = 8;
   static constexpr int least_steps_judged = 3;
 
   /// A rung that the caller named is never judged so soon: GMRES may yet come off the plateau.
@@ -97,9 +100,10 @@ class ConvergenceMonitor {
 
   /// Extrapolates the contraction of the later half of the steps.
   bool too_slow() const {
-    const double patience = at_a_standstill() ? short_grace : grace;
+    const double patience =
+        std::min(grace * affordable_steps_, at_a_standstill() ? plateau_steps : infinity);
     const int judged = steps() - judged_from_;
-    if (judged < least_steps_judged || steps() < patience * affordable_steps_) {
+    if (judged < least_steps_judged || judged < patience || on_last_rung()) {
       return false;
     }
     const int window = (judged + 1) / 2;
