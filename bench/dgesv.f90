@@ -1,4 +1,4 @@
-! Knows nothing of hone. Prints the seconds that dgesv takes at order 8000, and the largest error.
+! Knows nothing of hone. Prints the seconds that dgesv takes on a new matrix, and the largest error.
 program time_dgesv
   use iso_fortran_env, only: int64
   implicit none

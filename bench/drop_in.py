@@ -27,7 +27,7 @@ def race(name: str, ours: Contender, theirs: Contender) -> None:
     runs = [(*ours(), *theirs()) for _ in range(PAIRS)]
     seconds, error, peer_seconds, peer_error = map(statistics.median, zip(*runs, strict=True))
     print(
-        f"{name}: {seconds:.3f} s against {peer_seconds:.3f} s, {peer_seconds / seconds:.2f}x; "
+        f"{name}: {seconds:.3g} s against {peer_seconds:.3g} s, {peer_seconds / seconds:.2f}x; "
         f"errors {error:.1e} and {peer_error:.1e}"
     )
 

@@ -76,7 +76,8 @@ python_with_torch() {
 install_wheel() {
   install_packages "${library_packages[@]}" "${python_packages[@]}"
   python3 -m venv --clear "$1"
-  "$1/bin/pip" wheel --quiet --no-deps --wheel-dir "$1" .
+  # By the name that CMake gives the compiler, so that ccache knows the objects.
+  CXX=${CXX:-c++} "$1/bin/pip" wheel --quiet --no-deps --wheel-dir "$1" .
   "$1/bin/pip" install --quiet "$1"/hone-*.whl "${@:2}"
 }
 

@@ -12,26 +12,32 @@ namespace {
 
 using Complex = std::complex<double>;
 
-/// From races against OpenBLAS on two cores. With more right-hand sides, checking them costs more
-/// than the factorization saves.
-bool hone_is_faster(Method method, Size size) {
-  constexpr int least_lu_order = 512;
-  constexpr int least_cholesky_order = 2048;
-  constexpr double least_fit_flops = 2e8;
-  constexpr int order_for_each_column = 128;
+/// From races against OpenBLAS on two cores of a Xeon. With more right-hand sides, checking them
+/// costs more than the factorization saves.
+bool hone_is_faster(Method method, Size size, bool is_complex) {
+  constexpr int least_real_lu_order = 512;
+  constexpr int least_real_cholesky_order = 1024;
+  constexpr int least_complex_order = 2048;
+  constexpr int least_fit_order = 16;
+  constexpr double least_fit_flops = 2e7;
+  constexpr int order_for_each_column = 512;
   const int order = std::min(size.rows, size.cols);
   if (size.right_hand_sides > std::max(order / order_for_each_column, 1)) {
     return false;
   }
   if (method == Method::qr) {
-    return 2.0 * size.rows * size.cols * order >= least_fit_flops;
+    return order >= least_fit_order && 2.0 * size.rows * size.cols * order >= least_fit_flops;
   }
-  return order >= (method == Method::lu ? least_lu_order : least_cholesky_order);
+  if (is_complex) {
+    return order >= least_complex_order;
+  }
+  return order >= (method == Method::lu ? least_real_lu_order : least_real_cholesky_order);
 }
 
 struct Request {
   Method method;
   Size size;
+  bool is_complex;
   /// Whether LAPACK would accept the arguments other than the sizes.
   bool valid;
   bool promises_factors;
@@ -43,7 +49,7 @@ Route offer_to_hone(const Request& request, const Take& take) {
   if (!request.valid || std::min({size.rows, size.cols, size.right_hand_sides}) <= 0) {
     return Route::nothing_to_solve;
   }
-  if (!settings().all_sizes && !hone_is_faster(request.method, size)) {
+  if (!settings().all_sizes && !hone_is_faster(request.method, size, request.is_complex)) {
     return Route::lapack_faster;
   }
   if (request.promises_factors && !settings().factors_unused) {
@@ -104,7 +110,7 @@ struct Square {
 
   Request request(Method method, bool promises_factors, int ldx) const {
     const bool valid = std::min({lda, ldb, ldx}) >= n && (uplo == nullptr || triangle_of(uplo));
-    return {method, {n, n, nrhs}, valid, promises_factors};
+    return {method, {n, n, nrhs}, std::is_same_v<T, Complex>, valid, promises_factors};
   }
 
   Call<T> call() const {
@@ -151,8 +157,8 @@ void serve_fit(const char* trans, const int* m, const int* n, const int* nrhs, T
     return take_fit<T>({{a, *m, *n, *lda}, {b, std::max(*m, *n), *nrhs, *ldb}},
                        adjoint ? Operation::adjoint : Operation::none);
   };
-  serve<Routine>({Method::qr, {*m, *n, *nrhs}, valid, true}, info, take, trans, m, n, nrhs, a, lda,
-                 b, ldb, work, lwork, info, Length{1});
+  serve<Routine>({Method::qr, {*m, *n, *nrhs}, std::is_same_v<T, Complex>, valid, true}, info, take,
+                 trans, m, n, nrhs, a, lda, b, ldb, work, lwork, info, Length{1});
 }
 
 }  // namespace
