@@ -46,7 +46,7 @@ class Keywords {
   /// Returns whether it was given.
   template <class Field>
   bool read(const char* name, Field& field) {
-    if (left_.size() == 0 || !left_.contains(name)) {
+    if (left_.empty() || !left_.contains(name)) {
       return false;
     }
     const nb::object value = left_.attr("pop")(name);
@@ -77,7 +77,7 @@ class Keywords {
   }
 
   void finish() const {
-    if (left_.size() > 0) {
+    if (!left_.empty()) {
       const nb::str name = nb::repr((*left_.begin()).first);
       throw nb::type_error(
           detail::concatenate("unexpected keyword argument ", name.c_str()).c_str());

@@ -21,7 +21,7 @@ struct Request {
 
 Request read_request(const nb::dict& given, const Options& defaults = {}) {
   Request request{defaults};
-  if (given.size() == 0) {
+  if (given.empty()) {
     return request;
   }
   Options& options = request.options;

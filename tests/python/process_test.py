@@ -73,6 +73,8 @@ def test_threads_may_share_factors():
 
 def test_ctrl_c_cancels_and_the_next_solve_works():
     printed = in_new_process("""
+        # A shell starts its background jobs with this signal ignored.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         a = rng.random((1500, 1500))
         phases = []
         def listen(progress):
