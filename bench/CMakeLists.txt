@@ -23,7 +23,7 @@ target_link_libraries(hone-bench PRIVATE
   hone-cpu-real hone-cpu-complex benchmark::benchmark eigen_peer matrix-files ${lapack}
   ${CMAKE_DL_LIBS})
 
-add_executable(hone-survey survey.cpp)
+add_executable(hone-survey survey.cpp critical_path.cpp)
 hone_configure_program(hone-survey)
 target_link_libraries(hone-survey PRIVATE hone-cpu-real)
 

@@ -39,3 +39,6 @@ printf '\nThe families of the accuracy suite:\n'
 
 printf '\nGrowth with the order:\n'
 "$folder/bin/hone-survey" growth
+
+printf '\nWork over the critical path:\n'
+"$folder/bin/hone-survey" parallelism

@@ -1,5 +1,5 @@
-// Measures hone against itself, as CSV: the data for two of the manual's plots, and the growth of
-// time and memory with the order.
+// Measures hone against itself, as CSV: the data for two of the manual's plots, the growth of
+// time and memory with the order, and the parallelism of a solve.
 
 #include <sys/resource.h>
 
@@ -10,6 +10,7 @@
 #include <iostream>
 #include <string_view>
 
+#include "critical_path.hpp"
 #include "systems.hpp"
 
 namespace {
@@ -75,6 +76,28 @@ void print_growth() {
   }
 }
 
+template <class Solve>
+void print_critical_path(std::string_view method, const System<double>& system,
+                         const Solve& solve) {
+  // No stage has many more tasks than there are threads, so this bounds the ratio too.
+  constexpr int threads = 256;
+  hone::Report report;
+  const auto [work, path] = time_tasks([&] { report = solve(system, hone::Cpu(threads)).report; });
+  std::cout << method << ',' << system.a.rows() << ',' << report.status << ',' << report.precision
+            << ',' << report.steps << ',' << work << ',' << path << ',' << work / path << '\n';
+}
+
+void print_parallelism() {
+  constexpr int n = 16384;
+  std::cout << "method,n,status,precision,steps,work,critical path,ratio\n";
+  print_critical_path("lu", uniform_system(n), [](const auto& system, hone::Cpu cpu) {
+    return hone::solve(system.a, system.b, {}, cpu);
+  });
+  print_critical_path("cholesky", definite_system(n), [](const auto& system, hone::Cpu cpu) {
+    return hone::solve_spd(system.a, system.b, {}, cpu);
+  });
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -85,8 +108,10 @@ int main(int argc, char** argv) try {
     print_map();
   } else if (subject == "growth") {
     print_growth();
+  } else if (subject == "parallelism") {
+    print_parallelism();
   } else {
-    std::cerr << "Usage: hone-survey histories|map|growth\n";
+    std::cerr << "Usage: hone-survey histories|map|growth|parallelism\n";
     return 2;
   }
 } catch (const std::exception& error) {

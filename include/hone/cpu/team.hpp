@@ -1,21 +1,11 @@
-// The only place that starts threads: OpenMP's, or none without it.
+// Cuts work into tasks for threads.
 #pragma once
 
 #include <algorithm>
-#include <atomic>
-#include <exception>
 #include <utility>
 #include <vector>
 
-#ifdef _OPENMP
-#include <omp.h>
-
-#include "hone/cpu/fork.hpp"
-#endif
-
-#include "hone/core/float_scope.hpp"
-#include "hone/core/task_ref.hpp"
-#include "hone/cpu/memory.hpp"
+#include "hone/cpu/threads.hpp"
 
 namespace hone::detail {
 
@@ -112,37 +102,11 @@ class Team {
   /// About ten microseconds of work.
   static constexpr Index min_parallel_elements = 32768;
 
-  void run_in_parallel(Index count, TaskRef<Index, Scratch&> task) {
-    const TaskRef<>* side_task = std::exchange(side_task_, nullptr);
-    std::atomic<Index> next{0};
-    std::atomic<std::size_t> joined{0};
-    std::atomic<bool> failed{false};
-    std::exception_ptr failure;
-    const Subnormals subnormals = FloatScope::current_subnormals();
-    // Threads that start here inherit this environment, and later serve the caller's own regions.
-    const FloatScope inherited = FloatScope::of_caller();
+  void run_in_parallel([[maybe_unused]] Index count,
+                       [[maybe_unused]] TaskRef<Index, Scratch&> task) {
 #ifdef _OPENMP
-#pragma omp parallel num_threads(size())
+    run_job({count, task, std::exchange(side_task_, nullptr), scratch_});
 #endif
-    {
-      const FloatScope scope(subnormals);
-      const std::size_t member = joined++;
-      try {
-        if (member == 0 && side_task != nullptr) {
-          (*side_task)();
-        }
-        for (Index number = next++; number < count; number = next++) {
-          task(number, scratch_[member]);
-        }
-      } catch (...) {
-        if (!failed.exchange(true)) {
-          failure = std::current_exception();
-        }
-      }
-    }
-    if (failure) {
-      std::rethrow_exception(failure);
-    }
     // Whichever thread takes the largest task next time, it will not have to allocate.
     const Index largest = std::ranges::max_element(scratch_, {}, &Scratch::bytes)->bytes();
     for (Scratch& scratch : scratch_) {
