@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <array>
 #include <cstdio>
 #include <hone/cpu/cpu.hpp>
 #include <map>
@@ -92,6 +93,20 @@ std::string ask_openblas(const char* function) {
   return query == nullptr ? "not OpenBLAS" : query();
 }
 
+/// MKL is preloaded, in front of the library that was linked.
+void describe_lapack() {
+  if (const auto query =
+          reinterpret_cast<void (*)(char*, int)>(dlsym(RTLD_DEFAULT, "MKL_Get_Version_String"))) {
+    constexpr int longest = 255;
+    std::array<char, longest + 1> version{};
+    query(version.data(), longest);
+    benchmark::AddCustomContext("LAPACK", version.data());
+    return;
+  }
+  benchmark::AddCustomContext("LAPACK", ask_openblas("openblas_get_config"));
+  benchmark::AddCustomContext("LAPACK kernels", ask_openblas("openblas_get_corename"));
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -102,8 +117,7 @@ int main(int argc, char** argv) try {
   const hone::Cpu cpu;
   benchmark::AddCustomContext("hone kernels", std::string(cpu.instruction_set()));
   benchmark::AddCustomContext("hone threads", std::to_string(cpu.threads()));
-  benchmark::AddCustomContext("LAPACK", ask_openblas("openblas_get_config"));
-  benchmark::AddCustomContext("LAPACK kernels", ask_openblas("openblas_get_corename"));
+  describe_lapack();
   register_convert_benchmarks();
   register_gemm_benchmarks();
   register_solve_benchmarks();

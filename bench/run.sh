@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Races hone against the fastest LAPACK, Eigen and oneDNN, and prints the table of ratios. Run nothing
+# Races hone against the fastest LAPACK, MKL, Eigen and oneDNN, and prints the table of ratios. Run nothing
 # else meanwhile. Arguments go to Google Benchmark, for example --benchmark_filter='lu n=8192'.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -26,6 +26,13 @@ echo "Timing. It takes half an hour on two cores, and 16 GB."
 if grep -qs avx512f /proc/cpuinfo; then
   printf '\nWith AVX2 forced on both sides, where the target is 1.8:\n'
   HONE_ISA=avx2 OPENBLAS_CORETYPE=Haswell "${race[@]}" --benchmark_filter='lu n=8192/(hone|dgesv)'
+fi
+printf '\nAgainst MKL:\n'
+if mkl=$(intel_lapack); then
+  # With OpenMP's threads, as hone has, so that neither spins while the other is timed.
+  LD_PRELOAD=$mkl MKL_THREADING_LAYER=GNU "${race[@]}" --benchmark_filter='^(lu|cholesky) n=(4096|8192)/(hone|dgesv|dposv)'
+else
+  echo "No rows: conda-forge's MKL could not be installed."
 fi
 echo
 if python=$(python_with_torch); then

@@ -61,6 +61,15 @@ fastest_lapack() {
   fi
 }
 
+# Prints the path of conda-forge's MKL. Fails if it cannot be had.
+intel_lapack() {
+  if [[ ! -d build/mkl ]]; then
+    install_from_conda_forge build/mkl mkl >&2 || return 1
+  fi
+  local libraries=("$PWD"/build/mkl/lib/libmkl_rt.so*)
+  echo "${libraries[0]}"
+}
+
 # Prints the path of a Python that has PyTorch and safetensors: HONE_TORCH_PYTHON, or conda-forge's.
 python_with_torch() {
   local python=${HONE_TORCH_PYTHON:-$PWD/build/pytorch/bin/python}

@@ -72,23 +72,38 @@ MatrixXd multiply(hone::Cpu& cpu, Precision precision, const MatrixXd& a, const 
   return result.values();
 }
 
-/// Each element of an int16 operand is off by at most half of its scale, and the rest is FP32.
-MatrixXd int16_error_bound(const MatrixXd& a, const MatrixXd& b) {
-  const auto half_scales = [](const MatrixXd& lines) -> Eigen::VectorXd {
-    return (lines.rowwise().norm() / 46000)
-               .cwiseMax(lines.cwiseAbs().rowwise().maxCoeff() / 32767) /
-           2;
+const hone::detail::TileKernel<float>& kernel_of(const std::string& set, Precision precision) {
+  return hone::detail::select_kernels(set).tiles[hone::detail::index_of(precision)];
+}
+
+bool has_int16(const std::string& set) {
+  return set.starts_with("avx") || set == "amx" || set == "neon_i8mm";
+}
+
+bool has_bf16(const std::string& set) {
+  return set == "avx512_bf16" || set == "amx" || set.starts_with("neon_");
+}
+
+/// Each element of an int16 operand is off by at most half of its scale, and the rest is FP32. A
+/// product of slices also lacks that of the low bytes, each of which is at most 128 scales.
+MatrixXd int16_error_bound(const MatrixXd& a, const MatrixXd& b, bool sliced) {
+  const auto scales = [&](const MatrixXd& lines) -> Eigen::VectorXd {
+    const Eigen::VectorXd largest = lines.rowwise().maxCoeff();
+    return sliced ? Eigen::VectorXd(largest / 32639)
+                  : (lines.rowwise().norm() / 46000).cwiseMax(largest / 32767);
   };
   MatrixXd bound = MatrixXd::Zero(a.rows(), b.cols());
   for (Index k = 0; k < a.cols(); k += 256) {
     const Index depth = std::min<Index>(256, a.cols() - k);
     const MatrixXd left = a.middleCols(k, depth).cwiseAbs();
     const MatrixXd right = b.middleRows(k, depth).cwiseAbs();
-    const MatrixXd left_high = left.colwise() + half_scales(left);
-    const MatrixXd right_high = right.rowwise() + half_scales(right.transpose()).transpose();
-    const long double fp32_error = static_cast<double>(depth + 16) * u32;
-    bound += ((1 + fp32_error) * exact_product(left_high, right_high) - exact_product(left, right))
-                 .cast<double>();
+    const Eigen::VectorXd r = scales(left);
+    const Eigen::RowVectorXd c = scales(right.transpose());
+    const MatrixXd left_high = left.colwise() + r / 2;
+    const MatrixXd right_high = right.rowwise() + c / 2;
+    const double fp32_error = static_cast<double>(depth + 16) * u32;
+    bound += (1 + fp32_error) * left_high.lazyProduct(right_high) - left.lazyProduct(right);
+    bound += (sliced ? 128.0 * 128 * static_cast<double>(depth) : 0) * r.lazyProduct(c);
   }
   return bound;
 }
@@ -96,14 +111,44 @@ MatrixXd int16_error_bound(const MatrixXd& a, const MatrixXd& b) {
 void check_int16(const MatrixXd& wide_a, const MatrixXd& wide_b, unsigned layouts) {
   const MatrixXd a = wide_a.cast<float>().cast<double>();
   const MatrixXd b = wide_b.cast<float>().cast<double>();
-  const MatrixXd exact = exact_product(a, b).cast<double>();
-  const MatrixXd bound = int16_error_bound(a, b);
+  // Each product of two floats is exact, and the sums err by 2⁻²⁹ of the FP32 bound.
+  const MatrixXd exact = a.lazyProduct(b);
+  const std::array bounds{int16_error_bound(a, b, false), int16_error_bound(a, b, true)};
   for (const std::string& set : instruction_sets()) {
     INFO(set, ", ", a.rows(), " x ", b.cols(), " x ", a.cols());
     hone::Cpu cpu = cpu_with(set);
     const MatrixXd error = multiply<float>(cpu, Precision::int16, a, b, layouts) - exact;
-    CHECK((error.array().abs() <= bound.array()).all());
+    CHECK((error.array().abs() <= bounds[slices_bytes(set) ? 1 : 0].array()).all());
   }
+}
+
+/// The integers 256 h + l from random bytes, or the largest for seed zero. A slab starts with
+/// 32639, so that its scale is one.
+std::array<MatrixXd, 2> high_and_low_bytes(Index rows, Index cols, std::uint64_t seed) {
+  std::array bytes{integers(rows, cols, 126, seed),
+                   MatrixXd(integers(rows, cols, 128, seed + 1).cwiseMin(127))};
+  for (MatrixXd& byte : bytes) {
+    for (Index k = 0; k < cols; k += seed == 0 ? 1 : 256) {
+      byte.col(k).setConstant(127);
+    }
+  }
+  return bytes;
+}
+
+void check_slices(const std::string& set, const Shape& shape, std::uint64_t seed,
+                  unsigned layouts) {
+  const auto [a_high, a_low] = high_and_low_bytes(shape.m, shape.k, seed);
+  const auto [b_high, b_low] = high_and_low_bytes(shape.n, shape.k, 3 * seed);
+  const MatrixXd a = 256 * a_high + a_low;
+  const MatrixXd b = (256 * b_high + b_low).transpose();
+  const MatrixXd expected = a.lazyProduct(b) - a_low.lazyProduct(b_low.transpose());
+  hone::Cpu cpu = cpu_with(set);
+  INFO(set, ", ", shape.m, " x ", shape.n, " x ", shape.k);
+  const MatrixXd error = multiply<float>(cpu, Precision::int16, a, b, layouts) - expected;
+  // A slab's exact sum is rounded to FP32, scaled twice, and added.
+  const double roundings = 5 + std::ceil(static_cast<double>(shape.k) / 256);
+  const MatrixXd size = a.cwiseAbs().lazyProduct(b.cwiseAbs());
+  CHECK((error.array().abs() <= roundings * u32 * size.array()).all());
 }
 
 /// Every binade of float and a little beyond, with ties and near-ties for every format.
@@ -127,7 +172,7 @@ void check_rounding(const std::string& set) {
   const MatrixXd one = MatrixXd::Ones(1, 1);
   const MatrixXd as_left = multiply<T>(cpu, precision, values, one);
   const MatrixXd as_right = multiply<T>(cpu, precision, one, values.transpose());
-  const bool flushes = precision == Precision::bf16 && set == "avx512_bf16";
+  const bool flushes = precision == Precision::bf16 && has_bf16(set);
   int wrong = 0;
   for (Index i = 0; i < values.size(); ++i) {
     auto expected = static_cast<double>(Format(values(i)));
@@ -188,7 +233,7 @@ TEST_CASE_TEMPLATE("small integers multiply exactly in every kernel, shape and l
     const MatrixXd a = integers(shape.m, shape.k, 15, 1);
     const MatrixXd b = integers(shape.k, shape.n, 15, 2);
     const MatrixXd c = integers(shape.m, shape.n, 15, 3);
-    const MatrixXd product = exact_product(a, b).cast<double>();
+    const MatrixXd product = a.lazyProduct(b);
     for (const std::string& set : instruction_sets()) {
       hone::Cpu cpu = cpu_with(set);
       for (const Precision precision : float_precisions) {
@@ -226,12 +271,16 @@ TEST_CASE_TEMPLATE("operands are rounded once, as the scalar type rounds them", 
 
 TEST_CASE("int16 tiles equal 64-bit integer arithmetic, up to the largest sum") {
   for (const std::string& set : instruction_sets()) {
-    const auto& kernel =
-        hone::detail::select_kernels(set).tiles[hone::detail::index_of(Precision::int16)];
+    const auto& kernel = kernel_of(set, Precision::int16);
     INFO(set);
-    CHECK((kernel.multiply != nullptr) == (set != "portable"));
-    for (std::uint64_t seed = 0; kernel.multiply != nullptr && seed < 3; ++seed) {
-      check_int16_tile(kernel, seed);
+    CHECK((kernel.multiply != nullptr) == has_int16(set));
+    for (std::uint64_t seed = 0; has_int16(set) && seed < 3; ++seed) {
+      if (slices_bytes(set)) {
+        check_slices(set, {33, 35, 256}, seed, seed);
+        check_slices(set, {9, 70, 581}, seed, ~seed);
+      } else {
+        check_int16_tile(kernel, seed);
+      }
     }
   }
 }
@@ -327,13 +376,54 @@ TEST_CASE("the kernel says whether the format is native") {
     Eigen::MatrixXf none;
     INFO(set);
     CHECK(cpu.instruction_set() == set);
-    CHECK(hone::gemm<std::int16_t>(1, none, none, 0, none, cpu).native == (set != "portable"));
-    CHECK(hone::gemm<hone::bf16>(1, none, none, 0, none, cpu).native == (set == "avx512_bf16"));
+    CHECK(hone::gemm<std::int16_t>(1, none, none, 0, none, cpu).native == has_int16(set));
+    CHECK(hone::gemm<hone::bf16>(1, none, none, 0, none, cpu).native == has_bf16(set));
     CHECK_FALSE(hone::gemm<hone::fp21>(1, none, none, 0, none, cpu).native);
     CHECK(hone::gemm<hone::fp21>(1, none, none, 0, none, cpu).name.ends_with("fp32"));
     CHECK(hone::gemm<double>(1, none, none, 0, none, cpu).native);
   }
   CHECK_THROWS_AS(hone::detail::select_kernels("avx3"), std::invalid_argument);
+}
+
+TEST_CASE("a matrix unit is not used if it is refused, or if its products are wrong") {
+  using hone::detail::MatrixUnit;
+  constexpr MatrixUnit granted{[] { return true; }, [] {}, [] {}};
+  constexpr MatrixUnit refused{[] { return false; }, [] {}, [] {}};
+  static const auto sound = kernel_of("portable", Precision::fp32);
+  hone::detail::KernelTable kernels = hone::detail::select_kernels("portable");
+  auto& kernel = kernels.tiles[hone::detail::index_of(Precision::fp32)];
+  kernel.unit = &granted;
+  CHECK(is_usable(kernels));
+  kernel.unit = &refused;
+  CHECK_FALSE(is_usable(kernels));
+  kernel.unit = &granted;
+  kernel.multiply = [](const hone::detail::Tile<float>& tile) {
+    sound.multiply(tile);
+    std::swap(tile.output.c[1], tile.output.c[tile.output.stride]);
+  };
+  CHECK_FALSE(is_usable(kernels));
+}
+
+#ifdef HONE_AMX_IS_MODELLED
+TEST_CASE("AMX is chosen where it works, and otherwise the set below it") {
+  using hone::detail::InstructionSet;
+  using modelled::amx::Fault;
+  for (const Fault fault : {Fault::permission_refused, Fault::wrong_products, Fault::none}) {
+    modelled::amx::fault = fault;
+    CHECK(hone::detail::select_kernels("").set ==
+          (fault == Fault::none ? InstructionSet::amx : InstructionSet::avx512_bf16));
+    CHECK_FALSE(modelled::amx::configured);
+  }
+}
+#endif
+
+TEST_CASE("no set that the processor has fails its own test") {
+  for (const auto& set : hone::detail::instruction_sets) {
+    const auto& kernels = hone::detail::kernels_of(hone::detail::fastest_set(set.name));
+    const auto* unit = kernels.tiles[hone::detail::index_of(Precision::bf16)].unit;
+    INFO(set.name);
+    CHECK(is_usable(kernels) == (unit == nullptr || unit->request()));
+  }
 }
 
 TEST_CASE("the thread count does not change a bit") {
@@ -356,7 +446,7 @@ TEST_CASE("an empty or zero product only scales C") {
 
 TEST_CASE("C may be an operand or a block, and operands may be expressions") {
   MatrixXd a = integers(300, 300, 9, 1);
-  const MatrixXd square = exact_product(a, a.transpose()).cast<double>();
+  const MatrixXd square = a.lazyProduct(a.transpose());
   hone::gemm(Precision::automatic, 1, a, a.transpose(), 0, a);
   CHECK((a == square));
   hone::gemm<double>(1, 2 * MatrixXd::Identity(3, 3), a.topLeftCorner(3, 5), 0,

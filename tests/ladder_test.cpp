@@ -35,7 +35,9 @@ MatrixXd graded_circulant(Index n, double condition) {
 
 Precision fastest_native_format() {
   const std::string_view set = hone::Cpu().instruction_set();
-  return set == "portable" || set == "avx512" ? Precision::fp32 : Precision::int16;
+  const bool fp32_is_as_fast =
+      set == "portable" || set == "avx512" || set == "neon" || set == "neon_bf16";
+  return fp32_is_as_fast ? Precision::fp32 : Precision::int16;
 }
 
 }  // namespace

@@ -343,6 +343,31 @@ TEST_CASE("blocked LU meets the backward error bound, across many block boundari
   });
 }
 
+TEST_CASE("a large team shares the panels of an LU, and the blocks of a triangular solve") {
+  CpuLane lane(hone::detail::default_kernels(), 64);
+  check_lu<float>(lane, Precision::fp32, 0, 400, {128, 128});
+  check_lu<float>(lane, Precision::bf16, 0x1p-8, 400, {128, 64});
+  for (const TriangularPart part : {hone::detail::unit_lower, hone::detail::upper}) {
+    check_triangular<float, double>(lane, part, 777, 3);
+  }
+}
+
+TEST_CASE("an update may be two slabs deep") {
+  constexpr Index depth = hone::detail::most_update_depth;
+  const RowMajor<float> a = integers(40, depth, 9, 1).cast<float>();
+  const RowMajor<float> b = integers(depth, 70, 9, 2).cast<float>();
+  const RowMajor<float> product = a.lazyProduct(b);
+  for_each_lane([&](CpuLane& lane) {
+    for (const Precision precision : reduced_precisions) {
+      RowMajor<float> c = product;
+      lane.subtract_product(lane.pack(precision, unscaled(view(a)), unscaled(view(b))), 0, view(c));
+      // Only int16 rounds these: each term by at most 2⁻¹³ of the largest.
+      INFO(precision);
+      CHECK(c.cwiseAbs().maxCoeff() <= (precision == Precision::int16 ? depth * 81 * 0x1p-13 : 0));
+    }
+  });
+}
+
 TEST_CASE("pivots stay in range after NaN and infinity") {
   for_each_lane([](CpuLane& lane) {
     for (const double poison : {nan64, inf64}) {
@@ -365,6 +390,10 @@ TEST_CASE("an exception on a worker thread reaches the caller") {
     }
   };
   CHECK_THROWS_AS(lane.for_each(10000, 16, fail), std::bad_alloc);
+  lane.set_threads(16);
+  CHECK_THROWS_AS(lane.overlap([&](CpuLane& side) { side.for_each(10000, 16, fail); },
+                               [&] { lane.for_each(1, 1, fail); }),
+                  std::bad_alloc);
 }
 
 TEST_SUITE_END();

@@ -176,7 +176,8 @@ TEST_CASE("large 16-bit factors are repacked as FP21 for reuse, and still give t
   constexpr Index n = 8192;
   const MatrixXd a = integers(n, n, 1000, 1);
   const MatrixXd b = a.rowwise().sum();
-  hone::Lu lu(hone::borrow(a), {.precision = Precision::int16, .fallback = false});
+  hone::Cpu two_threads(2);
+  hone::Lu lu(hone::borrow(a), {.precision = Precision::int16, .fallback = false}, two_threads);
   const hone::Report first = lu.solve(b).report;
   const auto [x, report] = lu.solve(b);
   REQUIRE((first.ok() && report.ok() && report.precision == Precision::int16));

@@ -1,5 +1,6 @@
-// Loops and AVX2 in place of the AVX-512 and VNNI instructions, so that a processor with AVX2 alone
-// runs those kernels as they are written. `tests/run.sh --modelled` puts this before every file.
+// Loops and AVX2 in place of the AVX-512, VNNI and AMX instructions, so that a processor with AVX2
+// alone runs those kernels as they are written. `tests/run.sh --modelled` puts this before every
+// file.
 #pragma once
 
 #include <cpuid.h>
@@ -12,6 +13,7 @@
 #include <initializer_list>
 
 #include "../include/hone/formats/vector_target.hpp"
+#include "modelled_amx.hpp"
 
 #undef HONE_BEGIN_TARGET
 #ifdef __clang__
@@ -135,8 +137,8 @@ inline __m512 add_bf16_pairs(__m512 sums, __m512bh a, __m512bh b) {
   return sums;
 }
 
-inline int every_feature(unsigned* eax, auto... /*other_registers*/) {
-  *eax = ~0U;
+inline int every_feature(auto*... registers) {
+  ((*registers = ~0U), ...);
   return 1;
 }
 
@@ -160,4 +162,4 @@ HONE_END_TARGET
 #define asm(constraints)
 
 #define __builtin_cpu_supports(feature) true
-#define __get_cpuid_count(leaf, subleaf, eax, ...) modelled::every_feature(eax, __VA_ARGS__)
+#define __get_cpuid_count(leaf, subleaf, ...) modelled::every_feature(__VA_ARGS__)

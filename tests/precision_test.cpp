@@ -20,11 +20,18 @@ void check_reaches_fp64(const MatrixXd& a, Precision precision, const Setup& set
 }
 
 /// The root mean square of one operand's relative rounding error.
-double typical_rounding(Precision precision) {
+double typical_rounding(Precision precision, const std::string& set) {
   // Errors uniform within half a unit in the last place, of significands spread logarithmically.
   const double per_roundoff = std::sqrt(1 / (8 * std::log(2.0)));
   switch (precision) {
     case Precision::int16:
+      if (slices_bytes(set)) {
+        // The largest of 64 elements, about 2.6 times their root mean square, has 32639 units. Half
+        // of the variance of the product of two low bytes is put down to each operand.
+        constexpr double size = 32639 / 2.6;
+        constexpr double low_variance = 256.0 * 256 / 12;
+        return std::sqrt(1.0 / 12 + std::pow(low_variance / size, 2) / 2) / size;
+      }
       return std::sqrt(64.0 / 12) / 46000;  // 64 elements share a 2-norm of 46000 units.
     case Precision::bf16:
       return per_roundoff * 0x1p-8;
@@ -100,7 +107,7 @@ TEST_CASE("the unrefined error tracks each format's roundoff") {
           solve(a, b, {.precision = precision, .fallback = false, .max_steps = 0}, {set});
       const auto residual =
           static_cast<double>((b.cast<long double>() - exact_product(a, x)).norm());
-      const double ratio = residual / x.norm() / (per_unit * typical_rounding(precision));
+      const double ratio = residual / x.norm() / (per_unit * typical_rounding(precision, set));
       INFO(precision, " on ", set);
       CHECK(report.status == Status::not_converged);
       CHECK(report.attempts[0].flop_share > 0.8);
@@ -134,7 +141,8 @@ TEST_CASE("GMRES converges where classical refinement cannot") {
 
 TEST_CASE("each precision copes with a condition number near its reciprocal roundoff") {
   for (const Precision precision : reduced_precisions) {
-    check_reaches_fp64(geometric_spectrum(300, 1 / typical_rounding(precision), 2), precision, {});
+    const double rounding = typical_rounding(precision, std::string(hone::Cpu().instruction_set()));
+    check_reaches_fp64(geometric_spectrum(300, 1 / rounding, 2), precision, {});
   }
 }
 

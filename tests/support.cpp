@@ -3,9 +3,11 @@
 #include <Eigen/LU>
 #include <algorithm>
 #include <cmath>
-#include <hone/formats/processor.hpp>
+#include <cstdlib>
 #include <numeric>
 #include <random>
+
+#include "../src/cpu_products.hpp"
 
 namespace {
 
@@ -81,11 +83,20 @@ void rotate(MatrixXd& a, std::uint64_t seed) {
 std::vector<std::string> instruction_sets() {
   std::vector<std::string> names;
   for (const auto& set : hone::detail::instruction_sets) {
-    if (traits_of(hone::detail::fastest_set(set.name)).name == set.name) {
+    if (traits_of(hone::detail::select_kernels(set.name).set).name == set.name) {
       names.emplace_back(set.name);
     }
   }
   return names;
+}
+
+int usual_threads() {
+  const char* setting = std::getenv("HONE_TEST_THREADS");
+  return setting == nullptr ? 2 : std::stoi(setting);
+}
+
+bool slices_bytes(const std::string& set) {
+  return set == "amx" || set == "neon_i8mm";
 }
 
 MatrixXd uniform(Index rows, Index cols, std::uint64_t seed) {

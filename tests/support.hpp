@@ -35,6 +35,9 @@ inline constexpr std::array reduced_precisions{
 /// Every instruction set that this processor can run.
 std::vector<std::string> instruction_sets();
 
+/// Whether the set multiplies int16 as two bytes.
+bool slices_bytes(const std::string& set);
+
 /// Entries uniform in (−1, 1).
 MatrixXd uniform(Index rows, Index cols, std::uint64_t seed);
 
@@ -67,10 +70,13 @@ double equilibrated_condition(const MatrixXd& a);
 /// max(√n, 10) u
 double tolerance(Index n);
 
+/// Two, or what HONE_TEST_THREADS says.
+int usual_threads();
+
 struct Setup {
   /// Empty means the default.
   std::string instruction_set{};
-  int threads = 2;
+  int threads = usual_threads();
   bool row_major = false;
   /// The contents of x before the call.
   MatrixXd initial_x{};

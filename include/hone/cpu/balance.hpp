@@ -16,20 +16,41 @@ inline constexpr Index factor_segment_depth = slab_depth / 4;
 
 /// Scales such that A B = (A · diag(left)) (diag(right) · B) · product_scale.
 struct Balance {
-  std::array<float, slab_depth> left;
-  std::array<float, slab_depth> right;
+  std::array<float, most_update_depth> left;
+  std::array<float, most_update_depth> right;
   float product_scale = 1;
 };
 
+/// The largest modulus in each row of an operand, and the sum of its moduli.
 struct SlabMagnitudes {
-  template <class F>
-  SlabMagnitudes(CpuContext& cpu, const ScaledView<F>& lines) {
-    row_magnitudes(cpu, lines, Summed::moduli, largest.data(), sums.data());
-  }
-
-  std::array<float, slab_depth> largest{};
-  std::array<float, slab_depth> sums{};
+  std::array<float, most_update_depth> largest{};
+  std::array<float, most_update_depth> sums{};
 };
+
+/// The rows are few and long, so threads take stretches of all of them.
+template <class F>
+SlabMagnitudes magnitudes_of(CpuContext& cpu, const ScaledView<F>& a) {
+  constexpr Index shortest_stretch = 256;
+  const Index length = std::max(ceil_div(a.cols(), Index{cpu.team.size()}), shortest_stretch);
+  const Index stretches = ceil_div(a.cols(), length);
+  auto* parts = cpu.panel.get<SlabMagnitudes>(stretches);
+  cpu.team.run(stretches, a.rows() * a.cols(), [&](Index number, Scratch&) {
+    const Range cols = piece(number, length, a.cols());
+    SlabMagnitudes& part = parts[number] = {};
+    in_family(*cpu.kernels, [&](auto tag) {
+      add_row_magnitudes(tag, a.block(0, cols.first, a.rows(), cols.count), Summed::moduli,
+                         part.largest.data(), part.sums.data());
+    });
+  });
+  SlabMagnitudes whole;
+  for (const SlabMagnitudes& part : std::span(parts, stretches)) {
+    for (Index i = 0; i < a.rows(); ++i) {
+      whole.largest[i] = std::max(whole.largest[i], part.largest[i]);
+      whole.sums[i] += part.sums[i];
+    }
+  }
+  return whole;
+}
 
 inline float power_of_two_below(float value) {
   int exponent = 0;
@@ -43,8 +64,8 @@ inline float power_of_two_below(float value) {
 template <class F>
 Balance balance(CpuContext& cpu, Precision precision, const ScaledView<F>& a,
                 const ScaledView<F>& b) {
-  const SlabMagnitudes left(cpu, a.transpose());
-  const SlabMagnitudes right(cpu, b);
+  const SlabMagnitudes left = magnitudes_of(cpu, a.transpose());
+  const SlabMagnitudes right = magnitudes_of(cpu, b);
   Balance result{};
   float largest = 0;
   for (Index k = 0; k < a.cols(); ++k) {
@@ -72,15 +93,17 @@ Balance balance(CpuContext& cpu, Precision precision, const ScaledView<F>& a,
   return result;
 }
 
-/// Packs both operands of a product that is at most one slab deep.
+/// Packs both operands of a product that is at most `most_update_depth` deep.
 template <class F, class Real = RealOf<F>>
 PackedProduct<Real> pack_balanced(CpuContext& cpu, Precision precision, const ScaledView<F>& a,
                                   const ScaledView<F>& b) {
-  if (a.cols() > slab_depth) {
-    throw_misuse("an update is ", a.cols(), " deep, but has scales for only ", slab_depth);
+  if (a.cols() > most_update_depth) {
+    throw_misuse("an update is ", a.cols(), " deep, but has scales for only ", most_update_depth);
   }
   Packing<Real> packing = packing_for<Real>(cpu, precision);
-  packing.segment_depth = packing.quantize ? factor_segment_depth : slab_depth;
+  // Byte slices have no limit on their norm for a short segment to ease.
+  packing.segment_depth =
+      packing.quantize && !packing.slices_bytes() ? factor_segment_depth : slab_depth;
   if constexpr (std::is_same_v<Real, float>) {
     if (packing.quantize || has_fp16_range(precision)) {
       const Balance scales = balance(cpu, precision, a, b);

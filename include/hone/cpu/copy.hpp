@@ -22,27 +22,36 @@ bool is_one_plain_row(const ScaledView<T>& a) {
          a.row_scales == nullptr && a.col_scales == nullptr;
 }
 
-/// Each thread writes whole rows of its own, so new pages are touched in parallel. A transposing
-/// copy goes through them in tiles, whose shape was measured on Zen 5.
+/// Each thread writes rows of its own, whole ones if there are enough, so new pages are touched in
+/// parallel. A transposing copy goes through them in tiles, whose shape was measured on Zen 5.
 template <class From, class To>
 void copy(CpuContext& cpu, const ScaledView<From>& source, MatrixView<To> target) {
   constexpr Index most_rows = 512;
   constexpr Index tile_cols = 64;
   const ScaledView<From> from = target.row_major() ? source : source.transpose();
   const MatrixView<To> to = target.row_major() ? target : target.transpose();
+  if (to.empty()) {
+    return;
+  }
   if constexpr (std::is_same_v<From, To>) {
     if (is_one_plain_row(from)) {
       std::memmove(static_cast<void*>(to.data()), from.values.data(), to.cols() * sizeof(To));
       return;
     }
   }
-  const Index step = from.values.row_major() ? to.cols() : tile_cols;
   const Index length = cpu.team.share(to.rows(), row_unit, most_rows);
-  cpu.team.run_pieces(to.rows(), length, to.rows() * to.cols(), [&](Range rows, Scratch&) {
-    for (Index j = 0; j < to.cols(); j += step) {
-      const Index cols = std::min(step, to.cols() - j);
-      copy_block(*cpu.kernels, from.block(rows.first, j, rows.count, cols),
-                 to.block(rows.first, j, rows.count, cols));
+  const Index row_blocks = ceil_div(to.rows(), length);
+  const Index col_blocks = ceil_div(Index{cpu.team.size()}, row_blocks);
+  const Index width = round_up(ceil_div(to.cols(), col_blocks), tile_cols);
+  const Index step = from.values.row_major() ? width : tile_cols;
+  const Index tasks = row_blocks * ceil_div(to.cols(), width);
+  cpu.team.run(tasks, to.rows() * to.cols(), [&](Index task, Scratch&) {
+    const Range rows = piece(task % row_blocks, length, to.rows());
+    const Range cols = piece(task / row_blocks, width, to.cols());
+    for (Index j = cols.first; j < cols.end(); j += step) {
+      const Index count = std::min(step, cols.end() - j);
+      copy_block(*cpu.kernels, from.block(rows.first, j, rows.count, count),
+                 to.block(rows.first, j, rows.count, count));
     }
   });
 }

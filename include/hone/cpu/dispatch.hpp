@@ -1,17 +1,20 @@
-// Chooses the instruction set at run time, so that a plain -O2 build gets the fastest kernels.
+// The kernels of every instruction set, and how a call reaches those of one.
 #pragma once
 
-#include <algorithm>
 #include <array>
-#include <string>
-#include <string_view>
 #include <utility>
 
 #include "hone/cpu/kernels/portable.hpp"
 
 #ifdef __x86_64__
+#include "hone/cpu/kernels/amx.hpp"
 #include "hone/cpu/kernels/avx2.hpp"
 #include "hone/cpu/kernels/avx512.hpp"
+#endif
+
+#ifdef __aarch64__
+#include "hone/cpu/kernels/neon.hpp"
+#include "hone/cpu/kernels/neon_matrix.hpp"
 #endif
 
 namespace hone::detail {
@@ -22,7 +25,7 @@ constexpr auto inherited_kernel() {
   constexpr auto own = tile_kernel<Set, P>;
   static_assert(own.rows * own.cols <= most_tile_elements);
   if constexpr (own.name.empty() && Set != InstructionSet::portable) {
-    constexpr auto before = static_cast<InstructionSet>(static_cast<int>(Set) - 1);
+    constexpr auto before = set_before(Set);
     return traits_of(before).family == traits_of(Set).family ? inherited_kernel<before, P>() : own;
   } else {
     return own;
@@ -52,19 +55,6 @@ const KernelTable& kernels_of(InstructionSet set) {
   return tables[static_cast<std::size_t>(set)];
 }
 
-/// The fastest that this processor has, up to the set named. An empty name sets no limit.
-inline const KernelTable& select_kernels(std::string_view limit) {
-  if (!limit.empty() &&
-      std::ranges::count(instruction_sets, limit, &InstructionSetTraits::name) == 0) {
-    std::string names;
-    for (const InstructionSetTraits& set : instruction_sets) {
-      names.append(" ").append(set.name);
-    }
-    throw_misuse("HONE_ISA is \"", limit, "\", but must be one of:", names);
-  }
-  return kernels_of(fastest_set(limit));
-}
-
 /// Returns call(the family's tag). A kernel takes the tag as its first argument, which finds the
 /// right copy of it, so only the kernels that a program uses are ever compiled.
 template <class Call>
@@ -78,19 +68,18 @@ auto in_family([[maybe_unused]] const KernelTable& kernels, const Call& call) {
     return call(avx2::Tag{});
   }
 #endif
+#ifdef __aarch64__
+  // The portable copies would be NEON too, and take as long again to compile.
+  return call(neon::Tag{});
+#else
   return call(portable::Tag{});
+#endif
 }
 
 /// to ← from, on the calling thread.
 template <class From, class To>
 void copy_block(const KernelTable& kernels, const ScaledView<From>& from, MatrixView<To> to) {
   in_family(kernels, [&](auto tag) { copy_elements(tag, from, to); });
-}
-
-/// The kernels for this process. HONE_ISA is read once.
-inline const KernelTable& default_kernels() {
-  static const KernelTable& kernels = select_kernels(users_limit());
-  return kernels;
 }
 
 }  // namespace hone::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <limits>
 #include <optional>
 #include <string_view>
 #include <type_traits>
@@ -12,8 +13,9 @@
 
 namespace hone::detail {
 
-/// The greatest depth of a factorization's update, and the longest sum that an int16 kernel forms.
+/// The usual depth of a factorization's update, and the longest sum that an int16 kernel forms.
 inline constexpr Index slab_depth = 256;
+inline constexpr Index most_update_depth = 2 * slab_depth;
 
 /// The most columns of x that `multiply_vectors` takes.
 inline constexpr Index max_gemv_cols = 16;
@@ -38,8 +40,8 @@ struct TileOutput {
 
 /// C ← alpha · left · right + beta · C for one whole tile. A zero beta leaves the old C unread.
 ///
-/// Operands are made of words: one `Real`, or two 16-bit numbers. Both are row-major without gaps.
-/// Nothing need be aligned.
+/// Operands are made of words: one `Real`, or two 16-bit numbers. Both are row-major without gaps,
+/// unless the kernel has them `interleaved`. Nothing need be aligned.
 ///
 /// An int16 product is a sum over segments of the depth. Element (s, i) of the scales multiplies
 /// row i of `left`, or column i of `right`, in segment s. Other kernels ignore all three fields.
@@ -57,9 +59,28 @@ struct Tile {
 };
 
 /// How a rounded float becomes half of a word.
-enum class Half { integer, top_bits };
+enum class Half {
+  integer,
+  top_bits,
+  /// An integer 256 h + l, as its two signed bytes. A segment is [h l] on the left and [l; h] on
+  /// the right, so their product is h·l + l·h, and a second one of half the depth gives h·h. The
+  /// product l·l is left out: it is about as small as the errors of rounding to integers.
+  byte_slices,
+};
+
+inline constexpr int high_byte_unit = 256;
+
+/// What a kernel needs that runs on a processor's matrix unit.
+struct MatrixUnit {
+  /// Asks the operating system for it, and returns whether it may be used.
+  bool (*request)();
+  /// Each thread calls these before and after a run of tiles.
+  void (*acquire)();
+  void (*release)();
+};
 
 inline constexpr Index most_tile_elements = 1024;
+inline constexpr Index interleaved_step = 2;
 
 /// All that packing, blocking and the cost model know of a kernel.
 template <class Real>
@@ -75,6 +96,35 @@ struct TileKernel {
   Index depth = 0;
   /// Flops per cycle and core.
   double nominal_rate = 0;
+  /// The words along k that it takes at a time. Operands are padded with zeros to whole steps.
+  Index step = 1;
+  /// Whether each operand has two words of every line, then the next two of every line, and so on.
+  bool interleaved = false;
+  /// The depth of a large factorization's updates.
+  Index update_depth = slab_depth;
+  const MatrixUnit* unit = nullptr;
+};
+
+/// While it lives, this thread may call a kernel that has this unit, which may be null.
+class UnitScope {
+ public:
+  explicit UnitScope(const MatrixUnit* unit) : unit_(unit) {
+    if (unit_ != nullptr) {
+      unit_->acquire();
+    }
+  }
+
+  UnitScope(const UnitScope&) = delete;
+  UnitScope& operator=(const UnitScope&) = delete;
+
+  ~UnitScope() {
+    if (unit_ != nullptr) {
+      unit_->release();
+    }
+  }
+
+ private:
+  const MatrixUnit* unit_;
 };
 
 /// A file in kernels/ adds a kernel by specialising this. Later sets of the same family inherit it.
@@ -122,6 +172,18 @@ struct NarrowFormat {
   int fraction_bits;
   int max_exponent;
 };
+
+/// How large the 2-norm and the elements of a segment of integers may be.
+struct IntegerLimits {
+  float norm;
+  float element;
+};
+
+/// With 2-norms this small, Cauchy–Schwarz keeps a sum of products inside 32 bits. The margin
+/// below √(2³¹) = 46340 covers rounding the elements of a slab.
+inline constexpr IntegerLimits whole_limits{46000, 32767};
+/// Both bytes are at most 127, and a slab's sum is below 2³¹ in units of 256 whatever they are.
+inline constexpr IntegerLimits sliced_limits{std::numeric_limits<float>::infinity(), 32639};
 
 /// An instruction set: its tiles, and the family that has all its other kernels.
 struct KernelTable {

@@ -13,6 +13,7 @@
 #include "hone/cpu/policy.hpp"
 #include "hone/cpu/qr_panel.hpp"
 #include "hone/cpu/scaled_product.hpp"
+#include "hone/cpu/selection.hpp"
 #include "hone/formats/convert.hpp"
 
 namespace hone::detail {
@@ -255,6 +256,7 @@ class CpuLane {
     if (side_ == nullptr) {
       side_ = std::make_unique<CpuLane>(*cpu_.kernels, 1);
     }
+    side_->cpu_.team.assist(cpu_.team);
     cpu_.team.overlap([&] { task(*side_); }, work);
   }
 

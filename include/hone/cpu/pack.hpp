@@ -116,7 +116,7 @@ struct OperandShape {
   template <class Real>
   OperandShape(const Packing<Real>& packing, Index line_count, Index elements)
       : lines(line_count),
-        depth(packing.tile.pair ? ceil_div(elements, 2) : elements),
+        depth(packing.words(elements)),
         segments(ceil_div(elements, packing.segment_depth)) {}
 
   /// In words, scales included.
@@ -155,9 +155,16 @@ inline void to_words(const KernelTable& kernels, const Packing<float>& packing,
     const MatrixView<float> segment = block.col_range(depth.first, depth.count);
     in_family(kernels, [&](auto tag) {
       if (packing.quantize) {
-        quantize(tag, segment, &scales(s, 0));
+        quantize(tag, packing.slices_bytes() ? sliced_limits : whole_limits, segment,
+                 &scales(s, 0));
       }
-      if (packing.tile.pair) {
+      if (packing.slices_bytes()) {
+        const MatrixView<float> first = words.col_range(depth.first / 2, depth.count / 4);
+        const MatrixView<float> second =
+            words.col_range(depth.first / 2 + first.cols(), first.cols());
+        slice_up(tag, segment, words.row_major() ? first : second,
+                 words.row_major() ? second : first);
+      } else if (packing.tile.pair) {
         pair_up(tag, *packing.tile.pair, segment,
                 words.col_range(depth.first / 2, depth.count / 2));
       } else if (packing.quantize) {
@@ -172,7 +179,7 @@ inline void to_words(const KernelTable& kernels, const Packing<float>& packing,
 inline bool pairs_directly(const Packing<float>& packing, const ScaledView<float>& source) {
   const bool is_bf16 =
       packing.tile.pair == Half::top_bits && packing.format->fraction_bits == bf16::fraction_bits;
-  return is_bf16 && packing.products() == 1 && source.cols() % 2 == 0 &&
+  return is_bf16 && packing.products() == 1 && source.cols() % (2 * packing.tile.step) == 0 &&
          source.row_scales == nullptr && source.col_scales == nullptr;
 }
 
@@ -188,11 +195,53 @@ inline void pair_directly(const KernelTable& kernels, Index segment_depth, Const
   set_to_zero(words.row_range(from.rows(), words.rows() - from.rows()));
 }
 
+/// Rearranges the words of each tile's lines for an `interleaved` kernel.
+template <class Real>
+void interleave(const TileKernel<Real>& kernel, MatrixView<Real> words, Real* spare) {
+  const Index lines = words.row_major() ? kernel.rows : kernel.cols;
+  const Index line_step = words.row_major() ? words.cols() : 1;
+  const Index word_step = words.row_major() ? 1 : lines;
+  Real* to = words.data();
+  for (Index first = 0; first < words.rows(); first += lines) {
+    std::copy_n(to, lines * words.cols(), spare);
+    for (Index k = 0; k < words.cols(); k += interleaved_step) {
+      for (Index line = 0; line < lines; ++line) {
+        for (Index word = k; word < k + interleaved_step; ++word) {
+          *to++ = spare[line * line_step + word * word_step];
+        }
+      }
+    }
+  }
+}
+
 /// The real numbers of workspace that `pack_lines` needs.
 template <class Real>
 Index staging_size(const Packing<Real>& packing, Index lines, Index packed_depth) {
   return packing.tile.pair ? 4 * lines * packed_depth
                            : (packing.format ? 2 * lines * packed_depth : 0);
+}
+
+/// Fills a gapless block with the words of the lines that are the rows of `from`.
+template <class From, class Real>
+void fill_words(const KernelTable& kernels, const Packing<Real>& packing,
+                const ScaledView<From>& from, MatrixView<Real> words, MatrixView<float> scales,
+                RealOf<From>* spare) {
+  if constexpr (std::is_same_v<From, float> && std::is_same_v<Real, float>) {
+    if (pairs_directly(packing, from)) {
+      return pair_directly(kernels, packing.segment_depth, from.values, words);
+    }
+  }
+
+  // Elements are staged in place, unless they have yet to be paired.
+  const Index depth = 2 * words.cols();
+  const MatrixView<Real> block =
+      packing.tile.pair ? MatrixView<Real>(reinterpret_cast<Real*>(spare + words.rows() * depth),
+                                           words.rows(), depth, words.layout())
+                        : words;
+  stage(kernels, packing, from, block, spare);
+  if constexpr (std::is_same_v<Real, float>) {
+    to_words(kernels, packing, block, words, scales);
+  }
 }
 
 /// Packs the lines that come from some rows of `source`. Those past its end are zero.
@@ -205,22 +254,10 @@ void pack_lines(const KernelTable& kernels, const Packing<Real>& packing,
   const Index lines_per_row = layout == Layout::row_major ? 1 : parts_in<From>;
   const Index first = lines.first / lines_per_row;
   const Index present = std::min(lines.count / lines_per_row, source.rows() - first);
-  const ScaledView<From> from = source.block(first, 0, present, source.cols());
-  if constexpr (std::is_same_v<From, float> && std::is_same_v<Real, float>) {
-    if (pairs_directly(packing, from)) {
-      return pair_directly(kernels, packing.segment_depth, from.values, words);
-    }
-  }
-
-  // Elements are staged in place, unless they have yet to be paired.
-  const Index depth = 2 * packed.depth;
-  const MatrixView<Real> block =
-      packing.tile.pair ? MatrixView<Real>(reinterpret_cast<Real*>(spare + lines.count * depth),
-                                           lines.count, depth, layout)
-                        : words;
-  stage(kernels, packing, from, block, spare);
-  if constexpr (std::is_same_v<Real, float>) {
-    to_words(kernels, packing, block, words, packed.scales.col_range(lines.first, lines.count));
+  fill_words(kernels, packing, source.block(first, 0, present, source.cols()), words,
+             packed.scales.col_range(lines.first, lines.count), spare);
+  if (packing.tile.interleaved) {
+    interleave(packing.tile, words, reinterpret_cast<Real*>(spare));
   }
 }
 

@@ -99,6 +99,7 @@ void multiply_block(const PackedProduct<Real>& product, Range rows, Range cols, 
   const Index width = packing.tile.cols;
   const Range panels{cols.first / width, ceil_div(cols.end(), width) - cols.first / width};
   const Index prefetched_words = ceil_div(tile_rows * left.depth, panels.count);
+  const UnitScope unit(packing.tile.unit);
   Tile<Real> tile{};
   tile.depth = left.depth;
   tile.segment_depth = packing.segment_depth / 2;
@@ -130,7 +131,8 @@ void multiply_packed(CpuContext& cpu, const PackedProduct<Real>& product, Index 
   if (c.empty()) {
     return;
   }
-  constexpr Index most_task_tiles = 64;
+  // A large team would wait too long for the last of longer tasks.
+  const Index most_task_rows = cpu.team.is_large() ? 192 : 384;
   // On Zen 3, shorter rows of C cost more than a block that outgrows its share of the cache.
   constexpr Index least_block_cols = 256;
 
@@ -138,7 +140,7 @@ void multiply_packed(CpuContext& cpu, const PackedProduct<Real>& product, Index 
   const Index col_blocks =
       ceil_div(c.cols(), std::max(cached_cols(kernel, product.left.depth), least_block_cols));
   const Index task_cols = round_up(ceil_div(c.cols(), col_blocks), kernel.cols);
-  const Index task_rows = cpu.team.share(c.rows(), kernel.rows, most_task_tiles * kernel.rows);
+  const Index task_rows = cpu.team.share(c.rows(), kernel.rows, most_task_rows, col_blocks);
   const Index row_blocks = ceil_div(c.rows(), task_rows);
   const Index elements =
       c.rows() * c.cols() * ceil_div(product.left.depth, flops_per_element_moved);

@@ -27,6 +27,12 @@ struct Packing {
   Gpu gpu{};
 
   Index products() const { return slice_lift != 0 ? 3 : 1; }
+  bool slices_bytes() const { return tile.pair == Half::byte_slices; }
+  /// The words that a line of this many elements becomes.
+  Index words(Index elements) const {
+    return tile.pair ? round_up(ceil_div(elements, 2), (slices_bytes() ? 2 : 1) * tile.step)
+                     : elements;
+  }
   Kernel kernel() const { return {tile.name, tile.pair || (!format && !quantize)}; }
 };
 

@@ -33,24 +33,29 @@ struct CpuPolicy {
 
   /// Wide blocks make the update efficient, and narrow ones keep the panels cheap.
   template <class F>
-  static Blocking blocking(Index n) {
+  Blocking blocking(Index n) const {
     // At each of these orders a block grows by a quarter of a slab. On Zen 3, the second step gains
     // 4% in FP32, but too little in FP64 to be worth its workspace.
     constexpr std::array<Index, 3> orders{768, std::is_same_v<F, SingleOf<F>> ? 1024 : 3072, 3072};
     const Index quarters = 1 + (std::ranges::upper_bound(orders, n * parts_in<F>) - orders.begin());
     const Index block = quarters * (slab_depth / 4) / parts_in<F>;
-    return {block, block};
+    // From this order on, such an update is at most a sixteenth as deep as it is wide.
+    constexpr Index least_deep_order = 16 * most_update_depth;
+    const bool deep = std::is_same_v<F, SingleOf<F>> && n * parts_in<F> >= least_deep_order;
+    const Index update_depth = cpu.kernels->tiles[index_of(Precision::int16)].update_depth;
+    return {deep ? update_depth / parts_in<F> : block, block};
   }
 
   /// FP21 speeds up solves that wait for memory. On Zen 5, packing takes half a step and its
   /// rounding can add one, so it only pays for factors that are reused and that need many steps.
+  /// Its rows must be read whole, which only a few threads can share.
   bool wants_compression(Index bytes, const Demand& demand) const {
     constexpr Index least_bytes = Index{256} << 20;
     constexpr int least_steps = 8;
     constexpr Index most_columns = 4;
     const bool sixteen_bit = !cpu.model && cpu.kernels->tiles[index_of(demand.precision)].pair;
     return sixteen_bit && demand.columns <= most_columns && demand.steps >= least_steps &&
-           bytes >= least_bytes;
+           bytes >= least_bytes && !cpu.team.is_large();
   }
 };
 

@@ -116,7 +116,8 @@ Traversal streaming(const ScaledView<T>& a, Index weight = 1) {
 template <class T>
 void for_each_hermitian_submatrix(Team& team, const ScaledView<T>& a, const Traversal& how,
                                   TaskRef<const Submatrix<T>&, double*> visit) {
-  constexpr Index shortest_light_range = 256;
+  // A round has half as many tasks as there are ranges.
+  const Index shortest_light_range = team.is_large() ? 128 : 256;
   const Index shortest_range = std::max(shortest_light_range / how.weight, written_order);
   const Index n = a.rows();
   const Index most_ranges = team.size() == 1 ? 1 : 2 * team.size();

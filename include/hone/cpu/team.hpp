@@ -45,14 +45,26 @@ class Team {
 #endif
   }
 
+  /// Makes this the team for the side tasks of another, whose idle threads it borrows.
+  void assist(const Team& host) {
+    assists_ = true;
+    resize(side_threads(host.size()));
+  }
+
   /// One inside the caller's own parallel region, and in a child of a process that had threads.
   int size() const {
 #ifdef _OPENMP
-    if (omp_in_parallel() != 0 || lost_threads_in_fork) {
+    if ((omp_in_parallel() != 0 && !assists_) || lost_threads_in_fork) {
       return 1;
     }
 #endif
     return static_cast<int>(scratch_.size());
+  }
+
+  /// Whether work should be cut for many threads, even at some cost to each.
+  bool is_large() const {
+    constexpr int few_threads = 4;
+    return size() > few_threads;
   }
 
   /// Calls task(number, scratch) for every number below `count`. `elements` is roughly how many
@@ -77,8 +89,11 @@ class Team {
   }
 
   /// The length of an even share of `total` for each thread: a multiple of `unit`, up to `limit`.
-  Index share(Index total, Index unit, Index limit) const {
-    const Index pieces = round_up(ceil_div(std::max<Index>(total, 1), limit), size());
+  /// If the work is also cut `across` ways in another direction, fewer shares are needed.
+  Index share(Index total, Index unit, Index limit, Index across = 1) const {
+    const Index threads = size();
+    const Index pieces = round_up(ceil_div(std::max<Index>(total, 1), limit),
+                                  std::min(threads, ceil_div(2 * threads, across)));
     return round_up(ceil_div(std::max<Index>(total, 1), pieces), unit);
   }
 
@@ -119,6 +134,7 @@ class Team {
   /// Apart from the others, or the next parallel run would have to grow them all to its size.
   Scratch serial_scratch_;
   const TaskRef<>* side_task_ = nullptr;
+  bool assists_ = false;
 };
 
 }  // namespace hone::detail

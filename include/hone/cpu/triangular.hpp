@@ -13,6 +13,8 @@ namespace hone::detail {
 
 /// Diagonal blocks of a narrow B are solved on one thread, so they are kept small.
 inline constexpr Index narrow_block = 64;
+/// A large team takes several at a time, so that it has fewer and longer tasks between them.
+inline constexpr Index shared_block = 4 * narrow_block;
 
 /// Substitution on a gapless row-major strip. An upper triangle is a lower one read backwards.
 template <class T, class X>
@@ -86,10 +88,12 @@ void solve_triangular(CpuContext& cpu, TriangularPart part, const ScaledView<T>&
                       MatrixView<X> b) {
   const Index n = t.rows();
   const bool narrow = part.compressed || suits_gemv(b);
-  const Index block = narrow ? narrow_block : slab_depth / parts_in<T>;
+  const bool nested = narrow && !part.compressed && cpu.team.is_large() && n > shared_block;
+  const Index block = nested ? shared_block : (narrow ? narrow_block : slab_depth / parts_in<T>);
   const Index blocks = ceil_div(n, block);
-  // Looking back reads whole rows of T, and looking ahead reads whole columns.
-  const bool look_back = t.values.row_major() && narrow;
+  // Looking back reads whole rows of T, but too few for a large team. Looking ahead reads whole
+  // columns.
+  const bool look_back = t.values.row_major() && narrow && !nested;
   for (Index step = 0; step < blocks; ++step) {
     const Range current = piece(part.lower ? step : blocks - 1 - step, block, n);
     const Range above{0, current.first};
@@ -97,9 +101,9 @@ void solve_triangular(CpuContext& cpu, TriangularPart part, const ScaledView<T>&
     if (look_back) {
       eliminate(cpu, part, t, part.lower ? above : below, current, b);
     }
-    solve_diagonal_block(cpu, part,
-                         t.block(current.first, current.first, current.count, current.count),
-                         b.row_range(current.first, current.count));
+    const auto solve = nested ? solve_triangular<T, X> : solve_diagonal_block<T, X>;
+    solve(cpu, part, t.block(current.first, current.first, current.count, current.count),
+          b.row_range(current.first, current.count));
     if (!look_back) {
       eliminate(cpu, part, t, current, part.lower ? below : above, b);
     }

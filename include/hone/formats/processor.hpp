@@ -10,13 +10,32 @@
 #include <cpuid.h>
 #endif
 
+#if defined(__aarch64__) && defined(__linux__)
+#include <sys/auxv.h>
+#endif
+
 namespace hone::detail {
 
 /// Instruction sets with the same vectors, for which vector code is compiled once.
-enum class Family { portable, avx2, avx512 };
+enum class Family { portable, avx2, avx512, neon };
 
-/// From the slowest to the fastest.
-enum class InstructionSet { portable, avx2, avx_vnni, avx512, avx512_vnni, avx512_bf16 };
+/// From the slowest to the fastest, for x86-64 and then for AArch64.
+enum class InstructionSet {
+  portable,
+  avx2,
+  avx_vnni,
+  avx512,
+  avx512_vnni,
+  avx512_bf16,
+  amx,
+  neon,
+  neon_bf16,
+  neon_i8mm
+};
+
+constexpr InstructionSet set_before(InstructionSet set) {
+  return static_cast<InstructionSet>(static_cast<int>(set) - 1);
+}
 
 struct InstructionSetTraits {
   std::string_view name;
@@ -30,6 +49,10 @@ inline constexpr auto instruction_sets = std::to_array<InstructionSetTraits>({
     {"avx512", Family::avx512},
     {"avx512_vnni", Family::avx512},
     {"avx512_bf16", Family::avx512},
+    {"amx", Family::avx512},
+    {"neon", Family::neon},
+    {"neon_bf16", Family::neon},
+    {"neon_i8mm", Family::neon},
 });
 
 constexpr InstructionSetTraits traits_of(InstructionSet set) {
@@ -44,6 +67,14 @@ inline bool has_avx_vnni_bit() {
   unsigned eax = 0;
   unsigned unused = 0;
   return __get_cpuid_count(7, 1, &eax, &unused, &unused, &unused) != 0 && (eax & bit) != 0;
+}
+
+/// The registers, and the BF16 and INT8 products, in leaf 7.
+inline bool has_amx_bits() {
+  constexpr unsigned bits = 1U << 24 | 1U << 22 | 1U << 25;
+  unsigned edx = 0;
+  unsigned unused = 0;
+  return __get_cpuid_count(7, 0, &unused, &unused, &unused, &edx) != 0 && (edx & bits) == bits;
 }
 
 inline bool processor_has(InstructionSet set) {
@@ -61,8 +92,34 @@ inline bool processor_has(InstructionSet set) {
       return processor_has(InstructionSet::avx512) && __builtin_cpu_supports("avx512vnni");
     case InstructionSet::avx512_bf16:
       return processor_has(InstructionSet::avx512_vnni) && __builtin_cpu_supports("avx512bf16");
+    case InstructionSet::amx:
+      return processor_has(InstructionSet::avx512_bf16) && has_amx_bits();
     default:
       return set == InstructionSet::portable;
+  }
+}
+
+#elif defined(__aarch64__) && !defined(__CUDA_ARCH__)
+
+/// By its place in Linux's second word of capabilities. Older headers have no names for these.
+inline bool has_capability([[maybe_unused]] int bit) {
+#ifdef __linux__
+  return (getauxval(AT_HWCAP2) >> bit & 1) != 0;
+#else
+  return false;
+#endif
+}
+
+inline bool processor_has(InstructionSet set) {
+  constexpr int i8mm_bit = 13;
+  constexpr int bf16_bit = 14;
+  switch (set) {
+    case InstructionSet::neon_bf16:
+      return has_capability(bf16_bit);
+    case InstructionSet::neon_i8mm:
+      return has_capability(bf16_bit) && has_capability(i8mm_bit);
+    default:
+      return set == InstructionSet::portable || set == InstructionSet::neon;
   }
 }
 

@@ -1,4 +1,4 @@
-// Any processor: the compiler's 16-byte vectors, which become SSE2, NEON or VSX.
+// Any processor: the compiler's 16-byte vectors, which become SSE2 or VSX.
 #pragma once
 
 #include "hone/cpu/kernels/target.hpp"

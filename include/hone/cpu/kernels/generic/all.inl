@@ -44,6 +44,8 @@ struct UsualProduct {
   using Sum = SumType;
   static constexpr int rows = 6;
   static constexpr int vectors = tile_vectors;
+  /// What one counts for in an integer sum. A product of byte slices has no lowest byte.
+  static constexpr float sum_unit = 1;
 };
 
 template <class Real>

@@ -45,16 +45,12 @@ void split_into_slices(Tag tag, Real* values, Real* rests, Index count, NarrowFo
   }
 }
 
-/// With 2-norms this small, Cauchy–Schwarz keeps a sum of products inside 32 bits. The margin
-/// below √(2³¹) = 46340 covers rounding the elements of a slab.
-inline constexpr float int16_norm_limit = 46000;
-inline constexpr float int16_element_limit = 32767;
 inline constexpr float smallest_scale = std::numeric_limits<float>::min();
 
 /// The scale max(‖v‖₂ / norm limit, ‖v‖∞ / element limit), from `largest` = ‖v‖∞ and
 /// `squares` = Σ (vᵢ / ‖v‖∞)². It is NaN if v is not finite, which spreads to the product.
-HONE_INLINE float int16_scale(float largest, float squares) {
-  const float relative = larger(std::sqrt(squares) / int16_norm_limit, 1 / int16_element_limit);
+HONE_INLINE float int16_scale(IntegerLimits limits, float largest, float squares) {
+  const float relative = larger(std::sqrt(squares) / limits.norm, 1 / limits.element);
   return larger(largest * relative, smallest_scale);
 }
 
@@ -63,7 +59,7 @@ HONE_INLINE Vector<float> nearest_integer(Vector<float> values) {
   return (values + aligner) - aligner;
 }
 
-inline void quantize_row(float* row, Index count, float& scale) {
+inline void quantize_row(IntegerLimits limits, float* row, Index count, float& scale) {
   Vector<float> peaks{};
   for (Index k = 0; k < count; k += lanes<float>) {
     peaks = larger(peaks, magnitude<float>(load<float>(row + k, count - k)));
@@ -75,7 +71,7 @@ inline void quantize_row(float* row, Index count, float& scale) {
     const Vector<float> relative = load<float>(row + k, count - k) * normalizer;
     squares = multiply_add(relative, relative, squares);
   }
-  scale = int16_scale(largest, sum_of_lanes<float>(squares));
+  scale = int16_scale(limits, largest, sum_of_lanes<float>(squares));
   const float gain = 1 / scale;
   for (Index k = 0; k < count; k += lanes<float>) {
     store(row + k, nearest_integer(load<float>(row + k, count - k) * gain), count - k);
@@ -83,7 +79,8 @@ inline void quantize_row(float* row, Index count, float& scale) {
 }
 
 /// As many rows of a column-major block as a vector has lanes.
-inline void quantize_rows_abreast(float* first, Index depth, Index stride, float* scales) {
+inline void quantize_rows_abreast(IntegerLimits limits, float* first, Index depth, Index stride,
+                                  float* scales) {
   Vector<float> largest = broadcast(smallest_scale);
   for (Index k = 0; k < depth; ++k) {
     largest = larger(largest, magnitude<float>(load<float>(first + k * stride)));
@@ -95,7 +92,7 @@ inline void quantize_rows_abreast(float* first, Index depth, Index stride, float
     squares = multiply_add(relative, relative, squares);
   }
   for (int lane = 0; lane < lanes<float>; ++lane) {
-    scales[lane] = int16_scale(largest[lane], squares[lane]);
+    scales[lane] = int16_scale(limits, largest[lane], squares[lane]);
   }
   const Vector<float> gain = 1 / load<float>(scales);
   for (Index k = 0; k < depth; ++k) {
@@ -104,14 +101,15 @@ inline void quantize_rows_abreast(float* first, Index depth, Index stride, float
 }
 
 /// Divides each row by its int16 scale, and rounds. A column-major block is whole vectors high.
-inline void quantize(Tag /*tag*/, MatrixView<float> block, float* scales) {
+inline void quantize(Tag /*tag*/, IntegerLimits limits, MatrixView<float> block, float* scales) {
   if (block.row_major()) {
     for (Index i = 0; i < block.rows(); ++i) {
-      quantize_row(&block(i, 0), block.cols(), scales[i]);
+      quantize_row(limits, &block(i, 0), block.cols(), scales[i]);
     }
   } else {
     for (Index i = 0; i < block.rows(); i += lanes<float>) {
-      quantize_rows_abreast(&block(i, 0), block.cols(), block.leading_dimension(), scales + i);
+      quantize_rows_abreast(limits, &block(i, 0), block.cols(), block.leading_dimension(),
+                            scales + i);
     }
   }
 }
@@ -137,6 +135,34 @@ inline void pair_up(Tag /*tag*/, Half kind, ConstView<float> block, MatrixView<f
       const Unsigned low_half = half_of(kind, load<float>(low + j, count));
       const Unsigned high_half = half_of(kind, load<float>(low + to_high + j, count));
       store(out + j, low_half | (high_half << 16), count);
+    }
+  }
+}
+
+/// Splits a block of integers into signed bytes, four to a word: word (i, j) of each result has
+/// element (i, j) of each quarter of the block. All three have one layout.
+inline void slice_up(Tag /*tag*/, ConstView<float> block, MatrixView<float> highs,
+                     MatrixView<float> lows) {
+  constexpr int byte_bits = 8;
+  const Index to_next_quarter = &block(0, highs.cols()) - block.data();
+  const Index to_lows = lows.data() - highs.data();
+  const ConstView<float> from = block.row_major() ? block : block.transpose();
+  const MatrixView<float> to = highs.row_major() ? highs : highs.transpose();
+  for (Index i = 0; i < to.rows(); ++i) {
+    for (Index j = 0; j < to.cols(); j += lanes<float>) {
+      const Index count = to.cols() - j;
+      Unsigned high{};
+      Unsigned low{};
+      HONE_UNROLL
+      for (int quarter = 0; quarter < 4; ++quarter) {
+        const float* first = &from(i, j) + quarter * to_next_quarter;
+        const Unsigned whole = half_of(Half::integer, load<float>(first, count));
+        // A low byte from 128 up is read as negative, so one more goes in the high byte.
+        high |= ((whole + high_byte_unit / 2) >> byte_bits & 0xff) << (quarter * byte_bits);
+        low |= (whole & 0xff) << (quarter * byte_bits);
+      }
+      store(&to(i, j), high, count);
+      store(&to(i, j) + to_lows, low, count);
     }
   }
 }

@@ -1,5 +1,6 @@
 // The GEMM tile, for any instruction that multiplies two vectors of words into a sum. A `Product`
 // has that instruction as `step`, its `Word` and `Sum`, and a shape of `rows` by `vectors`.
+// One with a loop of its own has `multiply` instead of `step`, which does what `sum_products` does.
 
 template <class Product, class T = typename Product::Sum>
 using TileOf = std::array<std::array<Vector<T>, Product::vectors>, Product::rows>;
@@ -65,6 +66,18 @@ HONE_INLINE void add_outer_products(const Tile<Real>& tile, Index first, Index e
   }
 }
 
+/// sums ← the product of words `first` to `end` − 1 of the operands.
+template <class Product, class Real>
+HONE_INLINE void sum_products(const Tile<Real>& tile, Index first, Index end,
+                              TileOf<Product>& sums) {
+  if constexpr (requires { Product::multiply(tile, first, end, sums); }) {
+    Product::multiply(tile, first, end, sums);
+  } else {
+    sums = {};
+    add_outer_products<Product>(tile, first, end, sums);
+  }
+}
+
 template <class Product, bool ReadOld, class Real>
 HONE_INLINE void update_tile(const TileOutput<Real> out, const TileOf<Product, Real>& product) {
   HONE_UNROLL
@@ -90,8 +103,8 @@ HONE_INLINE void write_tile(const Tile<Real>& tile, const TileOf<Product, Real>&
 /// For floating-point sums.
 template <class Product>
 void multiply_tile(const Tile<typename Product::Sum>& tile) {
-  TileOf<Product> sums{};
-  add_outer_products<Product>(tile, 0, tile.depth, sums);
+  TileOf<Product> sums;
+  sum_products<Product>(tile, 0, tile.depth, sums);
   write_tile<Product, typename Product::Sum>(tile, sums);
 }
 
@@ -103,13 +116,14 @@ void multiply_scaled_tile(const Tile<float>& tile) {
   const float* col_scales = tile.col_scales.data();
   for (Index first = 0; first < tile.depth; first += tile.segment_depth) {
     const Index end = std::min(first + tile.segment_depth, tile.depth);
-    TileOf<Product> sums{};
-    add_outer_products<Product>(tile, first, end, sums);
+    TileOf<Product> sums;
+    sum_products<Product>(tile, first, end, sums);
     HONE_UNROLL
     for (int r = 0; r < Product::rows; ++r) {
       HONE_UNROLL
       for (int v = 0; v < Product::vectors; ++v) {
-        const Vector<float> scale = row_scales[r] * load<float>(col_scales + v * lanes<float>);
+        const float row_scale = row_scales[r] * Product::sum_unit;
+        const Vector<float> scale = row_scale * load<float>(col_scales + v * lanes<float>);
         const auto sum = __builtin_convertvector(sums[r][v], Vector<float>);
         product[r][v] = multiply_add(sum, scale, product[r][v]);
       }
@@ -149,8 +163,8 @@ constexpr auto describe(std::string_view name, double rate) {
   // A tile reads and writes C once for each slab, so 16-bit slabs have as many words as others.
   constexpr Index pairs = 2 * slab_depth;
   if constexpr (std::is_integral_v<Sum>) {
-    return TileKernel<float>{name, multiply_scaled_tile<Product>, rows, cols, Half::integer, pairs,
-                             rate};
+    constexpr Half half = Product::sum_unit == 1 ? Half::integer : Half::byte_slices;
+    return TileKernel<float>{name, multiply_scaled_tile<Product>, rows, cols, half, pairs, rate};
   } else if constexpr (std::is_integral_v<typename Product::Word>) {
     return TileKernel<float>{name, multiply_tile<Product>, rows, cols, Half::top_bits, pairs, rate};
   } else {

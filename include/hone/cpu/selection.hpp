@@ -1,0 +1,77 @@
+// Chooses the instruction set at run time, so that a plain -O2 build gets the fastest kernels.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "hone/cpu/gemm.hpp"
+
+namespace hone::detail {
+
+/// Whether a product of small integers comes out right, through packing and every part of a tile.
+inline bool multiplies_correctly(const KernelTable& kernels, Precision precision) {
+  constexpr Index n = 32;
+  constexpr Index modulus = 11;
+  std::vector<float> elements(2 * n * n);
+  const MatrixView<float> a(elements.data(), n, n, Layout::row_major);
+  const MatrixView<float> c(elements.data() + n * n, n, n, Layout::row_major);
+  for (Index k = 0; k < n * n; ++k) {
+    const Index value = (k * k + k / n * k) % modulus - modulus / 2;
+    elements[k] = static_cast<float>(value);
+  }
+  CpuContext cpu(kernels, 1, std::nullopt);
+  gemm(cpu, packing_for<float>(cpu, precision), 1.0F, unscaled(a), unscaled(a), 0.0F, c);
+  for (Index i = 0; i < n; ++i) {
+    for (Index j = 0; j < n; ++j) {
+      float exact = 0;
+      for (Index k = 0; k < n; ++k) {
+        exact += a(i, k) * a(k, j);
+      }
+      if (std::round(c(i, j)) != exact) {
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
+/// A matrix unit needs more than its feature bit, which a virtual machine may pass on without it.
+inline bool is_usable(const KernelTable& kernels) {
+  const FloatScope scope;
+  for (std::size_t row = 0; row < kernels.tiles.size(); ++row) {
+    const MatrixUnit* unit = kernels.tiles[row].unit;
+    if (unit != nullptr &&
+        !(unit->request() && multiplies_correctly(kernels, static_cast<Precision>(row)))) {
+      return false;
+    }
+  }
+  return true;
+}
+
+/// The fastest that work on this processor, up to the set named. An empty name sets no limit.
+inline const KernelTable& select_kernels(std::string_view limit) {
+  if (!limit.empty() &&
+      std::ranges::count(instruction_sets, limit, &InstructionSetTraits::name) == 0) {
+    std::string names;
+    for (const InstructionSetTraits& set : instruction_sets) {
+      names.append(" ").append(set.name);
+    }
+    throw_misuse("HONE_ISA is \"", limit, "\", but must be one of:", names);
+  }
+  InstructionSet set = fastest_set(limit);
+  while (!is_usable(kernels_of(set))) {
+    set = fastest_set(traits_of(set_before(set)).name);
+  }
+  return kernels_of(set);
+}
+
+/// The kernels for this process. HONE_ISA is read once.
+inline const KernelTable& default_kernels() {
+  static const KernelTable& kernels = select_kernels(users_limit());
+  return kernels;
+}
+
+}  // namespace hone::detail
