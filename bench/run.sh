@@ -30,7 +30,7 @@ fi
 printf '\nAgainst MKL:\n'
 if mkl=$(intel_lapack); then
   # With OpenMP's threads, as hone has, so that neither spins while the other is timed.
-  LD_PRELOAD=$mkl MKL_THREADING_LAYER=GNU "${race[@]}" --benchmark_filter='^(lu|cholesky) n=(4096|8192)/(hone|dgesv|dposv)'
+  LD_PRELOAD=$mkl MKL_THREADING_LAYER=GNU "${race[@]}" --benchmark_filter='^(lu|spd) n=(4096|8192)/(hone|dgesv|dposv)'
 else
   echo "No rows: conda-forge's MKL could not be installed."
 fi
