@@ -14,15 +14,17 @@ HONE_INLINE void prefetch_output(const TileOutput<Real>& out, std::size_t vector
   }
 }
 
-/// The right operand streams from the L2 cache. A Xeon's own prefetcher falls behind it, which
-/// costs a quarter of the rate.
+/// The right operand streams from the L2 cache. With vectors of a whole line, a Xeon's own
+/// prefetcher falls behind it, which costs a quarter of the rate. With AVX2, asking costs Zen 3 6%.
 template <class Product, class Real>
-HONE_INLINE void prefetch_right(const Tile<Real>& tile, Index k) {
-  constexpr Index steps_ahead = 16;
-  constexpr int vectors_in_line = 64 / vector_bytes;
-  HONE_UNROLL
-  for (int v = 0; v < Product::vectors; v += vectors_in_line) {
-    __builtin_prefetch(tile.right + ((k + steps_ahead) * Product::vectors + v) * lanes<Real>);
+HONE_INLINE void prefetch_right([[maybe_unused]] const Tile<Real>& tile, [[maybe_unused]] Index k) {
+  constexpr int line_bytes = 64;
+  if constexpr (vector_bytes == line_bytes) {
+    constexpr Index steps_ahead = 16;
+    HONE_UNROLL
+    for (int v = 0; v < Product::vectors; ++v) {
+      __builtin_prefetch(tile.right + ((k + steps_ahead) * Product::vectors + v) * lanes<Real>);
+    }
   }
 }
 
