@@ -1,5 +1,6 @@
 // The CPU back end's operations other than GEMM, in every instruction set.
 
+#include <hone/factor/cholesky.hpp>
 #include <hone/factor/lu.hpp>
 #include <hone/solve/eigen.hpp>
 
@@ -366,6 +367,53 @@ TEST_CASE("an update may be two slabs deep") {
       CHECK(c.cwiseAbs().maxCoeff() <= (precision == Precision::int16 ? depth * 81 * 0x1p-13 : 0));
     }
   });
+}
+
+TEST_CASE("the int16 errors on the diagonal of a Hermitian update have no bias") {
+  constexpr Index n = 100;
+  const RowMajor<float> r = uniform(256, n, 1).cast<float>();
+  const Eigen::ArrayXd exact = r.cast<double>().colwise().squaredNorm().transpose();
+  for_each_lane([&](CpuLane& lane) {
+    RowMajor<float> c = RowMajor<float>::Zero(n, n);
+    lane.subtract_upper_product(
+        lane.pack(Precision::int16, hone::detail::adjoint(view(r)), unscaled(view(r))), 0, view(c));
+    // Errors of 2⁻¹³ and random sign average out over all the elements. Without the low bytes'
+    // product, the mean would be twenty times this.
+    const double allowed = 3 * 0x1p-13 / std::sqrt(static_cast<double>(r.size()));
+    CHECK(std::abs((1 + c.diagonal().cast<double>().array() / exact).mean()) <= allowed);
+  });
+}
+
+TEST_CASE("Cholesky makes no update after a breakdown in any inner block") {
+  CpuLane lane(hone::detail::default_kernels(), 2);
+  for (const Index negative : {3, 19}) {
+    RowMajor<float> a = RowMajor<float>::Identity(64, 64);
+    a(negative, negative) = -1;
+    hone::detail::factor_cholesky(lane, {Precision::fp32}, view(a), {32, 16},
+                                  hone::detail::always_go_on);
+    CHECK(std::isnan(a(negative, negative)));
+    CHECK(a.bottomRightCorner(32, 32).isIdentity(0));
+  }
+}
+
+TEST_CASE("a side task has a quarter of the threads, or all of them if there is no other work") {
+  CpuLane lane(hone::detail::default_kernels(), 16, hone::Gpu::h100);
+  for (const Index other_work : {0, 1}) {
+    int threads = 0;
+    std::optional<hone::Gpu> model;
+    lane.overlap(
+        [&](CpuLane& side) {
+          threads = side.threads();
+          model = side.model();
+        },
+        [&] {
+          for (Index k = 0; k < other_work; ++k) {
+            lane.for_each(1, 1, [](Index /*i*/, Index /*j*/) {});
+          }
+        });
+    CHECK(threads == (other_work == 0 ? lane.threads() : std::max(lane.threads() / 4, 1)));
+    CHECK((model == hone::Gpu::h100));
+  }
 }
 
 TEST_CASE("pivots stay in range after NaN and infinity") {

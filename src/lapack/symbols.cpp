@@ -57,6 +57,11 @@ Route offer_to_hone(const Request& request, const Take& take) {
   }
   try {
     return take() ? Route::hone : Route::not_ok;
+  } catch (const std::invalid_argument& error) {
+    // The arguments are valid, so this is about the environment, and would come with every call.
+    [[maybe_unused]] static const int once =
+        std::fprintf(stderr, "libhone_lapack: %s\n", error.what());
+    return Route::not_ok;
   } catch (const std::exception&) {
     // Most likely there is no memory for factors, which LAPACK does not need.
     return Route::not_ok;

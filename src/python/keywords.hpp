@@ -51,12 +51,15 @@ class Keywords {
     }
     const nb::object value = left_.attr("pop")(name);
     if constexpr (std::is_same_v<Field, bool>) {
+      // As a truth value, "no" would mean yes.
+      if (nb::isinstance<nb::str>(value)) {
+        refuse(name, value);
+      }
       field = static_cast<bool>(nb::bool_(value));
     } else if constexpr (std::is_same_v<Field, nb::object>) {
       field = value;
     } else if (!nb::try_cast(value, field)) {
-      throw nb::type_error(
-          detail::concatenate(name, " cannot be ", nb::repr(value).c_str()).c_str());
+      refuse(name, value);
     }
     return true;
   }
@@ -85,6 +88,10 @@ class Keywords {
   }
 
  private:
+  [[noreturn]] static void refuse(const char* name, const nb::object& value) {
+    throw nb::type_error(detail::concatenate(name, " cannot be ", nb::repr(value).c_str()).c_str());
+  }
+
   nb::dict left_;
 };
 

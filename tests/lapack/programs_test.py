@@ -59,6 +59,11 @@ class Fortran(unittest.TestCase):
             self.assertLess(second, 2 * ERROR_BOUND)
             self.assertRegex(summary, r"\A.*ignoring HONE_LAPACK_FACTORS=used.*\n\Z")
 
+    def test_an_unknown_instruction_set_is_reported(self):
+        for first, _, summary in self.runs(HONE_LAPACK_FACTORS="unused", HONE_ISA="sse"):
+            self.assertLess(first, ERROR_BOUND)
+            self.assertIn('HONE_ISA is "sse"', summary)
+
 
 @unittest.skipUnless(LAPACK_TESTS, "needs Debian's liblapack-test")
 class LapacksOwn(unittest.TestCase):

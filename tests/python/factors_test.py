@@ -130,3 +130,10 @@ def test_wrong_shapes_raise():
     ):
         with pytest.raises(ValueError):
             misuse()
+
+
+def test_a_call_that_is_passed_on_leaves_a_unchanged():
+    a = np.asfortranarray(general(5)[:, :3])
+    before = a.copy()
+    hone.lu_factor(a, overwrite_a=True)
+    assert (a == before).all()

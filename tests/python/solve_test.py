@@ -149,6 +149,8 @@ def test_full_accuracy_is_right_to_the_last_digit():
         ({"assume_a": "diagonal", "precision": "fp32"}, ValueError),
         ({"assume_a": "lower triangular", "return_report": True}, ValueError),
         ({"transposed": True, "operation": "adjoint"}, ValueError),
+        ({"fallback": "no"}, TypeError),
+        ({"rank_tolerance": 0.9}, ValueError),
     ],
 )
 def test_what_cannot_be_honoured_raises(keywords, error):

@@ -81,7 +81,7 @@ class Amx(Kernels):
         self.check_products("Bf16Product", "tdpbf16ps", 1)
 
     def test_int16(self):
-        self.check_products("Int16Product", "tdpbssd", 2)
+        self.check_products("Int16Product", "tdpbssd", 3)
 
     def test_the_configuration_is_a_constant_that_no_store_has_to_reach(self):
         load = self.code["hone::detail::amx::acquire()"][0:2]
@@ -129,7 +129,7 @@ class Arm(Kernels):
         self.check_near_peak("matrix::Bf16Product", "bfmmla", 1)
 
     def test_int16(self):
-        self.check_near_peak("matrix::Int16Product", "smmla", 2)
+        self.check_near_peak("matrix::Int16Product", "smmla", 3)
 
 
 if __name__ == "__main__":

@@ -136,7 +136,8 @@ concept QueuesWork = requires(L& lane, MatrixView<double> x, std::span<double> h
   // host[j] ← the functor's values for column j, combined in a repeatable order.
   lane.reduce(n, InfinityNorm<double>{{}, x}, host);
 
-  // Runs task(side lane) while work() uses this lane, and orders later work after both.
+  // Runs task(side lane) while work() uses this lane, and orders later work after both. The
+  // task may instead get this lane, after the work.
   lane.overlap(any_task, any_task);
 };
 

@@ -56,6 +56,8 @@ struct Tile {
   TileOutput<Real> output;
   /// Only a modelled tile reads this.
   Gpu gpu{};
+  /// Whether a product of byte slices includes that of the low bytes.
+  bool with_lows = false;
 };
 
 /// How a rounded float becomes half of a word.
@@ -64,7 +66,7 @@ enum class Half {
   top_bits,
   /// An integer 256 h + l, as its two signed bytes. A segment is [h l] on the left and [l; h] on
   /// the right, so their product is h·l + l·h, and a second one of half the depth gives h·h. The
-  /// product l·l is left out: it is about as small as the errors of rounding to integers.
+  /// product l·l is about as small as the errors of rounding to integers, and is usually left out.
   byte_slices,
 };
 

@@ -202,6 +202,7 @@ class CpuLane {
   template <class Real, class F>
   void subtract_upper_product(PackedProduct<Real> product, Index first_col, MatrixView<F> c) {
     product.diagonal_slope = parts_in<F>;
+    product.hermitian = true;
     subtract_product(product, first_col, c);
   }
 
@@ -254,10 +255,12 @@ class CpuLane {
   template <class Task, class Work>
   void overlap(const Task& task, const Work& work) {
     if (side_ == nullptr) {
-      side_ = std::make_unique<CpuLane>(*cpu_.kernels, 1);
+      side_ = std::make_unique<CpuLane>(*cpu_.kernels, 1, cpu_.model);
     }
     side_->cpu_.team.assist(cpu_.team);
-    cpu_.team.overlap([&] { task(*side_); }, work);
+    if (!cpu_.team.overlap([&] { task(*side_); }, work)) {
+      task(*this);
+    }
   }
 
   /// Solves those of some small systems that leave no doubt. Only the CPU has this and the next.

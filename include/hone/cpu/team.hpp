@@ -98,8 +98,9 @@ class Team {
   }
 
   /// Has one thread do `side` at the start of the first `run` in `work`, and then join the others.
+  /// Returns false, with `side` undone, if there was no such run on several threads.
   template <class Side, class Work>
-  void overlap(const Side& side, const Work& work) {
+  [[nodiscard]] bool overlap(const Side& side, const Work& work) {
     const TaskRef<> task(side);
     side_task_ = &task;
     try {
@@ -108,9 +109,7 @@ class Team {
       side_task_ = nullptr;
       throw;
     }
-    if (std::exchange(side_task_, nullptr) != nullptr) {
-      side();
-    }
+    return std::exchange(side_task_, nullptr) == nullptr;
   }
 
  private:

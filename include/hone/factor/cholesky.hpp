@@ -51,6 +51,18 @@ void cholesky_step(L& lane, Precision precision, MatrixView<F> a, Blocking block
       [&] { lane.subtract_upper_product(r12_r12, ahead, a22.col_range(ahead, rest - ahead)); });
 }
 
+/// Of a factored diagonal block. NaN spreads only to the end of the inner block that broke down.
+template <Lane L, class F>
+bool is_known_broken(L& lane, MatrixView<F> r, Index inner) {
+  for (Index k = 0; k < r.rows(); k += inner) {
+    const Index last = std::min(k + inner, r.rows()) - 1;
+    if (lane.is_known_nan(r.block(last, last, 1, 1))) {
+      return true;
+    }
+  }
+  return false;
+}
+
 template <Lane L, class F, class KeepGoing>
 bool factor_cholesky(L& lane, Schedule schedule, MatrixView<F> a, Blocking blocks,
                      const KeepGoing& keep_going) {
@@ -60,7 +72,7 @@ bool factor_cholesky(L& lane, Schedule schedule, MatrixView<F> a, Blocking block
                         blocks.inner);
   for (Index k = 0; k < n; k += blocks.outer) {
     const Index next = std::min(k + blocks.outer, n);
-    if (lane.is_known_nan(a.block(next - 1, next - 1, 1, 1))) {
+    if (is_known_broken(lane, a.block(k, k, next - k, next - k), blocks.inner)) {
       break;
     }
     if (next < n) {

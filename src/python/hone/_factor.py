@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ._arrays import Array, numbers, require_square
 from ._factored import FactorArray, FactoredStack, stack_behind
-from ._options import Options, native, refuse
+from ._options import Options, native, refuse, refuse_rank
 from ._report import Report
 from ._verdict import pronounce, warn, where
 
@@ -30,7 +30,7 @@ def lu_factor(
     a = numbers(a)
     if a.ndim < 2 or a.shape[-1] != a.shape[-2]:
         refuse(options, False, "SciPy factors a matrix that is not square")
-        factors: tuple[Any, Any] = scipy.linalg.lu_factor(a, overwrite_a, check_finite)
+        factors: tuple[Any, Any] = scipy.linalg.lu_factor(a, False, check_finite)
         return factors
     stack = FactoredStack(a, None, overwrite_a, options)
     findings = stack.examine()
@@ -157,5 +157,6 @@ def cho_solve(
 
 
 def _check(options: Options) -> None:
+    refuse_rank(options)
     if "operation" in native(options):
         raise ValueError("operation cannot be honoured: it belongs to a solve")

@@ -108,7 +108,7 @@ def lstsq(
     solved = solve_each(by_method("qr", a, keywords), a.shape[:-2], rhs, x)
     if cond is not None and _may_truncate(a, solved, cond):
         refuse(options, return_report, f"only SciPy's SVD can cut off at cond={cond}")
-        return scipy.linalg.lstsq(a, b, cond, overwrite_a, overwrite_b, check_finite, lapack_driver)
+        return scipy.linalg.lstsq(a, b, cond, False, overwrite_b, check_finite, lapack_driver)
 
     ranks = np.array([outcome.rank for outcome in solved.outcomes], int).reshape(x.shape[:-2])
     has_residues = a.shape[-2] > a.shape[-1] and bool(np.all(ranks == a.shape[-1]))

@@ -75,5 +75,11 @@ def refuse(options: Mapping[str, Any], return_report: bool, reason: str) -> None
         raise ValueError(f"{', '.join(names)} cannot be honoured: {reason}")
 
 
+def refuse_rank(options: Mapping[str, Any]) -> None:
+    """For a square system."""
+    if "rank_tolerance" in options:
+        raise ValueError("rank_tolerance cannot be honoured: it belongs to least squares")
+
+
 def _goes_on(answer: object) -> bool:
     return answer is None or bool(answer)

@@ -7,7 +7,7 @@ import scipy.linalg
 from numpy.typing import ArrayLike
 
 from ._arrays import Array, columns, numbers, require_rows, require_square, scalar_for
-from ._options import Keywords, Options, native, refuse
+from ._options import Keywords, Options, native, refuse, refuse_rank
 from ._report import Report
 from ._stacks import Solved, by_method, new_solution, solve_batches, solve_each, suits_batches
 from ._verdict import pronounce
@@ -99,6 +99,7 @@ def solve(
     """
     if assume_a not in METHODS and assume_a not in SPARSE_STRUCTURES:
         raise ValueError(f"{assume_a} is not a recognized matrix structure")
+    refuse_rank(options)
     keywords = native(options)
     a = np.atleast_2d(numbers(a))
     b = np.atleast_1d(numbers(b))
@@ -109,7 +110,7 @@ def solve(
     if assume_a in SPARSE_STRUCTURES:
         refuse(options, return_report, f"SciPy solves a matrix that is {assume_a}")
         return scipy.linalg.solve(
-            a, b, lower, overwrite_a, overwrite_b, check_finite, assume_a, transposed
+            a, b, lower, False, overwrite_b, check_finite, assume_a, transposed
         )
 
     scalar = scalar_for(a, b)

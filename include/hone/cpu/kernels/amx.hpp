@@ -117,6 +117,11 @@ struct Int16Product : Product<std::int32_t> {
         sums[r][v] += highs[r][v] * high_byte_unit;
       }
     }
+    if (tile.with_lows) {
+      TileOf<Product> lows;
+      multiply_words<Sum>(tile, first + half, first, half, lows);
+      add_lows<Product>(lows, sums);
+    }
   }
 };
 

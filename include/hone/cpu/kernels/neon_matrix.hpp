@@ -121,6 +121,13 @@ struct Int16Product : Product<std::int32_t> {
     }
     add_words<Product>(tile, first, first, end - first, blocks);
     blocks_to_rows<Product>(blocks, sums);
+    if (tile.with_lows) {
+      blocks = {};
+      add_words<Product>(tile, first + half, first, half, blocks);
+      TileOf<Product> lows;
+      blocks_to_rows<Product>(blocks, lows);
+      add_lows<Product>(lows, sums);
+    }
   }
 };
 

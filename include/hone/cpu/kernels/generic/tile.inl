@@ -80,6 +80,19 @@ HONE_INLINE void sum_products(const Tile<Real>& tile, Index first, Index end,
   }
 }
 
+/// Adds the sums of the low bytes' products, rounded to the unit of the others.
+template <class Product>
+HONE_INLINE void add_lows(const TileOf<Product>& lows, TileOf<Product>& sums) {
+  constexpr int byte_bits = 8;
+  HONE_UNROLL
+  for (int r = 0; r < Product::rows; ++r) {
+    HONE_UNROLL
+    for (int v = 0; v < Product::vectors; ++v) {
+      sums[r][v] += (lows[r][v] + high_byte_unit / 2) >> byte_bits;
+    }
+  }
+}
+
 template <class Product, bool ReadOld, class Real>
 HONE_INLINE void update_tile(const TileOutput<Real> out, const TileOf<Product, Real>& product) {
   HONE_UNROLL
