@@ -20,7 +20,7 @@ class DistributedCholesky {
   Factored factor(MpiLane& lane, const DistributedView<T>& a, const FactorProgress& progress,
                   double first_shift) {
     l_.reset();
-    l_ = room_for<F>(lane, a, MpiPolicy::blocking<F>(n_).outer);
+    l_ = room_for<F>(lane, a, lane.policy().blocking<F>(n_).inner);
     return factor_with_shifts(first_shift, [&](double shift) {
       copy_distributed(lane, a, l());
       l().for_each_diagonal([&](Index /*i*/, F& element) {

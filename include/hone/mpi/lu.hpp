@@ -22,7 +22,7 @@ class DistributedLu {
   template <class T>
   Factored factor(MpiLane& lane, const DistributedView<T>& a, const FactorProgress& progress) {
     lu_.reset();
-    lu_ = room_for<F>(lane, a, MpiPolicy::blocking<F>(n_).outer);
+    lu_ = room_for<F>(lane, a, lane.policy().blocking<F>(n_).inner);
     copy_distributed(lane, a, lu());
     [[maybe_unused]] const auto flushing = lane.flush_subnormals();
     pivots_.assign(static_cast<std::size_t>(lu().local.rows() + lu().down.block), 0);
