@@ -107,9 +107,9 @@ def main() -> None:
                 runs.setdefault(f"PyTorch {precision}", []).append(run_pytorch(precision, seed))
 
     print(f"PyTorch {torch.__version__} on {torch.get_num_threads()} threads")
-    print("contender     epoch seconds  hone bf16's speed  accuracy: mean   least  saved MB")
+    print("contender     epoch seconds  over PyTorch fp32  accuracy: mean   least  saved MB")
     for name, own in runs.items():
-        ratio = median_epoch(own) / median_epoch(runs["hone bf16"])
+        ratio = median_epoch(runs["PyTorch fp32"]) / median_epoch(own)
         accuracies = [run.accuracy for run in own]
         saved = f"{own[0].saved_bytes / 1e6:9.2f}" if own[0].saved_bytes else ""
         print(

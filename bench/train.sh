@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Races hone-train against PyTorch, and prints each precision's accuracy. Run nothing else meanwhile.
-# HONE_TORCH_PYTHON may name a Python that has torch and safetensors.
+# Races hone-train against PyTorch, and measures accuracy and inference. Run nothing else meanwhile.
+# HONE_TORCH_PYTHON may name a Python that has torch, safetensors and scikit-learn.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source cmake/setup.sh
@@ -12,3 +12,4 @@ build build/examples -DHONE_BUILD_TESTS=OFF -DHONE_BUILD_CUDA=OFF -DHONE_BUILD_M
 
 echo "Training. The table takes five to fifteen minutes on two cores."
 env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE "$python" bench/train.py build/examples/bin/hone-train
+"$python" bench/inference.py build/examples/bin/hone-train

@@ -70,10 +70,10 @@ intel_lapack() {
   echo "${libraries[0]}"
 }
 
-# Prints the path of a Python that has PyTorch and safetensors: HONE_TORCH_PYTHON, or conda-forge's.
+# Prints the path of a Python that has PyTorch, safetensors and scikit-learn: HONE_TORCH_PYTHON, or conda-forge's.
 python_with_torch() {
   local python=${HONE_TORCH_PYTHON:-$PWD/build/pytorch/bin/python}
-  if ! command -v "$python" >/dev/null && ! install_from_conda_forge build/pytorch pytorch-cpu safetensors numpy packaging >&2; then
+  if ! command -v "$python" >/dev/null && ! install_from_conda_forge build/pytorch pytorch-cpu safetensors numpy packaging scikit-learn >&2; then
     echo "Without micromamba, mamba or conda, set HONE_TORCH_PYTHON." >&2
     return 1
   fi

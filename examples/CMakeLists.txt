@@ -24,7 +24,8 @@ target_link_libraries(hone-solve PRIVATE
   hone-cpu-real hone-cpu-complex summary command-line matrix-files)
 
 add_executable(hone-train
-  hone-train/main.cpp hone-train/arguments.cpp hone-train/data_set.cpp hone-train/display.cpp)
+  hone-train/main.cpp hone-train/arguments.cpp hone-train/data_set.cpp hone-train/display.cpp
+  hone-train/labels.cpp hone-train/predict.cpp)
 hone_configure_program(hone-train)
 target_link_libraries(hone-train PRIVATE hone-cpu-network command-line matrix-files)
 

@@ -9,7 +9,7 @@
 #define HONE_CPU_PRODUCTS(HOW, T, U)                                                     \
   HOW void copy(CpuContext&, const ScaledView<T>&, MatrixView<U>);                       \
   HOW void gemm(CpuContext&, const Packing<RealOf<U>>&, RealOf<U>, const ScaledView<T>&, \
-                const ScaledView<U>&, RealOf<U>, MatrixView<U>, const Epilogue*)
+                const ScaledView<U>&, RealOf<U>, MatrixView<U>)
 
 #define HONE_CPU_PRODUCTS_OF_PAIR(HOW, F, W) \
   HONE_CPU_PRODUCTS(HOW, F, F);              \

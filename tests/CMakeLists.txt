@@ -36,7 +36,7 @@ endfunction()
 
 # One suite of solver and training tests serves every back end.
 set(shared_suites methods cholesky least-squares reuse full hard-inputs grading many-columns
-  factors regression gradients loss-scaling checkpoints)
+  factors regression gradients loss-scaling checkpoints models)
 set(HONE_TEST_SCALARS "double;float;complex-double;complex-float" CACHE STRING
   "The scalars that the solvers are tested with, double among them")
 set(HONE_STAND_IN_SCALARS "${HONE_TEST_SCALARS}" CACHE STRING "The same for the stand-in for CUDA")
@@ -51,7 +51,7 @@ add_library(shared-tests OBJECT
   scalars/methods_test.cpp scalars/cholesky_test.cpp scalars/grading_test.cpp scalars/many_columns_test.cpp
   scalars/least_squares_test.cpp scalars/reuse_test.cpp scalars/full_test.cpp scalars/hard_inputs_test.cpp
   scalars/factors_test.cpp scalars/regression_test.cpp
-  nn/gradient_test.cpp nn/scaling_test.cpp nn/checkpoint_test.cpp)
+  nn/gradient_test.cpp nn/scaling_test.cpp nn/checkpoint_test.cpp nn/model_test.cpp)
 hone_configure_program(shared-tests)
 hone_compile_quickly(shared-tests)
 target_link_libraries(shared-tests PUBLIC test-support)
@@ -93,8 +93,8 @@ if(HONE_TEST_AT_FULL_SIZE)
 endif()
 
 # It reaches every tile kernel, and needs no solver.
-add_executable(gemm-tests gemm_test.cpp)
-target_link_libraries(gemm-tests PRIVATE test-support)
+add_executable(gemm-tests gemm_test.cpp nn/kernels_test.cpp)
+target_link_libraries(gemm-tests PRIVATE test-support hone-cpu-network)
 hone_configure_tests(gemm-tests "" gemm)
 hone_compile_quickly(gemm-tests)
 
@@ -177,7 +177,7 @@ if(HONE_BUILD_EXAMPLES)
   hone_configure_program(fuzz-target)
   target_link_libraries(fuzz-target PRIVATE matrix-files)
 
-  set(scripts hone-solve/command_line hone-solve/tables hone-train/command_line)
+  set(scripts hone-solve/command_line hone-solve/tables hone-train/command_line hone-train/tables)
   if(NOT HONE_SANITIZERS)
     list(APPEND scripts hone-solve/collection hone-solve/least_squares)
   endif()

@@ -120,6 +120,29 @@ inline __m256i add_integer_pairs(__m256i sums, __m256i a, __m256i b) {
   return _mm256_add_epi32(sums, _mm256_madd_epi16(a, b));
 }
 
+/// Adds two products of an unsigned and a signed byte into each 16 bits, which saturate.
+struct BytePairs {
+  __m128i operator()(__m128i a, __m128i b, __m128i /*unused*/) const {
+    return _mm_maddubs_epi16(a, b);
+  }
+};
+
+[[gnu::always_inline]] inline __m512i byte_pairs(__m512i a, __m512i b) {
+  return by_pieces<VectorN<long long, 2>>(BytePairs{}, a, b, a);
+}
+
+/// Adds four such products to each 32-bit sum, with no saturation.
+template <class V>
+V add_byte_fours(V sums, V a, V b) {
+  constexpr int count = sizeof(V);
+  auto result = VectorN<std::int32_t, count / 4>(sums);
+  for (int byte = 0; byte < count; ++byte) {
+    result[byte / 4] +=
+        VectorN<std::uint8_t, count>(a)[byte] * VectorN<std::int8_t, count>(b)[byte];
+  }
+  return V(result);
+}
+
 inline float flushed(float value) {
   return std::abs(value) < 0x1p-126F ? std::copysign(0.0F, value) : value;
 }
@@ -156,6 +179,9 @@ HONE_END_TARGET
 #define _mm512_madd_epi16(a, b) modelled::add_integer_pairs(__m512i{}, a, b)
 #define _mm512_dpwssd_epi32 modelled::add_integer_pairs
 #define _mm256_dpwssd_avx_epi32 modelled::add_integer_pairs
+#define _mm512_maddubs_epi16 modelled::byte_pairs
+#define _mm512_dpbusd_epi32 modelled::add_byte_fours
+#define _mm256_dpbusd_avx_epi32 modelled::add_byte_fours
 #define _mm512_dpbf16_ps modelled::add_bf16_pairs
 
 // The empty statements that pin a sum to a register, which a 64-byte vector no longer fits.

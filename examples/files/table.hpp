@@ -3,12 +3,14 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "complex_cells.hpp"
 #include "table_doubts.hpp"
+#include "word_column.hpp"
 
 namespace hone::detail {
 
@@ -19,6 +21,8 @@ struct TableOptions {
   std::optional<Index> header_rows{};
   /// Set if a single column of this length would make sense.
   std::optional<Index> vector_length{};
+  /// Whether one column may hold words.
+  bool allows_words = false;
 };
 
 class TableReader {
@@ -30,6 +34,9 @@ class TableReader {
   FileMatrix read() && {
     join_complex_values();
     read_top();
+    if (first_with_word_) {
+      add_row(*first_with_word_);
+    }
     const std::vector<Line> held = look_for_decimal_commas();
     for (const Line& line : held) {
       add_row(line);
@@ -78,15 +85,23 @@ class TableReader {
     const Index given = options_.header_rows.value_or(0);
     std::vector<Line> above;
     std::optional<TableLayout> layout;
-    for (bool more = !is_empty(lines_.line()) || next_line(); more; more = next_line()) {
+    bool more = !is_empty(lines_.line()) || next_line();
+    while (more && !layout && std::ssize(above) - given <= most_headings) {
       const std::string_view header = above.empty() ? "" : without_comment(above.back().text);
-      if (std::ssize(above) >= given) {
+      const bool may_be_row = std::ssize(above) >= given;
+      if (may_be_row) {
         layout = layout_of(without_comment(lines_.line().text), header, options_.decimal);
       }
-      if (layout || std::ssize(above) - given > most_headings) {
-        break;
+      if (!layout) {
+        const Line line = lines_.line();
+        more = next_line();
+        layout = may_be_row ? layout_with_word(line, header) : std::nullopt;
+        if (layout) {
+          first_with_word_ = line;
+        } else {
+          above.push_back(line);
+        }
       }
-      above.push_back(lines_.line());
     }
     for (Index i = 0; i < std::ssize(above); ++i) {
       const std::string_view text = without_comment(above[i].text);
@@ -105,11 +120,38 @@ class TableReader {
     layout_ = *layout;
     has_header_ = !above.empty() || options_.header_rows;
     if (!above.empty()) {
+      keep_column_names(without_comment(above.back().text));
       check_header(without_comment(above.back().text));
     }
     if (layout_.labelled) {
       matrix_.notes.push_back(lines_.where(lines_.line().number) +
                               ": skipped the first column, which has no name, as row labels");
+    }
+  }
+
+  /// A title such as "Run 3" is told from such a row by the line after it, which is the current
+  /// one.
+  std::optional<TableLayout> layout_with_word(const Line& line, std::string_view header) {
+    if (!options_.allows_words) {
+      return std::nullopt;
+    }
+    const auto layout = layout_of(line.text, header, options_.decimal, 1);
+    if (layout && !at_end_) {
+      split(lines_.line().text, layout->delimiter, fields_);
+      const auto numbers = static_cast<std::size_t>(std::ranges::count_if(fields_, is_number));
+      if (fields_.size() != layout->margin + layout->width || numbers + 1 < layout->width) {
+        return std::nullopt;
+      }
+    }
+    return layout;
+  }
+
+  void keep_column_names(std::string_view header) {
+    split(header, layout_.delimiter, fields_);
+    if (fields_.size() >= layout_.width && fields_.size() <= layout_.margin + layout_.width) {
+      for (const Field& field : std::span(fields_).last(layout_.width)) {
+        matrix_.column_names.push_back(field.text);
+      }
     }
   }
 
@@ -177,7 +219,10 @@ class TableReader {
   }
 
   void add_row(const Line& line) {
-    const std::string_view text = without_comment(line.text);
+    // A name such as "class #2" must not lose its end.
+    const bool has_words = first_with_word_ || matrix_.word_column;
+    const std::string_view text =
+        has_words && layout_.delimiter != blanks ? line.text : without_comment(line.text);
     // Beside a single column, a comma is more likely to start another.
     const bool lone = layout_.delimiter == blanks && layout_.width == 1 &&
                       options_.decimal != Mark::comma && !layout_.labelled &&
@@ -186,7 +231,6 @@ class TableReader {
     require_shape(line.number);
     if (matrix_.rows == 0) {
       first_row_ = line.number;
-
       matrix_.cols = static_cast<Index>(layout_.width);
     }
     ++matrix_.rows;
@@ -212,9 +256,26 @@ class TableReader {
     }
   }
 
+  /// Returns false if the cell cannot be a word. Its value in the matrix is zero.
+  bool add_word(Index line, std::size_t j, const Cell& cell) {
+    const auto column = static_cast<Index>(j - layout_.margin);
+    if (!options_.allows_words || !is_name(fields_[j], cell) ||
+        matrix_.word_column.value_or(column) != column) {
+      return false;
+    }
+    first_word_line_ = matrix_.word_column ? first_word_line_ : line;
+    matrix_.word_column = column;
+    matrix_.words[matrix_.rows - 1] = fields_[j].text;
+    matrix_.append(0);
+    return true;
+  }
+
   void add_value(Index line, std::size_t j) {
     const std::string_view text = fields_[j].text;
     const Cell cell = parse_cell(text);
+    if (add_word(line, j, cell)) {
+      return;
+    }
     if (cell.error != std::errc{} && (text.empty() || is_missing_value(text))) {
       fail(line, "the value in column ", j + 1, " is missing",
            text.empty() ? "" : ": " + excerpt(text));
@@ -223,7 +284,10 @@ class TableReader {
       const bool grouped = text.find_first_not_of("+-0123456789.,_' ") == std::string_view::npos &&
                            is_digit(text.back());
       fail(line, excerpt(text), " in column ", j + 1, explain_number(cell.error),
-           grouped ? "; save the file without thousands separators" : "");
+           grouped ? "; save the file without thousands separators" : "",
+           matrix_.word_column ? concatenate(", and column ", *matrix_.word_column + 1,
+                                             " has text too; only the labels may be text")
+                               : "");
     }
     if (const auto conflict = decimal_.take(cell.mark, text, line)) {
       fail(line, *conflict);
@@ -237,7 +301,24 @@ class TableReader {
     matrix_.append(cell.value);
   }
 
+  void refuse_stray_words() const {
+    if (!matrix_.word_column) {
+      return;
+    }
+    const bool is_first = matrix_.words.contains(0) && !has_header_;
+    if (words_look_like_slips(matrix_)) {
+      fail(first_word_line_, excerpt(matrix_.words.begin()->second), " in column ",
+           *matrix_.word_column + layout_.margin + 1,
+           " is not a number, unlike most of that column",
+           is_first ? "; if that line is a heading, give --header-rows" : "");
+    }
+    if (is_first && first_row_may_be_header(matrix_)) {
+      fail(first_row_, "0, 1, ... could be a header or a row; give --header-rows 1 or 0");
+    }
+  }
+
   void refuse_doubts() const {
+    refuse_stray_words();
     if (const auto line = decimal_.doubt(layout_.delimiter == ';' ? Mark::comma : Mark::point)) {
       fail(line->number, line->text,
            " could have decimals or thousands; give --decimal, or save "
@@ -271,6 +352,9 @@ class TableReader {
   DecimalMark decimal_;
   bool has_header_ = false;
   Index first_row_ = 0;
+  /// The first row, if it has a word. The reader is then already past it.
+  std::optional<Line> first_with_word_;
+  Index first_word_line_ = 0;
   bool header_is_short_ = false;
   RowHabits habits_;
   CommentWatch comments_;

@@ -47,9 +47,10 @@ inline bool announces_labels(std::span<const Field> header, std::span<const Fiel
          (header.size() + 1 == row.size() && header[0].quoted && row[0].quoted && !row[1].quoted);
 }
 
-/// The layout in which this line is a row of numbers, if there is one.
+/// The layout in which this line is a row of numbers with so many words among them, if there is
+/// one.
 inline std::optional<TableLayout> layout_of(std::string_view line, std::string_view line_above,
-                                            Mark decimal) {
+                                            Mark decimal, std::ptrdiff_t words = 0) {
   std::vector<Field> row;
   std::vector<Field> header;
   for (const char delimiter : {';', '\t', ',', blanks}) {
@@ -70,8 +71,10 @@ inline std::optional<TableLayout> layout_of(std::string_view line, std::string_v
       return std::nullopt;
     }
     // An empty field is a missing value, and no reason to try another delimiter.
-    if (std::ranges::all_of(
-            numbers, [](const Field& field) { return field.text.empty() || is_number(field); })) {
+    const auto is_word = [](const Field& field) {
+      return !field.text.empty() && !is_number(field);
+    };
+    if (std::ranges::count_if(numbers, is_word) == words && std::ssize(numbers) > words) {
       return TableLayout{delimiter, margin, labelled, numbers.size()};
     }
   }

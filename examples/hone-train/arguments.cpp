@@ -58,9 +58,12 @@ void declare_model(CLI::App& app, Arguments& arguments) {
 
 void declare_optimizer(CLI::App& app, Arguments& arguments) {
   nn::Training& training = arguments.training;
-  add_choice(app, "--optimizer", training.optimizer, "AdamW, or SGD with a momentum of 0.9",
-             {{"adam", nn::Optimizer::adamw}, {"sgd", nn::Optimizer::sgd}});
-  app.add_option("--lr", arguments.rate, "The learning rate: 0.001 for adam, 0.05 for sgd");
+  add_choice(
+      app, "--optimizer", training.optimizer,
+      "AdamW, SGD with a momentum of 0.9, or LAMB for large batches",
+      {{"adam", nn::Optimizer::adamw}, {"sgd", nn::Optimizer::sgd}, {"lamb", nn::Optimizer::lamb}});
+  app.add_option("--lr", arguments.rate,
+                 "The learning rate: 0.001 for adam, 0.05 for sgd, 0.02 for lamb");
   app.add_option("--schedule", arguments.schedule, "How it falls, to zero at the last epoch")
       ->check(CLI::IsMember({"cosine", "linear", "constant"}))
       ->capture_default_str();
@@ -78,24 +81,19 @@ void declare_optimizer(CLI::App& app, Arguments& arguments) {
   app.add_option("--seed", training.seed, "Of the first weights and the shuffling");
 }
 
-}  // namespace
-
-void declare_arguments(CLI::App& app, Arguments& arguments) {
-  constexpr int most_threads = 4096;
+void declare_run(CLI::App& app, Arguments& arguments) {
   app.add_option("--data", arguments.data,
                  "A folder of IDX files, or a table with a row for each sample")
       ->capture_default_str();
   app.add_option("--test-data", arguments.test_data,
                  "A table to test on, instead of a fifth of the first");
-  app.add_option("--label-column", arguments.label_column, "Of a table: from 1, or back from -1");
-  arguments.table.declare(app);
+  add_choice(app, "--task", arguments.task,
+             "auto is classification, unless the labels look continuous",
+             {{"auto", Task::automatic},
+              {"classification", Task::classification},
+              {"regression", Task::regression}});
   declare_model(app, arguments);
   declare_optimizer(app, arguments);
-  app.add_option("--device", arguments.device, "Where to train")
-      ->check(CLI::IsMember({"cpu", "cuda"}));
-  app.add_option("--threads", arguments.threads,
-                 "The default is OMP_NUM_THREADS, or else every core, or 1 under mpirun")
-      ->check(CLI::Range(1, most_threads));
   add_choice(app, "--send-as", arguments.wire, "Under mpirun, the format in which gradients travel",
              {{"fp32", hone::Precision::fp32},
               {"bf16", hone::Precision::bf16},
@@ -108,17 +106,74 @@ void declare_arguments(CLI::App& app, Arguments& arguments) {
       ->check(CLI::Range(Index{0}, most));
   app.add_flag("--histogram", arguments.histogram,
                "Show the gradients' exponents against the format's range");
+}
+
+void declare_sharing(CLI::App& app, Arguments& arguments) {
+  constexpr int most_bits = 8;
+  CLI::Option* shared =
+      app.add_option("--save-shared", arguments.save_shared,
+                     "At the end, cluster the weights, fine-tune, and write a small file");
+  app.add_option("--share-bits", arguments.sharing.bits, "For each shared weight")
+      ->check(CLI::Range(1, most_bits))
+      ->capture_default_str()
+      ->needs(shared);
+  app.add_option("--fine-tune", arguments.fine_tuning_epochs, "The epochs after clustering")
+      ->check(CLI::Range(Index{0}, most))
+      ->capture_default_str()
+      ->needs(shared);
+}
+
+/// Beside --model they would be ignored.
+void refuse_training_flags(const CLI::App& app, const CLI::Option& model) {
+  for (const CLI::Option* flag : app.get_options()) {
+    if (model.count() > 0 && flag->count() > 0 && flag->get_group() == "Training") {
+      throw CLI::ExcludesError("--model", flag->get_name());
+    }
+  }
+}
+
+}  // namespace
+
+void declare_arguments(CLI::App& app, Arguments& arguments) {
+  constexpr int most_threads = 4096;
+  app.option_defaults()->group("Training");
+  declare_run(app, arguments);
+  declare_sharing(app, arguments);
+
+  app.option_defaults()->group("Predicting");
+  CLI::Option* model =
+      app.add_option("--model", arguments.model, "A saved model, instead of training");
+  CLI::Option* predict = app.add_option("--predict", arguments.predict,
+                                        "A table to predict for, with or without labels")
+                             ->needs(model);
+  app.add_option("--out", arguments.out, "Write the CSV here, and not to standard output")
+      ->needs(predict);
+  app.callback([&app, model] { refuse_training_flags(app, *model); });
+
+  app.option_defaults()->group("Both");
+  app.add_option("--save-int8", arguments.save_int8,
+                 "Write the model with 8-bit weights, for quick inference");
+  app.add_option("--label-column", arguments.label_column, "Of a table: from 1, or back from -1");
+  arguments.table.declare(app);
+  app.add_option("--device", arguments.device, "Where to work")
+      ->check(CLI::IsMember({"cpu", "cuda"}));
+  app.add_option("--threads", arguments.threads,
+                 "The default is OMP_NUM_THREADS, or else every core, or 1 under mpirun")
+      ->check(CLI::Range(1, most_threads));
   app.add_flag("--json", arguments.json, "Print one JSON object instead of the table");
   app.footer(
-      "Exit code: 0 if it trained, 1 if it got stuck or was interrupted, 2 for bad usage or a bad "
-      "file.");
+      "Exit code: 0 if it worked, 1 if training got stuck or was interrupted, 2 for bad usage, a "
+      "bad file or a failed write.\n\n"
+      "Example:\n"
+      "  hone-train --data iris.csv --layers 100 --batch 32 --epochs 200 --save iris.safetensors\n"
+      "  hone-train --model iris.safetensors --predict flowers.csv --out species.csv");
 }
 
 nn::Training training_for(const Arguments& arguments, Index batches_per_epoch) {
-  constexpr double sgd_rate = 0.05;
+  const std::map<nn::Optimizer, double> usual_rates{
+      {nn::Optimizer::adamw, 0.001}, {nn::Optimizer::sgd, 0.05}, {nn::Optimizer::lamb, 0.02}};
   nn::Training training = arguments.training;
-  training.learning_rate = arguments.rate.value_or(
-      training.optimizer == nn::Optimizer::sgd ? sgd_rate : training.learning_rate);
+  training.learning_rate = arguments.rate.value_or(usual_rates.at(training.optimizer));
   const Index updates = arguments.epochs * batches_per_epoch / training.accumulate;
   if (arguments.epochs > 0 && updates <= training.warmup_steps) {
     throw std::invalid_argument("these --epochs, --batch and --accumulate make only " +

@@ -7,11 +7,13 @@
 #include <vector>
 
 #include "../files/table_flags.hpp"
+#include "labels.hpp"
 
 struct Arguments {
   std::string data = "/usr/share/datasets/fashion-mnist";
   std::optional<std::string> test_data;
   std::optional<hone::Index> label_column;
+  Task task = Task::automatic;
   TableFlags table;
 
   std::vector<hone::Index> layers{1024, 1024};
@@ -29,6 +31,14 @@ struct Arguments {
   hone::Precision wire = hone::Precision::fp32;
   std::optional<std::string> save;
   std::optional<std::string> resume;
+  std::optional<std::string> save_int8;
+  std::optional<std::string> save_shared;
+  hone::nn::Sharing sharing;
+  hone::Index fine_tuning_epochs = 1;
+
+  std::optional<std::string> model;
+  std::optional<std::string> predict;
+  std::optional<std::string> out;
   bool histogram = false;
   bool json = false;
 };

@@ -5,6 +5,8 @@
 #include <optional>
 #include <vector>
 
+#include "score.hpp"
+
 struct Epoch {
   /// Of training alone.
   double seconds = 0;
@@ -18,19 +20,39 @@ struct Epoch {
   double samples_per_second() const { return static_cast<double>(samples) / seconds; }
 };
 
+/// An INT8 or shared model that was written.
+struct SmallFile {
+  hone::nn::Storage storage;
+  std::string path;
+  Score test;
+};
+
 struct Result {
   /// "finished", "stopped", "interrupted" or "stuck".
   std::string status = "finished";
   /// Those that were finished in this run.
   std::vector<Epoch> epochs{};
-  hone::nn::Evaluation test{};
+  Score test{};
   std::optional<hone::RangeReport> range{};
+  std::vector<SmallFile> small_files{};
+};
+
+struct Prediction {
+  hone::Index rows;
+  /// Without reading and writing.
+  double seconds;
+  std::optional<Score> score{};
 };
 
 /// Overwrites one line of standard error, if that is a terminal. An empty epoch clears it.
 void show_progress(const hone::nn::Mlp& model, const Epoch& epoch);
 
-void print_heading(const hone::nn::Mlp& model, hone::Index train_samples, hone::Index test_samples);
-void print_epoch(const hone::nn::Mlp& model, const Epoch& epoch, const hone::nn::Evaluation& test);
+void print_heading(const hone::nn::Mlp& model, const DataSet& data);
+void print_epoch(const hone::nn::Mlp& model, const Epoch& epoch, const Score& test);
 void print_summary(const hone::nn::Mlp& model, const Result& result);
+void print_small_file(const hone::nn::Mlp& model, const SmallFile& file);
 void print_json(const hone::nn::Mlp& model, const Result& result);
+
+/// On standard error, since the predictions may be on standard output.
+void print_prediction(const hone::nn::Mlp& model, const Prediction& done);
+void print_json(const hone::nn::Mlp& model, const Prediction& done);

@@ -8,3 +8,7 @@ hone::nn::Mlp model_on_gpu(const hone::nn::Architecture& /*architecture*/,
                            const hone::nn::Training& /*training*/) {
   refuse_gpu();
 }
+
+hone::nn::Mlp open_on_gpu(const std::string& /*path*/) {
+  refuse_gpu();
+}

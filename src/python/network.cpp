@@ -1,6 +1,7 @@
 // The multilayer perceptron.
 
 #include <nanobind/stl/map.h>
+#include <nanobind/stl/unique_ptr.h>
 #include <nanobind/stl/vector.h>
 
 #include <cstdint>
@@ -52,6 +53,14 @@ Design read_design(const nb::dict& given) {
 class Model {
  public:
   explicit Model(const nb::dict& given) : Model(read_design(given)) {}
+
+  Model(const std::string& path, int threads)
+      : threads_(threads), mlp_(nn::Mlp::open(path, worker_.cpu())) {}
+
+  /// The other's INT8 form.
+  explicit Model(Model* other)
+      : threads_(other->threads_),
+        mlp_(other->run([&](nn::Mlp& mlp) { return mlp.to_int8(worker_.cpu()); })) {}
 
   /// Calls work(the network), without the GIL.
   template <class Work>
@@ -158,6 +167,32 @@ nb::tuple memory(Model& model) {
   return nb::make_tuple(bytes.parameters, bytes.saved_activations, bytes.workspace);
 }
 
+std::vector<std::string> classify(Model& model, const Input& inputs) {
+  return model.run(inputs, [](nn::Mlp& mlp, auto x) { return mlp.classify(x); });
+}
+
+using Numbers = std::vector<double>;
+using Names = std::vector<std::string>;
+
+nb::tuple schema(Model& model) {
+  const nn::Schema found = get<&nn::Mlp::schema>(model);
+  return nb::make_tuple(found.inputs.offsets, found.inputs.gains, found.targets.offsets,
+                        found.targets.gains, found.class_names, found.input_names);
+}
+
+void set_schema(Model& model, const Numbers& input_offsets, const Numbers& input_gains,
+                const Numbers& target_offsets, const Numbers& target_gains,
+                const Names& class_names, const Names& input_names) {
+  model.run([&](nn::Mlp& mlp) {
+    mlp.set_schema(
+        {{input_offsets, input_gains}, {target_offsets, target_gains}, class_names, input_names});
+  });
+}
+
+void share_weights(Model& model, int bits, double learning_rate, Index total_steps) {
+  model.run([&](nn::Mlp& mlp) { mlp.share_weights({bits, learning_rate, total_steps}); });
+}
+
 using Notes = std::map<std::string, std::string>;
 
 }  // namespace
@@ -165,6 +200,15 @@ using Notes = std::map<std::string, std::string>;
 void bind_network(nb::module_& module) {
   nb::class_<Model>(module, "Model")
       .def(nb::init<const nb::dict&>())
+      .def_static("open", [](const std::string& path,
+                             int threads) { return std::make_unique<Model>(path, threads); })
+      .def("to_int8", [](Model& model) { return std::make_unique<Model>(&model); })
+      .def("share_weights", &share_weights)
+      .def("classify", &classify)
+      .def("schema", &schema)
+      .def("set_schema", &set_schema)
+      .def("notes", &get<&nn::Mlp::notes>)
+      .def("storage", [](Model& model) { return to_string(get<&nn::Mlp::storage>(model)); })
       .def("train", &train)
       .def("train_next", &train_next)
       .def("predict", &predict)

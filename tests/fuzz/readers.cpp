@@ -25,6 +25,7 @@ FileMatrix read(const std::string& reader, std::istream& in) {
   TableOptions options;
   if (reader == "table") {
     const int choice = in.get() & 0xff;
+    options.allows_words = (in.get() & 1) != 0;
     options.decimal = static_cast<Mark>(choice % 3);
     options.header_rows =
         choice / 3 % 4 == 0 ? std::optional<hone::Index>(choice / 12 % 3) : std::nullopt;

@@ -63,6 +63,31 @@ TEST_CASE("ranks at batch 128 follow one process at their joint batch, and stay 
   }
 }
 
+TEST_CASE("LAMB and the fine-tuning of shared weights follow one process too") {
+  const Quadrants data(64 * ranks());
+  const nn::Training training{.precision = Precision::fp32,
+                              .optimizer = nn::Optimizer::lamb,
+                              .learning_rate = 0.02,
+                              .epsilon = 1e-3};
+  hone::Cpu cpu(1);
+  nn::Mlp alone(shape, training, cpu);
+  nn::Mlp together = joined_model(training);
+  const auto check_updates = [&] {
+    constexpr int updates = 4;
+    for (int batch = 0; batch < updates; ++batch) {
+      alone.train_next(data.points, data.labels, 32 * ranks());
+      together.train_next(data.points, data.labels, 32);
+    }
+    CHECK((flattened(together) - flattened(alone)).norm() <=
+          10 * updates * u32 * flattened(alone).norm());
+    CHECK(same_on_all_ranks(together));
+  };
+  check_updates();
+  alone.share_weights({.bits = 2, .learning_rate = 0.01});
+  together.share_weights({.bits = 2, .learning_rate = 0.01});
+  check_updates();
+}
+
 TEST_CASE("an overflow or a mistake on one rank is one on all") {
   nn::Mlp model = joined_model({.precision = Precision::fp16, .loss_scale = 8}, Precision::fp16);
   const MatrixXd point = uniform(1, 2, world_rank());

@@ -4,30 +4,12 @@
 #include <fstream>
 #include <hone/nn/tensor_file.hpp>
 
+#include "folder.hpp"
 #include "reference.hpp"
 
 namespace {
 
 const nn::Architecture small{{2, 5, 4}};
-
-struct Folder {
-  Folder() { std::filesystem::create_directories(path); }
-  ~Folder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path, ignored);
-  }
-
-  std::string read() const {
-    std::ifstream in(file, std::ios::binary);
-    return {std::istreambuf_iterator<char>(in), {}};
-  }
-
-  void write(const std::string& bytes) const { std::ofstream(file, std::ios::binary) << bytes; }
-
-  std::filesystem::path path =
-      std::filesystem::temp_directory_path() / ("hone-test-" + std::to_string(getpid()));
-  std::string file = path / "model.safetensors";
-};
 
 void run(nn::Mlp& model, int batches) {
   const Quadrants data(50);
@@ -51,7 +33,8 @@ TEST_SUITE_BEGIN("checkpoints");
 
 TEST_CASE_FIXTURE(Folder, "a resumed run is the uninterrupted one, bit for bit") {
   for (const Precision precision : training_precisions()) {
-    for (const nn::Optimizer optimizer : {nn::Optimizer::adamw, nn::Optimizer::sgd}) {
+    for (const nn::Optimizer optimizer :
+         {nn::Optimizer::adamw, nn::Optimizer::sgd, nn::Optimizer::lamb}) {
       const bool rounds = optimizer == nn::Optimizer::sgd && precision != Precision::int16;
       nn::Training training{.precision = precision,
                             .optimizer = optimizer,
@@ -113,8 +96,8 @@ TEST_CASE_FIXTURE(Folder, "a mismatch is refused with the reason, but the weight
   CHECK((parameters_of(other) == parameters_of(saved)));
 
   std::string newer = read();
-  write(newer.replace(newer.find(R"(version":"1")"), 12, R"(version":"2")"));
-  CHECK(refusal(saved, file).ends_with(R"(version is "2", but this hone reads 1)"));
+  write(newer.replace(newer.find(R"(version":"1")"), 12, R"(version":"3")"));
+  CHECK(refusal(saved, file).ends_with(R"(version is "3", but this hone reads 1 and 2)"));
   CHECK(refusal(saved, path).find("cannot read") != std::string::npos);
   CHECK_THROWS_AS(saved.save(path / "missing" / "file"), std::runtime_error);
 }
@@ -161,7 +144,10 @@ TEST_CASE("a checkpoint of format version 1 still opens whole") {
   const Folder folder;
   model.save(folder.file);
   std::ifstream in(golden, std::ios::binary);
-  CHECK(folder.read() == std::string(std::istreambuf_iterator<char>(in), {}));
+  const std::string bytes(std::istreambuf_iterator<char>(in), {});
+  CHECK(folder.read() == bytes);
+  open_model(golden).save(folder.file);
+  CHECK(folder.read() == bytes);
 }
 
 TEST_CASE("each epoch visits every sample once, in a new order") {

@@ -9,6 +9,11 @@ nn::Mlp make_model(const nn::Architecture& architecture, const nn::Training& tra
   return {architecture, training, backend};
 }
 
+nn::Mlp open_model(const std::string& path) {
+  static TestBackend::Type backend;
+  return nn::Mlp::open(path, backend);
+}
+
 std::vector<Precision> training_precisions() {
   std::vector precisions{Precision::fp32, Precision::tf32, Precision::bf16, Precision::fp16,
                          Precision::fp21};

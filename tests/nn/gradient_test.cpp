@@ -134,6 +134,29 @@ TEST_CASE("SGD and AdamW follow their published rules") {
   });
 }
 
+TEST_CASE("LAMB follows its published rule, with a trust ratio for each weight and bias") {
+  const nn::Training lamb{.precision = Precision::fp32,
+                          .optimizer = nn::Optimizer::lamb,
+                          .learning_rate = 0.02,
+                          .epsilon = 1e-4,
+                          .weight_decay = 0.1};
+  check_rule(lamb, [](int t, const auto& g, auto& w, auto& m, auto& v) {
+    m = 0.9 * m + 0.1 * g;
+    v = 0.999 * v + 0.001 * g * g;
+    const Eigen::ArrayXXd r =
+        m / (1 - std::pow(0.9, t)) / ((v / (1 - std::pow(0.999, t))).sqrt() + 1e-4) + 0.1 * w;
+    for (const auto& [first, count] : {std::pair(0, 40), std::pair(40, 1)}) {
+      const double trust =
+          w.middleCols(first, count).matrix().norm() / r.middleCols(first, count).matrix().norm();
+      w.middleCols(first, count) -= 0.02 * trust * r.middleCols(first, count);
+    }
+  });
+  // Weights of zero have no norm to go by, and must still move.
+  nn::Mlp from_zero = linear_model(Eigen::RowVectorXf::Zero(1), lamb);
+  from_zero.train(number(1), number(1));
+  CHECK(from_zero.layer(0).weight(0) == doctest::Approx(0.02).epsilon(1e-4));
+}
+
 TEST_CASE("the rate warms up, and then decays to zero") {
   const double half = std::numbers::sqrt2 / 2;
   const std::map<nn::Decay, std::vector<double>> rates{

@@ -10,6 +10,7 @@ namespace nn = hone::nn;
 
 /// On the back end under test.
 nn::Mlp make_model(const nn::Architecture& architecture, const nn::Training& training);
+nn::Mlp open_model(const std::string& path);
 
 /// Those that the back end has.
 std::vector<Precision> training_precisions();

@@ -83,6 +83,9 @@ class Amx(Kernels):
     def test_int16(self):
         self.check_products("Int16Product", "tdpbssd", 3)
 
+    def test_int8(self):
+        self.check_products("ByteProduct", "tdpbssd", 1)
+
     def test_the_configuration_is_a_constant_that_no_store_has_to_reach(self):
         load = self.code["hone::detail::amx::acquire()"][0:2]
         self.assertRegex(str(load), r"ldtilecfg \w+\(%rip\).*configuration")
@@ -130,6 +133,9 @@ class Arm(Kernels):
 
     def test_int16(self):
         self.check_near_peak("matrix::Int16Product", "smmla", 3)
+
+    def test_int8(self):
+        self.check_near_peak("matrix::ByteProduct", "smmla", 1)
 
 
 if __name__ == "__main__":

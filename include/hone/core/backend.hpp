@@ -97,11 +97,17 @@ concept RefinesIn = requires(L& lane, ScaledView<T> a, MatrixView<W> x, RealOf<T
 /// What training needs. Its functors must be free of branches and calls, so that they vectorise.
 template <class L>
 concept Trains = requires(L& lane, Precision precision, MatrixView<float> c,
-                          ScaledView<float> operand, Fill<float> functor, float* values, Index n) {
+                          typename L::Weights& held, Fill<float> functor, float* values, Index n) {
   // Like `for_each`, in vectors along i.
   lane.map(n, n, functor);
-  // A column-major c ← the product, and then functor(i, j) for each element of c.
-  lane.gemm_then(precision, operand, operand, c, functor);
+  // A column-major W as the lane likes it for many products. It must be told when W has changed.
+  { lane.hold_weights(precision, c) } -> std::same_as<typename L::Weights>;
+  held.forget();
+  held.bytes();
+  // y ← W x, or Wᵀ x if so asked, and then functor(i, j) for each element. Both are column-major.
+  lane.multiply_then(held, false, c, c, functor);
+  // Changes W by functor(k, 0) for the offset k of each element, and of its gaps.
+  lane.update_weights(held, c, functor);
   // Converts n values between float and a number type, in place if the sizes allow.
   lane.convert(values, values, n);
 };

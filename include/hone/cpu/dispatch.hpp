@@ -55,6 +55,19 @@ const KernelTable& kernels_of(InstructionSet set) {
   return tables[static_cast<std::size_t>(set)];
 }
 
+/// The set's own, or else that of the nearest before it. The first of each family has one.
+template <class = void>
+const TileKernel<float>& byte_kernel_of(InstructionSet set) {
+  static constexpr auto own = []<std::size_t... Sets>(std::index_sequence<Sets...>) {
+    return std::array{byte_kernel<static_cast<InstructionSet>(Sets)>...};
+  }
+  (std::make_index_sequence<instruction_sets.size()>{});
+  while (own[static_cast<std::size_t>(set)].multiply == nullptr) {
+    set = set_before(set);
+  }
+  return own[static_cast<std::size_t>(set)];
+}
+
 /// Returns call(the family's tag). A kernel takes the tag as its first argument, which finds the
 /// right copy of it, so only the kernels that a program uses are ever compiled.
 template <class Call>

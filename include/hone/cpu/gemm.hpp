@@ -31,7 +31,10 @@ class SlabStack {
     });
   }
 
-  void multiply(RealOf<T> alpha, RealOf<T> beta, MatrixView<T> c, const Epilogue* epilogue) const {
+  /// `kept` has each slab of the right operand, if that is packed already.
+  void multiply(RealOf<T> alpha, RealOf<T> beta, MatrixView<T> c,
+                const Epilogue* epilogue = nullptr,
+                const PackedOperand<Real>* kept = nullptr) const {
     // Measured on Zen 5: one leaves a thread waiting, and more read the left operand too often.
     constexpr Index tasks_per_thread = 2;
     const Index tile_cols = width() / parts_in<T>;
@@ -52,9 +55,11 @@ class SlabStack {
       const Range cols = piece(task / row_blocks, task_cols, c.cols());
       const auto block = as_real(c.block(rows.first, cols.first, rows.count, cols.count));
       for (Index s = 0; s < slabs(); ++s) {
+        const PackedOperand<Real> right =
+            kept != nullptr ? kept[s].from_line(cols.first) : pack_own_right(s, cols, scratch);
         const PackedProduct<Real> product{.packing = packing_,
                                           .left = left(s),
-                                          .right = pack_own_right(s, cols, scratch),
+                                          .right = right,
                                           .epilogue = s + 1 == slabs() ? epilogue : nullptr};
         multiply_block(product, rows, {0, block.cols()}, alpha, s == 0 ? beta : RealOf<T>{1},
                        block);
@@ -99,10 +104,9 @@ class SlabStack {
 /// C ← alpha · A B + beta · C, where A has at least one column.
 template <class Real, class A, class B, class T>
 void gemm(CpuContext& cpu, const Packing<Real>& packing, RealOf<T> alpha, const ScaledView<A>& a,
-          const ScaledView<B>& b, RealOf<T> beta, MatrixView<T> c,
-          const Epilogue* epilogue = nullptr) {
+          const ScaledView<B>& b, RealOf<T> beta, MatrixView<T> c) {
   if (!c.row_major()) {
-    gemm(cpu, packing, alpha, b.transpose(), a.transpose(), beta, c.transpose(), epilogue);
+    gemm(cpu, packing, alpha, b.transpose(), a.transpose(), beta, c.transpose());
     return;
   }
   constexpr Index most_packed_tiles = 1024;
@@ -116,8 +120,7 @@ void gemm(CpuContext& cpu, const Packing<Real>& packing, RealOf<T> alpha, const 
       const Index depth = std::min(stack, a.cols() - k);
       SlabStack<Real, A, B, T>(cpu, packing, slab, a.block(i, k, rows, depth),
                                b.block(k, 0, depth, b.cols()))
-          .multiply(alpha, k == 0 ? beta : 1, c.row_range(i, rows),
-                    k + depth == a.cols() ? epilogue : nullptr);
+          .multiply(alpha, k == 0 ? beta : 1, c.row_range(i, rows));
     }
   }
 }

@@ -133,6 +133,20 @@ class UnitScope {
 template <InstructionSet Set, Precision P>
 inline constexpr TileKernel<std::conditional_t<P == Precision::fp64, double, float>> tile_kernel{};
 
+/// The same for words of four bytes: from 0 to 127 on the left, and from −127 to 127 on the right.
+/// Within those limits, signed, unsigned and saturating instructions all give the exact sum.
+template <InstructionSet Set>
+inline constexpr TileKernel<float> byte_kernel{};
+
+inline constexpr float byte_limit = 127;
+inline constexpr Index bytes_per_word = 4;
+
+/// A byte q on the left stands for lowest + step · q.
+struct ByteRange {
+  float lowest;
+  float step;
+};
+
 /// Forward substitution on the rows of x. Element (i, k) of the triangle is at
 /// t[i · row_step + k · col_step], so negative steps make it back substitution.
 template <class T, class X>

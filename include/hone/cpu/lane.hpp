@@ -8,8 +8,10 @@
 
 #include "hone/core/backend.hpp"
 #include "hone/cpu/balance.hpp"
+#include "hone/cpu/byte_matrix.hpp"
 #include "hone/cpu/cholesky_block.hpp"
 #include "hone/cpu/lu_panel.hpp"
+#include "hone/cpu/packed_weights.hpp"
 #include "hone/cpu/policy.hpp"
 #include "hone/cpu/qr_panel.hpp"
 #include "hone/cpu/scaled_product.hpp"
@@ -176,16 +178,44 @@ class CpuLane {
                  [&](const auto& packing) { detail::gemm(cpu_, packing, alpha, a, b, beta, c); });
   }
 
+  using Weights = PackedWeights;
+  using Bytes = ByteMatrix;
+
+  Weights hold_weights(Precision precision, ConstView<float> w) const {
+    return {packing_for<float>(cpu_, precision), w};
+  }
+
   template <class F>
-  void gemm_then(Precision precision, const ScaledView<float>& a, const ScaledView<float>& b,
-                 MatrixView<float> c, const F& functor) {
-    const auto finish = [&](const void* first, Index cols, Index rows) {
-      const Index offset = static_cast<const float*>(first) - c.data();
-      map_block(functor, {offset % c.leading_dimension(), rows},
-                {offset / c.leading_dimension(), cols});
+  void multiply_then(Weights& w, bool transposed, ConstView<float> x, MatrixView<float> y,
+                     const F& functor) {
+    const auto finish = epilogue_for(y, functor);
+    w.multiply(cpu_, transposed, x, y, Epilogue(finish));
+  }
+
+  template <class F>
+  void update_weights(Weights& held, ConstView<float> w, const F& functor) {
+    const Index stride = w.leading_dimension();
+    const auto change = [&](Range cols) {
+      map_block(functor, {cols.first * stride, cols.count * stride}, {0, 1});
     };
-    const Epilogue epilogue(finish);
-    detail::gemm(cpu_, packing_for<float>(cpu_, precision), 1.0F, a, b, 0.0F, c, &epilogue);
+    if (!held.update(cpu_, change)) {
+      map(stride * w.cols(), 1, functor);
+      held.forget();
+    }
+  }
+
+  /// diag(scales) · Q, for `multiply_bytes_then`. Only the CPU has these two.
+  template <class Integer>
+  Bytes hold_bytes(ConstView<Integer> q, std::span<const float> scales) const {
+    return {byte_kernel_of<Integer>(cpu_.kernels->set), q, scales};
+  }
+
+  /// As `ByteMatrix::multiply`, and then functor(i, j) for each element of y.
+  template <class F>
+  void multiply_bytes_then(const Bytes& w, ConstView<float> x, float* lowest, MatrixView<float> y,
+                           const F& functor) {
+    const auto finish = epilogue_for(y, functor);
+    w.multiply(cpu_, x, lowest, y, Epilogue(finish));
   }
 
   template <class F>
@@ -302,6 +332,16 @@ class CpuLane {
       in_family(*cpu_.kernels,
                 [&](auto tag) { map_column(tag, functor, rows.first, rows.end(), j); });
     }
+  }
+
+  /// Maps the finished blocks of a column-major y.
+  template <class F>
+  auto epilogue_for(MatrixView<float> y, const F& functor) const {
+    return [this, y, &functor](const void* first, Index cols, Index rows) {
+      const Index offset = static_cast<const float*>(first) - y.data();
+      map_block(functor, {offset % y.leading_dimension(), rows},
+                {offset / y.leading_dimension(), cols});
+    };
   }
 
   /// What a thread takes of a long vector at a time.

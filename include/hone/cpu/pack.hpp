@@ -25,6 +25,11 @@ struct PackedOperand {
   Index depth;
   /// For int16: row-major, with a row for each segment and a column for each line.
   MatrixView<float> scales;
+
+  /// The line must be the first of a tile.
+  PackedOperand from_line(Index first) const {
+    return {words + first * depth, depth, scales.col_range(first, scales.cols() - first)};
+  }
 };
 
 template <class T>
@@ -113,11 +118,13 @@ void stage(const KernelTable& kernels, const Packing<Real>& packing, const Scale
 
 /// The sizes of a packed operand with this many lines, of this many elements.
 struct OperandShape {
+  OperandShape(Index line_count, Index words, Index segment_count)
+      : lines(line_count), depth(words), segments(segment_count) {}
+
   template <class Real>
   OperandShape(const Packing<Real>& packing, Index line_count, Index elements)
-      : lines(line_count),
-        depth(packing.words(elements)),
-        segments(ceil_div(elements, packing.segment_depth)) {}
+      : OperandShape(line_count, packing.words(elements),
+                     ceil_div(elements, packing.segment_depth)) {}
 
   /// In words, scales included.
   Index size() const { return round_up(lines * (depth + segments), cache_line_bytes); }
@@ -175,24 +182,30 @@ inline void to_words(const KernelTable& kernels, const Packing<float>& packing,
   }
 }
 
-/// Whether floats can become BF16 words in one pass.
+/// Whether floats can become words with no staging.
 inline bool pairs_directly(const Packing<float>& packing, const ScaledView<float>& source) {
   const bool is_bf16 =
       packing.tile.pair == Half::top_bits && packing.format->fraction_bits == bf16::fraction_bits;
-  return is_bf16 && packing.products() == 1 && source.cols() % (2 * packing.tile.step) == 0 &&
-         source.row_scales == nullptr && source.col_scales == nullptr;
+  return (is_bf16 || packing.tile.pair == Half::integer) && packing.products() == 1 &&
+         source.cols() % (2 * packing.tile.step) == 0 && source.row_scales == nullptr &&
+         source.col_scales == nullptr;
 }
 
-inline void pair_directly(const KernelTable& kernels, Index segment_depth, ConstView<float> from,
-                          MatrixView<float> words) {
-  for (Index s = 0; s * segment_depth < from.cols(); ++s) {
-    const Range depth = piece(s, segment_depth, from.cols());
+inline void pair_directly(const KernelTable& kernels, const Packing<float>& packing,
+                          ConstView<float> from, MatrixView<float> words, MatrixView<float> scales,
+                          float* spare) {
+  for (Index s = 0; s < scales.rows(); ++s) {
+    const Range depth = piece(s, packing.segment_depth, from.cols());
+    const ConstView<float> segment = from.col_range(depth.first, depth.count);
+    const MatrixView<float> to = words.block(0, depth.first / 2, from.rows(), depth.count / 2);
     in_family(kernels, [&](auto tag) {
-      pair_up_bf16(tag, from.col_range(depth.first, depth.count),
-                   words.block(0, depth.first / 2, from.rows(), depth.count / 2));
+      packing.quantize ? pair_up_int16(tag, segment, to, &scales(s, 0), spare)
+                       : pair_up_bf16(tag, segment, to);
     });
   }
-  set_to_zero(words.row_range(from.rows(), words.rows() - from.rows()));
+  const Index missing = words.rows() - from.rows();
+  set_to_zero(words.row_range(from.rows(), missing));
+  set_to_zero(scales.col_range(from.rows(), missing));
 }
 
 /// Rearranges the words of each tile's lines for an `interleaved` kernel.
@@ -228,7 +241,7 @@ void fill_words(const KernelTable& kernels, const Packing<Real>& packing,
                 RealOf<From>* spare) {
   if constexpr (std::is_same_v<From, float> && std::is_same_v<Real, float>) {
     if (pairs_directly(packing, from)) {
-      return pair_directly(kernels, packing.segment_depth, from.values, words);
+      return pair_directly(kernels, packing, from.values, words, scales, spare);
     }
   }
 

@@ -153,11 +153,28 @@ class CudaLane {
   }
 
   /// cuBLAS takes no functor, so it is a launch of its own.
+  /// cuBLAS takes no packed operands, so nothing is kept.
+  struct Weights {
+    Precision precision;
+    ConstView<float> w;
+
+    static Index bytes() { return 0; }
+    static void forget() {}
+  };
+
+  static Weights hold_weights(Precision precision, ConstView<float> w) { return {precision, w}; }
+
   template <class F>
-  void gemm_then(Precision precision, const ScaledView<float>& a, const ScaledView<float>& b,
-                 MatrixView<float> c, const F& functor) {
-    gemm(precision, 1.0F, a, b, 0.0F, c);
-    for_each(c.rows(), c.cols(), functor);
+  void multiply_then(Weights& held, bool transposed, ConstView<float> x, MatrixView<float> y,
+                     const F& functor) {
+    gemm(held.precision, 1.0F, unscaled(transposed ? held.w.transpose() : held.w), unscaled(x),
+         0.0F, y);
+    for_each(y.rows(), y.cols(), functor);
+  }
+
+  template <class F>
+  void update_weights(Weights& /*held*/, ConstView<float> w, const F& functor) {
+    for_each(w.leading_dimension() * w.cols(), 1, functor);
   }
 
   /// Balanced operands are below 1024 until LU's pivots grow by 10⁶.

@@ -1,43 +1,16 @@
 // A trainer as a safetensors file and back. docs/checkpoints.md describes the format.
 #pragma once
 
-#include <algorithm>
 #include <array>
-#include <charconv>
-#include <cstring>
-#include <fstream>
 #include <map>
-#include <sstream>
 #include <string>
 #include <vector>
 
-#include "hone/nn/tensor_file.hpp"
+#include "hone/nn/compressed_file.hpp"
+#include "hone/nn/description.hpp"
 #include "hone/nn/trainer.hpp"
 
 namespace hone::detail {
-
-inline constexpr std::string_view checkpoint_version = "1";
-
-/// The shortest text that reads back the same.
-template <class T>
-std::string exact_text(T value) {
-  std::array<char, 32> text{};
-  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value).ptr};
-}
-
-/// What a model must have in common with a checkpoint, to carry on its run.
-inline std::map<std::string, std::string> settings_of(const Trainer& trainer) {
-  const nn::Training& training = trainer.training;
-  const bool fixed = scaling_of(training) == nn::LossScaling::fixed;
-  return {{"widths", joined(trainer.architecture.widths)},
-          {"activation", std::string(to_string(trainer.architecture.activation))},
-          {"loss", std::string(to_string(trainer.architecture.loss))},
-          {"precision", std::string(to_string(training.precision))},
-          {"optimizer", std::string(to_string(training.optimizer))},
-          {"weights", std::string(to_string(training.weights))},
-          {"loss_scaling",
-           fixed ? exact_text(training.loss_scale) : std::string(to_string(scaling_of(training)))}};
-}
 
 template <class State, class Visit>
 void for_each_number(State& state, const Visit& visit) {
@@ -58,7 +31,7 @@ void for_each_number(State& state, const Visit& visit) {
 inline std::vector<ParameterArray> stored_arrays(const nn::Training& training,
                                                  const TrainingState& state) {
   std::vector arrays{ParameterArray::weights, ParameterArray::first_moment};
-  if (training.optimizer == nn::Optimizer::adamw) {
+  if (training.optimizer != nn::Optimizer::sgd) {
     arrays.push_back(ParameterArray::second_moment);
   }
   if (state.pending_batches > 0) {
@@ -67,52 +40,29 @@ inline std::vector<ParameterArray> stored_arrays(const nn::Training& training,
   return arrays;
 }
 
-/// Calls visit(name, shape, block of the array) for each weight and bias, named as in a
-/// torch.nn.Sequential in which each activation is a module too.
+/// Calls visit(name, shape, block of the array) for each weight and bias.
 template <class Visit>
 void for_each_tensor(const ParameterLayout& layout, ParameterArray array, float* values,
                      const Visit& visit) {
   constexpr std::array prefixes{"", "gradient.", "first_moment.", "second_moment."};
   for (Index l = 0; l < layout.layers(); ++l) {
-    const std::string module = prefixes[static_cast<std::size_t>(array)] + std::to_string(2 * l);
+    const std::string prefix = prefixes[static_cast<std::size_t>(array)];
     const MatrixView<float> layer = layout.layer(values, l);
     const Index inputs = layer.cols() - 1;
-    visit(module + ".weight", std::vector{layer.rows(), inputs}, layer.col_range(0, inputs));
-    visit(module + ".bias", std::vector{layer.rows()}, layer.col(inputs));
+    visit(prefix + tensor_name(l, "weight"), std::vector{layer.rows(), inputs},
+          layer.col_range(0, inputs));
+    visit(prefix + tensor_name(l, "bias"), std::vector{layer.rows()}, layer.col(inputs));
   }
-}
-
-inline void copy_on_host(ConstView<float> from, MatrixView<float> to) {
-  for (Index j = 0; j < to.cols(); ++j) {
-    for (Index i = 0; i < to.rows(); ++i) {
-      to(i, j) = from(i, j);
-    }
-  }
-}
-
-/// FNV-1a, over the contents and not their arrangement in the file.
-inline std::string checksum(const TensorFile& file) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  const auto add = [&](std::string_view bytes) {
-    for (const char byte : bytes) {
-      hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
-    }
-  };
-  for (const auto& [key, value] : file.metadata) {
-    add(key == "hone.checksum" ? "" : concatenate(key, '=', value, '\n'));
-  }
-  for (const auto& [name, tensor] : file.tensors) {
-    add(name + '=' + joined(tensor.shape) + '\n');
-    add({reinterpret_cast<const char*>(tensor.values.data()),
-         tensor.values.size() * sizeof(float)});
-  }
-  return exact_text(hash);
 }
 
 /// Equal for trainers that will make the same updates from the same gradients.
 inline double fingerprint(const Trainer& trainer) {
   const nn::Training& t = trainer.training;
-  TensorFile file{settings_of(trainer), {}};
+  TensorFile file{settings_of(trainer.architecture, t), {}};
+  file.metadata.merge(metadata_of(trainer.schema));
+  for (const Clusters& layer : trainer.clusters) {
+    file.metadata["clusters"].append(layer.members().begin(), layer.members().end());
+  }
   file.metadata["kernel"] = trainer.network->kernel().name;
   for (const double value :
        {t.learning_rate, t.momentum, t.beta2, t.epsilon, t.weight_decay, t.clip_norm}) {
@@ -127,14 +77,7 @@ inline double fingerprint(const Trainer& trainer) {
   return std::stod(checksum(file));
 }
 
-inline TensorFile to_checkpoint(const Trainer& trainer,
-                                const std::map<std::string, std::string>& notes) {
-  TensorFile file{notes, {}};
-  file.metadata["format"] = "pt";
-  file.metadata["hone.version"] = checkpoint_version;
-  for (const auto& [key, value] : settings_of(trainer)) {
-    file.metadata["hone." + key] = value;
-  }
+inline void write_run(TensorFile& file, const Trainer& trainer) {
   for_each_number(trainer.state, [&](const std::string& key, auto value) {
     file.metadata["hone." + key] = exact_text(value);
   });
@@ -142,12 +85,34 @@ inline TensorFile to_checkpoint(const Trainer& trainer,
     std::vector<float> values = trainer.network->download(array);
     for_each_tensor(trainer.layout, array, values.data(),
                     [&](const auto& name, const auto& shape, MatrixView<float> block) {
-                      Tensor& tensor = file.tensors[name] = {
-                          shape, std::vector<float>(block.rows() * block.cols())};
-                      copy_on_host(block, {tensor.values.data(), block.rows(), block.cols(),
-                                           Layout::row_major});
+                      file.tensors[name] = tensor_of(shape, block);
                     });
   }
+}
+
+inline void write_compressed(TensorFile& file, const Trainer& trainer) {
+  file.metadata["hone.version"] = compressed_version;
+  file.metadata["hone.storage"] = to_string(trainer.storage());
+  if (trainer.storage() == nn::Storage::int8) {
+    write_int8(file, trainer.network->int8_layers());
+  } else {
+    write_shared(file, trainer.layout, trainer.network->download(ParameterArray::weights).data(),
+                 trainer.clusters);
+  }
+}
+
+inline TensorFile to_checkpoint(const Trainer& trainer, const Metadata& notes) {
+  // Of entries with one key, the first stays.
+  TensorFile file{metadata_of(trainer.schema), {}};
+  file.metadata.insert(notes.begin(), notes.end());
+  file.metadata.insert(trainer.notes.begin(), trainer.notes.end());
+  file.metadata["format"] = "pt";
+  file.metadata["hone.version"] = checkpoint_version;
+  for (const auto& [key, value] : settings_of(trainer.architecture, trainer.training)) {
+    file.metadata["hone." + key] = value;
+  }
+  trainer.storage() == nn::Storage::fp32 ? write_run(file, trainer)
+                                         : write_compressed(file, trainer);
   file.metadata["hone.checksum"] = checksum(file);
   return file;
 }
@@ -155,42 +120,36 @@ inline TensorFile to_checkpoint(const Trainer& trainer,
 /// Every failure is a FileError, and comes before anything in the trainer has changed.
 class CheckpointReader {
  public:
-  explicit CheckpointReader(const std::string& path) : path_(path) {
-    std::ifstream in(path, std::ios::binary);
-    std::ostringstream bytes;
-    if (!in || (in.peek() != std::ifstream::traits_type::eof() && !(bytes << in.rdbuf())) ||
-        in.bad()) {
-      throw FileError(path, "cannot read: ", std::strerror(errno));
-    }
-    file_ = read_safetensors(bytes.view(), path);
-    if (std::ranges::any_of(file_.metadata,
-                            [](const auto& entry) { return entry.first.starts_with("hone."); })) {
-      if (text("version") != checkpoint_version) {
-        throw FileError(path, "the format version is ", excerpt(text("version")),
-                        ", but this hone reads ", checkpoint_version);
-      }
-      if (text("checksum") != checksum(file_)) {
-        throw FileError(path, "the file is damaged: its checksum does not match");
-      }
-    }
-  }
+  explicit CheckpointReader(const std::string& path) : file_(path) {}
 
-  void restore_weights(Trainer& trainer) const {
-    if (file_.tensors.contains(std::to_string(2 * trainer.layout.layers()) + ".weight")) {
-      throw FileError(path_, "it has more layers than the model's ", trainer.layout.layers());
+  const ModelFile& file() const { return file_; }
+
+  /// Returns the clusters, if the file has any.
+  std::vector<Clusters> restore_weights(Trainer& trainer) const {
+    const Index layers = trainer.layout.layers();
+    if (file_.contents().tensors.contains(tensor_name(layers, "weight"))) {
+      file_.fail("it has more layers than the model's ", layers);
     }
-    const std::vector<float> weights = array(trainer.layout, ParameterArray::weights);
+    // A single layer has no activation.
+    if (file_.has("hone.activation") && layers > 1) {
+      require_setting("activation", to_string(trainer.architecture.activation));
+    }
+    std::vector<Clusters> clusters;
+    const std::vector<float> weights = read_weights(trainer, clusters);
     require_same_file(*trainer.group);
-    trainer.network->upload(ParameterArray::weights, weights);
+    trainer.set_weights(weights);
+    return clusters;
   }
 
   void restore(Trainer& trainer) const {
-    for (const auto& [key, value] : settings_of(trainer)) {
-      if (text(key) != value) {
-        throw FileError(path_, "it was saved with ", key, ' ', excerpt(text(key)),
-                        ", but the model has ", excerpt(value));
-      }
+    if (read_storage(file_) != nn::Storage::fp32) {
+      file_.fail("it holds ", to_string(read_storage(file_)),
+                 " weights, and no run to carry on; open it instead");
     }
+    for (const auto& [key, value] : settings_of(trainer.architecture, trainer.training)) {
+      require_setting(key, value);
+    }
+    require_schema(trainer);
     const TrainingState state = read_state(trainer.state);
     std::map<ParameterArray, std::vector<float>> arrays;
     for (const ParameterArray which : stored_arrays(trainer.training, state)) {
@@ -200,74 +159,123 @@ class CheckpointReader {
     for (const auto& [which, values] : arrays) {
       trainer.network->upload(which, values);
     }
+    trainer.clusters.clear();
     trainer.state = state;
     trainer.leave_pending_to_first();
   }
 
-  /// The metadata that is not hone's own.
-  std::map<std::string, std::string> notes() const {
-    std::map<std::string, std::string> rest = file_.metadata;
-    std::erase_if(rest, [](const auto& entry) {
-      return entry.first == "format" || entry.first.starts_with("hone.");
-    });
-    return rest;
+  /// Finds widths that the tensors do not bear out, before any memory is taken for them.
+  void require_tensors(const std::vector<Index>& widths) const {
+    const bool shared = read_storage(file_) == nn::Storage::shared;
+    for (Index l = 0; l + 1 < std::ssize(widths); ++l) {
+      if (shared) {
+        index_bytes(file_, l, widths[l + 1], widths[l]);
+      } else {
+        file_.tensor(tensor_name(l, "weight"), {widths[l + 1], widths[l]});
+      }
+    }
   }
 
  private:
+  void require_setting(const std::string& key, std::string_view value) const {
+    if (file_.text("hone." + key) != value) {
+      file_.fail("it was saved with ", key, ' ', excerpt(file_.text("hone." + key)),
+                 ", but the model has ", excerpt(value));
+    }
+  }
+
+  /// Only a part that both have can differ.
+  void require_schema(const Trainer& trainer) const {
+    if (trainer.schema == nn::Schema{}) {
+      return;
+    }
+    const Metadata own = metadata_of(trainer.schema);
+    for (const auto& [key, value] : metadata_of(read_description(file_).schema)) {
+      if (key != "hone.input_names" && own.contains(key) && own.at(key) != value) {
+        file_.fail("it was saved with ", key, ' ', excerpt(value), ", but the model has ",
+                   excerpt(own.at(key)));
+      }
+    }
+  }
+
   void require_same_file(const ProcessGroup& group) const {
     if (group.size() > 1) {
-      group.require_same("checkpoints", std::stod(checksum(file_)));
+      group.require_same("checkpoints", std::stod(checksum(file_.contents())));
       group.agree();
     }
   }
 
-  const std::string& text(const std::string& key) const {
-    const auto entry = file_.metadata.find("hone." + key);
-    if (entry == file_.metadata.end()) {
-      throw FileError(path_, "it is no checkpoint of a run, since it has no hone.", key);
-    }
-    return entry->second;
-  }
-
   TrainingState read_state(TrainingState state) const {
-    for_each_number(state, [&](const std::string& key, auto& value) {
-      const std::string& word = text(key);
-      const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
-      if (error != std::errc{} || *end != 0 || word.starts_with('-')) {
-        throw FileError(path_, "hone.", key, " cannot be ", excerpt(word));
-      }
+    for_each_number(state, [&]<class T>(const std::string& key, T& value) {
+      value = file_.amount<T>("hone." + key);
     });
     const bool scale_fits =
         state.scaler.scale >= LossScaler::floor && state.scaler.scale <= LossScaler::ceiling;
     if (!scale_fits || (state.position > 0 && state.position >= state.epoch_samples) ||
         (state.pending_batches > 0 && state.first_batch_samples == 0)) {
-      throw FileError(path_, "its counters contradict one another");
+      file_.fail("its counters contradict one another");
     }
     state.gradient_scale = state.scaler.scale;
     return state;
   }
 
-  std::vector<float> array(const ParameterLayout& layout, ParameterArray which) const {
+  std::vector<float> read_weights(const Trainer& trainer, std::vector<Clusters>& clusters) const {
+    const ParameterLayout& layout = trainer.layout;
+    const nn::Storage storage = read_storage(file_);
+    if (storage == nn::Storage::fp32) {
+      return array(layout, ParameterArray::weights);
+    }
+    require_setting("widths", joined(trainer.architecture.widths));
     std::vector<float> values(static_cast<std::size_t>(layout.length()));
-    for_each_tensor(
-        layout, which, values.data(),
-        [&](const auto& name, const auto& shape, MatrixView<float> block) {
-          const auto entry = file_.tensors.find(name);
-          if (entry == file_.tensors.end()) {
-            throw FileError(path_, "it has no tensor ", name);
-          }
-          if (entry->second.shape != shape) {
-            throw FileError(path_, name, " has shape [", joined(entry->second.shape),
-                            "], but the model's is [", joined(shape), ']');
-          }
-          copy_on_host({entry->second.values.data(), block.rows(), block.cols(), Layout::row_major},
-                       block);
-        });
+    if (storage == nn::Storage::int8) {
+      const std::vector<Int8Layer> layers = read_int8(file_, trainer.architecture.widths);
+      for (Index l = 0; l < layout.layers(); ++l) {
+        expand(layers[l], layout.layer(values.data(), l));
+      }
+    } else {
+      for (Index l = 0; l < layout.layers(); ++l) {
+        clusters.push_back(read_shared(file_, l, layout.layer(values.data(), l)));
+      }
+    }
     return values;
   }
 
-  std::string path_;
-  TensorFile file_;
+  std::vector<float> array(const ParameterLayout& layout, ParameterArray which) const {
+    std::vector<float> values(static_cast<std::size_t>(layout.length()));
+    for_each_tensor(layout, which, values.data(),
+                    [&](const auto& name, const auto& shape, MatrixView<float> block) {
+                      const float* stored = file_.tensor(name, shape).values.data();
+                      copy_on_host({stored, block.rows(), block.cols(), Layout::row_major}, block);
+                    });
+    return values;
+  }
+
+  ModelFile file_;
 };
+
+template <class Backend>
+Trainer open_trainer(const std::string& path, Backend& backend) {
+  const CheckpointReader reader(path);
+  Description found = read_description(reader.file());
+  const nn::Architecture& shape = found.architecture;
+  const nn::Storage storage = read_storage(reader.file());
+  std::unique_ptr<Network> network;
+  if (storage == nn::Storage::int8) {
+    network = make_int8_network(backend, shape, read_int8(reader.file(), shape.widths));
+  } else {
+    reader.require_tensors(shape.widths);
+    network = make_network(backend, shape, found.training);
+  }
+  Trainer trainer(shape, found.training, std::move(network));
+  if (storage == nn::Storage::fp32) {
+    reader.restore(trainer);
+  } else if (storage == nn::Storage::shared) {
+    trainer.clusters = reader.restore_weights(trainer);
+    trainer.training.learning_rate = nn::Sharing{}.learning_rate;
+  }
+  trainer.schema = std::move(found.schema);
+  trainer.notes = std::move(found.notes);
+  return trainer;
+}
 
 }  // namespace hone::detail

@@ -1,6 +1,7 @@
 // A network's parameters and passes on one back end. `Network` describes the operations.
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <memory>
 #include <span>
@@ -19,8 +20,8 @@ class DenseNetwork final : public Network {
         kernel_(lane.kernel(training.precision)),
         loss_(architecture.loss),
         training_(training),
-        arrays_(lane, ParameterLayout(architecture.widths).length(),
-                training.optimizer == nn::Optimizer::sgd ? 3 : 4),
+        layout_(architecture.widths),
+        arrays_(lane, layout_.length(), training.optimizer == nn::Optimizer::sgd ? 3 : 4),
         row_sizes_(lane, length() / ParameterLayout::granule, 2),
         layers_(lane, architecture, training, data(ParameterArray::weights),
                 data(ParameterArray::gradients)) {
@@ -56,13 +57,17 @@ class DenseNetwork final : public Network {
   void update(const Update& update) override {
     // The moments of a dead unit decay into subnormal numbers.
     [[maybe_unused]] const auto flushing = lane_.flush_subnormals();
-    ParameterArrays p{data(ParameterArray::weights), data(ParameterArray::gradients),
-                      data(ParameterArray::first_moment), nullptr};
-    if (training_.optimizer == nn::Optimizer::sgd) {
-      lane_.map(length(), 1, Sgd(training_, update, p));
-    } else {
-      p.v = data(ParameterArray::second_moment);
-      lane_.map(length(), 1, AdamW(training_, update, p));
+    const bool is_sgd = training_.optimizer == nn::Optimizer::sgd;
+    const ParameterArrays all{data(ParameterArray::weights), data(ParameterArray::gradients),
+                              data(ParameterArray::first_moment),
+                              is_sgd ? nullptr : data(ParameterArray::second_moment)};
+    for (Index l = 0; l < layout_.layers(); ++l) {
+      const MatrixView<float> layer = layout_.layer(all.w, l);
+      const Index weights = layer.leading_dimension() * (layer.cols() - 1);
+      const ParameterArrays w = all.from(layer.data() - all.w);
+      apply_rule(update, w, weights, [&](const auto& rule) { layers_.update(l, rule); });
+      apply_rule(update, w.from(weights), layer.rows(),
+                 [&](const auto& rule) { lane_.map(layer.rows(), 1, rule); });
     }
     const bool stochastic = training_.weights == nn::Weights::stochastic;
     round_weights(stochastic ? Rounding::stochastic : Rounding::nearest_even, update.stream);
@@ -77,6 +82,7 @@ class DenseNetwork final : public Network {
   void upload(ParameterArray array, std::span<const float> values) override {
     lane_.upload(values, data(array));
     if (array == ParameterArray::weights) {
+      layers_.forget_weights();
       round_weights(Rounding::nearest_even, 0);
     }
   }
@@ -93,11 +99,28 @@ class DenseNetwork final : public Network {
   Index length() const { return arrays_.view().rows(); }
   float* data(ParameterArray array) const { return arrays_.col(static_cast<Index>(array)).data(); }
 
+  /// Calls apply(the rule that updates one tensor of `count` parameters).
+  template <class Apply>
+  void apply_rule(const Update& update, ParameterArrays p, Index count, const Apply& apply) {
+    if (training_.optimizer == nn::Optimizer::sgd) {
+      apply(Sgd(training_, update, p));
+    } else if (training_.optimizer == nn::Optimizer::adamw) {
+      apply(AdamW(training_, update, p));
+    } else {
+      lane_.map(count, 1, Moments(training_, update, p));
+      std::array<double, 2> squares{};
+      lane_.reduce(count, LambNorms{{}, Descent(training_, update, p, 1)},
+                   std::span<double>(squares));
+      apply(Descent(training_, update, p, update.rate * trust_ratio(squares[0], squares[1])));
+    }
+  }
+
   void round_weights(Rounding mode, std::uint64_t stream) {
     with_format(training_.precision, [&]<class F>(F /*format*/) {
       if constexpr (Format<F>) {
         if (training_.weights != nn::Weights::master) {
           lane_.for_each(length(), 1, RoundWeights<F>{data(ParameterArray::weights), mode, stream});
+          layers_.forget_weights();
         }
       }
     });
@@ -107,6 +130,7 @@ class DenseNetwork final : public Network {
   Kernel kernel_;
   nn::Loss loss_;
   nn::Training training_;
+  ParameterLayout layout_;
   /// A column for each `ParameterArray`.
   Matrix<float, L> arrays_;
   Matrix<float, L> row_sizes_;

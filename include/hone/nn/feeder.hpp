@@ -2,10 +2,10 @@
 #pragma once
 
 #include <algorithm>
-
 #include <cmath>
 #include <numeric>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -29,8 +29,8 @@ class Feeder {
 
   template <class X, class Y>
   Batch batch(X x, Y y, std::span<const Index> rows) {
-    return {buffer_.inputs(trainer.architecture, x, rows),
-            buffer_.targets(trainer.architecture, y, rows)};
+    return {buffer_.inputs(trainer.architecture, trainer.schema.inputs, x, rows),
+            buffer_.targets(trainer.architecture, trainer.schema.targets, y, rows)};
   }
 
   template <class X, class Y>
@@ -71,9 +71,39 @@ class Feeder {
     for (Index first = 0; first < x.rows(); first += most_samples) {
       const std::vector<Index> rows = consecutive(first, std::min(most_samples, x.rows() - first));
       const MatrixView<float> y(values.data(), outputs, std::ssize(rows));
-      trainer.network->predict(buffer_.inputs(trainer.architecture, x, rows), y);
+      trainer.network->predict(buffer_.inputs(trainer.architecture, trainer.schema.inputs, x, rows),
+                               y);
       use(rows, y);
     }
+  }
+
+  /// A row for each sample, in the targets' own units.
+  template <class X>
+  void answer(X x, MatrixView<float> answers) {
+    const nn::Scaling& scaling = trainer.schema.targets;
+    predict(x, [&](const std::vector<Index>& rows, MatrixView<float> y) {
+      for (Index i = 0; i < y.rows(); ++i) {
+        const double gain = scaling.gains.empty() ? 1 : scaling.gains[i];
+        const double offset = scaling.gains.empty() ? 0 : scaling.offsets[i];
+        for (Index j = 0; j < y.cols(); ++j) {
+          answers(rows[j], i) = static_cast<float>(y(i, j) / gain + offset);
+        }
+      }
+    });
+  }
+
+  template <class X>
+  std::vector<std::string> classify(X x) {
+    if (trainer.architecture.loss != nn::Loss::cross_entropy) {
+      throw_misuse("a regression model has no classes; call predict");
+    }
+    std::vector<std::string> names;
+    predict(x, [&](const std::vector<Index>& /*rows*/, MatrixView<float> y) {
+      for (Index j = 0; j < y.cols(); ++j) {
+        names.push_back(name_of_largest(y.col(j)));
+      }
+    });
+    return names;
   }
 
   template <class X, class Y>
@@ -81,7 +111,8 @@ class Feeder {
     double loss = 0;
     double right = 0;
     predict(x, [&](const std::vector<Index>& rows, MatrixView<float> y) {
-      const ConstView<float> t = buffer_.targets(trainer.architecture, targets, rows);
+      const ConstView<float> t =
+          buffer_.targets(trainer.architecture, trainer.schema.targets, targets, rows);
       for (Index j = 0; j < y.cols(); ++j) {
         const bool same = position_of_largest(y.col(j)) == position_of_largest(t.col(j));
         const double sample_loss = SampleLoss{{}, trainer.architecture.loss, y, t, 1}(j, 0);
@@ -110,6 +141,16 @@ class Feeder {
  private:
   static Index position_of_largest(ConstView<float> column) {
     return std::max_element(column.data(), column.data() + column.rows()) - column.data();
+  }
+
+  std::string name_of_largest(ConstView<float> column) const {
+    const auto is_finite = [](float value) { return std::isfinite(value); };
+    if (!std::all_of(column.data(), column.data() + column.rows(), is_finite)) {
+      return {};
+    }
+    const Index largest = position_of_largest(column);
+    const std::vector<std::string>& names = trainer.schema.class_names;
+    return names.empty() ? std::to_string(largest) : names[largest];
   }
 
   BatchBuffer buffer_;

@@ -30,7 +30,24 @@ class Layers {
         gradients_(gradients),
         segment_(training.recompute ? std::lround(std::ceil(std::sqrt(layout_.layers()))) : 1),
         inputs_(widths_.size()),
-        slopes_(widths_.size()) {}
+        slopes_(widths_.size()) {
+    for (Index l = 0; l < layout_.layers(); ++l) {
+      held_.push_back(lane.hold_weights(precision_, w(l)));
+    }
+  }
+
+  /// Changes Wₗ by functor(k, 0), where k counts from its first element.
+  template <class F>
+  void update(Index l, const F& functor) {
+    lane_.update_weights(held_[l], w(l), functor);
+  }
+
+  /// After any other change to the weights.
+  void forget_weights() {
+    for (auto& held : held_) {
+      held.forget();
+    }
+  }
 
   /// Returns the outputs. With `save`, `backward` may follow.
   MatrixView<float> forward(ConstView<float> host_inputs, bool save) {
@@ -65,6 +82,9 @@ class Layers {
       memory.saved_activations += inputs_[l].bytes() + slopes_[l].bytes();
     }
     memory.workspace += buffers_.size() * Index{sizeof(float)};
+    for (const auto& held : held_) {
+      memory.workspace += held.bytes();
+    }
   }
 
  private:
@@ -75,7 +95,7 @@ class Layers {
     return {buffer, widths_[l], samples_, padded_length<float>(widths_[l] + 1)};
   }
 
-  MatrixView<float> w(Index l) const { return layout_.layer(weights_, l).col_range(0, widths_[l]); }
+  MatrixView<float> w(Index l) const { return layout_.weights(weights_, l); }
 
   /// The first layer of each segment has a slot of its own. The others share across the segments.
   Index slot(Index l) const { return l % segment_ == 0 ? l : l % segment_; }
@@ -107,8 +127,7 @@ class Layers {
     const MatrixView<float> y = in(y_, l + 1);
     const auto run = [&]<class F>(F /*activation*/) {
       const float* bias = layout_.layer(weights_, l).col(widths_[l]).data();
-      lane_.gemm_then(precision_, unscaled(w(l)), unscaled(in(x_, l)), y,
-                      Activate<F>{bias, y, in(slope_, l + 1)});
+      lane_.multiply_then(held_[l], false, in(x_, l), y, Activate<F>{bias, y, in(slope_, l + 1)});
     };
     l + 1 == layout_.layers() ? run(Identity{}) : with_activation(activation_, run);
     std::swap(x_, y_);
@@ -139,8 +158,8 @@ class Layers {
       slopes_[slot(l)].load(lane_, precision_, in(x_, l));
     }
     with_activation(activation_, [&]<class F>(F /*activation*/) {
-      lane_.gemm_then(precision_, unscaled(w(l).transpose()), unscaled(in(delta_, l + 1)),
-                      in(y_, l), TimesSlope<F>{in(x_, l), in(y_, l)});
+      lane_.multiply_then(held_[l], true, in(delta_, l + 1), in(y_, l),
+                          TimesSlope<F>{in(x_, l), in(y_, l)});
     });
     std::swap(delta_, y_);
   }
@@ -161,6 +180,7 @@ class Layers {
   float* gradients_;
   /// The layers from one saved input to the next.
   Index segment_;
+  std::vector<typename L::Weights> held_;
   std::vector<SavedActivations<L>> inputs_;
   std::vector<SavedActivations<L>> slopes_;
 

@@ -3,6 +3,8 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "hone/nn/atomic_file.hpp"
 #include "hone/nn/checkpoint.hpp"
@@ -11,6 +13,7 @@
 
 #ifndef HONE_COMPILED
 #include "hone/nn/dense_network.hpp"
+#include "hone/nn/int8_network.hpp"
 #include "hone/nn/safetensors.hpp"
 #endif
 
@@ -38,7 +41,8 @@ struct Layer {
 ///
 /// Samples are the rows of Eigen objects or MatrixViews of any real type, in host memory. Row-major
 /// floats are quickest. Targets have a column for each output. For cross-entropy they may instead
-/// be one column, or a std::vector, of labels counted from zero.
+/// be one column, or a std::vector, of labels counted from zero. With a `Schema`, every call takes
+/// and gives values in the table's own units.
 ///
 /// Misuse throws std::invalid_argument, and changes nothing. One object serves one thread at a
 /// time. It can be moved but not copied.
@@ -57,7 +61,29 @@ class Mlp {
       detail::validate(training);
       feeder_ = std::make_unique<detail::Feeder>(detail::Trainer(
           architecture, training, detail::make_network(backend, architecture, training)));
+      trainer().draw_first_weights();
     });
+  }
+
+  /// The model that was saved in a file, with its `Schema`, so that it takes raw rows. It is on a
+  /// CPU back end of its own. Options that a file does not record, such as the rate, are the
+  /// defaults. Throws std::runtime_error, with the reason, for a file that it cannot use.
+  template <detail::Backend Backend = Cpu>
+  [[nodiscard]] static Mlp open(const std::string& path) {
+    const auto own = std::make_shared<Backend>();
+    Mlp model = open(path, *own);
+    model.own_backend_ = own;
+    return model;
+  }
+
+  /// The same on the caller's back end, which must outlive the model.
+  template <detail::Backend Backend>
+  [[nodiscard]] static Mlp open(const std::string& path, Backend& backend) {
+    Mlp model;
+    detail::in_default_environment([&] {
+      model.feeder_ = std::make_unique<detail::Feeder>(detail::open_trainer(path, backend));
+    });
+    return model;
   }
 
   /// Trains on these samples as one batch.
@@ -90,14 +116,23 @@ class Mlp {
     Eigen::MatrixXf outputs;
     detail::with_view(inputs, [&](auto x) {
       outputs.resize(x.rows(), architecture().widths.back());
-      const auto keep = [&](const std::vector<Index>& rows, MatrixView<float> y) {
-        detail::copy_on_host(y.transpose(), view(outputs).row_range(rows.front(), y.cols()));
-      };
-      detail::in_default_environment([&] { feeder().predict(x, keep); });
+      detail::in_default_environment([&] { feeder().answer(x, view(outputs)); });
     });
     return outputs;
   }
 
+  /// The name of each sample's class, or its number if there are no names. The name is empty if the
+  /// sample's outputs are not finite.
+  template <detail::Samples X>
+  [[nodiscard]] std::vector<std::string> classify(const X& inputs) {
+    std::vector<std::string> names;
+    detail::with_view(inputs, [&](auto x) {
+      detail::in_default_environment([&] { names = feeder().classify(x); });
+    });
+    return names;
+  }
+
+  /// The mean loss and the accuracy. Training is not affected.
   template <detail::Samples X, detail::Samples Y>
   [[nodiscard]] Evaluation evaluate(const X& inputs, const Y& targets) {
     Evaluation evaluation;
@@ -120,6 +155,7 @@ class Mlp {
   /// Layers count from zero.
   Layer layer(Index l) const { return extract(detail::ParameterArray::weights, l, 1); }
 
+  /// Shared weights are no longer shared afterwards.
   void set_layer(Index l, const Layer& layer) {
     std::vector<float> values = trainer().network->download(detail::ParameterArray::weights);
     const MatrixView<float> block = part(values, l);
@@ -131,7 +167,7 @@ class Mlp {
     }
     detail::copy_on_host(view(layer.weight), block.col_range(0, inputs));
     detail::copy_on_host(view(layer.bias), block.col(inputs));
-    trainer().network->upload(detail::ParameterArray::weights, values);
+    trainer().set_weights(values);
   }
 
   /// Unscaled and not clipped: of the last batch's loss, or summed over the accumulated batches.
@@ -139,8 +175,49 @@ class Mlp {
     return extract(detail::ParameterArray::gradients, l, trainer().state.gradient_scale);
   }
 
+  /// Applies to all later calls, and is saved with the model.
+  void set_schema(Schema schema) {
+    detail::validate(schema, architecture());
+    trainer().schema = std::move(schema);
+  }
+
+  /// A copy for quick inference, on a CPU back end of its own. Its weights are 8-bit integers with
+  /// a scale for each output, and each sample's activations are rounded to 128 levels as they come.
+  template <detail::Backend Backend = Cpu>
+  [[nodiscard]] Mlp to_int8() const {
+    const auto own = std::make_shared<Backend>();
+    Mlp model = to_int8(*own);
+    model.own_backend_ = own;
+    return model;
+  }
+
+  /// The same on the caller's `Cpu`, which must outlive the copy.
+  template <detail::Backend Backend>
+  [[nodiscard]] Mlp to_int8(Backend& backend) const {
+    Mlp model;
+    detail::in_default_environment([&] {
+      model.feeder_ = std::make_unique<detail::Feeder>(detail::Trainer(
+          architecture(), training(),
+          detail::make_int8_network(backend, architecture(), trainer().quantized())));
+    });
+    model.trainer().schema = schema();
+    model.trainer().notes = notes();
+    return model;
+  }
+
+  /// Replaces each layer's weights by the nearest of 2ᵏ values, which `save` stores in k bits each.
+  /// It starts a new run, with the epochs and updates at zero, in which training fine-tunes those
+  /// values and the biases. It needs master weights.
+  void share_weights(const Sharing& sharing = {}) {
+    detail::in_default_environment([&] {
+      detail::validate(sharing, training());
+      trainer().share_weights(sharing);
+    });
+  }
+
   /// Writes a safetensors file, which is either complete or as it was before. `notes` become its
-  /// metadata, beside hone's own. Throws std::runtime_error if it cannot be written.
+  /// metadata, beside hone's own. INT8 and shared weights are stored small, without the optimizer's
+  /// state. Throws std::runtime_error if it cannot be written.
   void save(const std::string& path, const std::map<std::string, std::string>& notes = {}) {
     trainer().group->together([&] {
       if (trainer().state.pending_batches > 0) {
@@ -158,23 +235,35 @@ class Mlp {
   /// Carries on a saved run, bit for bit if the options and the kernels are the same. A file that
   /// is damaged, or is for another architecture, precision, optimizer, kind of weights or loss
   /// scaling, throws std::runtime_error with the reason and changes nothing. Returns the notes.
+  ///
+  /// The model keeps its own `Schema`, with which the file's must not conflict. If it has none,
+  /// scaling the inputs is left to the caller: `open` is the call that takes raw rows.
   std::map<std::string, std::string> load(const std::string& path) {
     std::map<std::string, std::string> notes;
     trainer().group->together([&] {
       const detail::CheckpointReader reader(path);
-      notes = reader.notes();
+      notes = reader.file().notes();
       reader.restore(trainer());
     });
     return notes;
   }
 
-  /// The same for the weights alone, which only need the same widths. They may be PyTorch's.
+  /// The same for the weights alone, which need the same widths, and the same activation if the
+  /// file records one. They may be PyTorch's. No scaling comes with them.
   void load_weights(const std::string& path) {
     trainer().group->together([&] { detail::CheckpointReader(path).restore_weights(trainer()); });
   }
 
+  /// The widths, the activation and the loss.
   const Architecture& architecture() const { return trainer().architecture; }
+  /// The options that it trains with.
   const Training& training() const { return trainer().training; }
+  /// Empty unless it was set, or came from `open`.
+  const Schema& schema() const { return trainer().schema; }
+  /// Those of the file that it was opened from, which `save` writes again.
+  const std::map<std::string, std::string>& notes() const { return trainer().notes; }
+  /// Whether the weights are plain, INT8 or shared.
+  Storage storage() const { return trainer().storage(); }
   /// Those that `train_next` has finished.
   Index epochs() const { return trainer().state.epoch; }
   Index updates() const { return trainer().state.updates; }
@@ -186,6 +275,8 @@ class Mlp {
 
  private:
   friend detail::MlpAccess;
+
+  Mlp() = default;
 
   template <class Backend>
   Mlp(std::shared_ptr<Backend> own, const Architecture& architecture, const Training& training)

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "hone/core/matrix.hpp"
+#include "hone/nn/int8_layer.hpp"
 #include "hone/nn/optimizers.hpp"
 
 namespace hone::detail {
@@ -35,6 +36,12 @@ class ParameterLayout {
   MatrixView<T> layer(T* array, Index l) const {
     return {array + offsets_[l], widths_[l + 1], widths_[l] + 1,
             padded_length<float>(widths_[l + 1])};
+  }
+
+  /// Without the bias.
+  template <class T>
+  MatrixView<T> weights(T* array, Index l) const {
+    return layer(array, l).col_range(0, widths_[l]);
   }
 
  private:
@@ -76,6 +83,9 @@ class Network {
   /// Weights are rounded to nearest, unless they are master weights.
   virtual void upload(ParameterArray array, std::span<const float> values) = 0;
 
+  /// Empty unless it is an INT8 network, which only predicts.
+  virtual std::span<const Int8Layer> int8_layers() const { return {}; }
+
   virtual nn::Memory memory() const = 0;
   virtual Kernel kernel() const = 0;
 };
@@ -84,5 +94,10 @@ template <class Backend>
 HONE_EXPORT std::unique_ptr<Network> make_network(Backend& backend,
                                                   const nn::Architecture& architecture,
                                                   const nn::Training& training);
+
+template <class Backend>
+HONE_EXPORT std::unique_ptr<Network> make_int8_network(Backend& backend,
+                                                       const nn::Architecture& architecture,
+                                                       std::vector<Int8Layer>&& layers);
 
 }  // namespace hone::detail

@@ -27,8 +27,13 @@ struct Architecture {
   Loss loss = Loss::cross_entropy;
 };
 
-/// With PyTorch's update rules. Without weight decay, AdamW is Adam.
-enum class Optimizer { adamw, sgd };
+enum class Optimizer {
+  adamw,  ///< By PyTorch's rule. Without weight decay it is Adam.
+  sgd,    ///< With momentum, by PyTorch's rule.
+  /// For large batches (You et al., 2020): AdamW's step, stretched so that each layer's weight, and
+  /// each bias, changes by the rate times its own norm. Rates near 0.01 suit it.
+  lamb,
+};
 
 enum class Decay { cosine, linear };
 
@@ -76,6 +81,22 @@ struct Training {
   std::uint64_t seed = 0;
 };
 
+/// How `Mlp::share_weights` clusters, and how training goes on afterwards.
+struct Sharing {
+  /// Each layer keeps 2 to this power of different weights. From 1 to 8.
+  int bits = 4;
+  /// These two replace those of the `Training`, and there is no warm-up.
+  double learning_rate = 1e-4;
+  Index total_steps = 0;
+};
+
+/// What a model's weights are.
+enum class Storage {
+  fp32,
+  int8,    ///< After `Mlp::to_int8`. It predicts, and cannot be trained.
+  shared,  ///< After `Mlp::share_weights`.
+};
+
 enum class Outcome {
   updated,
   accumulated,  ///< The update waits for more batches.
@@ -106,7 +127,7 @@ struct Memory {
   /// Weights, gradients and the optimizer's moments.
   Index parameters = 0;
   Index saved_activations = 0;
-  /// FP32 activations of the layers at work.
+  /// FP32 activations of the layers at work, and on a CPU the weights as packed for the products.
   Index workspace = 0;
 };
 
@@ -121,7 +142,7 @@ constexpr std::string_view to_string(Loss loss) {
 }
 
 constexpr std::string_view to_string(Optimizer optimizer) {
-  return detail::name_in(std::array<std::string_view, 2>{"adamw", "sgd"}, optimizer);
+  return detail::name_in(std::array<std::string_view, 3>{"adamw", "sgd", "lamb"}, optimizer);
 }
 
 constexpr std::string_view to_string(LossScaling scaling) {
@@ -132,6 +153,10 @@ constexpr std::string_view to_string(LossScaling scaling) {
 constexpr std::string_view to_string(Weights weights) {
   return detail::name_in(std::array<std::string_view, 3>{"master", "nearest", "stochastic"},
                          weights);
+}
+
+constexpr std::string_view to_string(Storage storage) {
+  return detail::name_in(std::array<std::string_view, 3>{"fp32", "int8", "shared"}, storage);
 }
 
 constexpr std::string_view to_string(Outcome outcome) {

@@ -1,4 +1,4 @@
-// safetensors files of FP32 tensors: the header's length, a JSON header, and then the values.
+// safetensors files: the header's length, a JSON header, and then the values.
 #pragma once
 
 #include <algorithm>
@@ -19,14 +19,27 @@ static_assert(std::endian::native == std::endian::little, "safetensors files are
 
 using Json = nlohmann::ordered_json;
 
+/// Floats come first, which keeps them aligned.
+template <class Visit>
+void in_stored_order(const TensorFile& file, const Visit& visit) {
+  for (const bool floats : {true, false}) {
+    for (const auto& [name, tensor] : file.tensors) {
+      if (tensor.has_floats() == floats) {
+        visit(name, tensor);
+      }
+    }
+  }
+}
+
 inline std::string header_of(const TensorFile& file) {
   Json header{{"__metadata__", file.metadata}};
   Index offset = 0;
-  for (const auto& [name, tensor] : file.tensors) {
-    const Index end = offset + std::ssize(tensor.values) * Index{sizeof(float)};
-    header[name] = {{"dtype", "F32"}, {"shape", tensor.shape}, {"data_offsets", {offset, end}}};
+  in_stored_order(file, [&](const std::string& name, const Tensor& tensor) {
+    const Index end = offset + std::ssize(tensor.data());
+    header[name] = {
+        {"dtype", tensor.type}, {"shape", tensor.shape}, {"data_offsets", {offset, end}}};
     offset = end;
-  }
+  });
   try {
     return header.dump();
   } catch (const Json::type_error& error) {
@@ -41,9 +54,25 @@ void write_safetensors(std::ostream& out, const TensorFile& file) {
   header.resize(static_cast<std::size_t>(round_up(std::ssize(header), alignment)), ' ');
   const std::uint64_t length = header.size();
   out.write(reinterpret_cast<const char*>(&length), sizeof length) << header;
-  for (const auto& [name, tensor] : file.tensors) {
-    out.write(reinterpret_cast<const char*>(tensor.values.data()),
-              std::ssize(tensor.values) * Index{sizeof(float)});
+  in_stored_order(file,
+                  [&](const std::string& /*name*/, const Tensor& tensor) { out << tensor.data(); });
+}
+
+template <class>
+std::string names_as_json(const std::vector<std::string>& names) {
+  try {
+    return Json(names).dump();
+  } catch (const Json::type_error& error) {
+    throw_misuse("a name is not UTF-8: ", error.what());
+  }
+}
+
+template <class>
+std::vector<std::string> names_from_json(std::string_view text, const std::string& file) {
+  try {
+    return Json::parse(text).get<std::vector<std::string>>();
+  } catch (const Json::exception& error) {
+    throw FileError(file, "a list of names is damaged: ", error.what());
   }
 }
 
@@ -98,6 +127,7 @@ class SafetensorsReader {
     std::vector<Index> offsets;
     std::vector<Index> shape;
     std::string key;
+    std::string type;
 
     bool operator<(const Entry& other) const { return offsets < other.offsets; }
   };
@@ -146,26 +176,26 @@ class SafetensorsReader {
 
   void read_entry(const std::string& key, const Json& entry) {
     const auto type = entry.at("dtype").get<std::string>();
-    if (type != "F32") {
+    if (type != "F32" && type != "I8" && type != "U8") {
       throw FileError(name_, "tensor ", excerpt(key), " has type ", excerpt(type), ", not F32");
     }
     const std::vector<Index> offsets = whole_numbers(key, entry.at("data_offsets"));
     const std::vector<Index> shape = whole_numbers(key, entry.at("shape"));
-    double bytes = sizeof(float);
+    double bytes = type == "F32" ? sizeof(float) : 1;
     for (const Index size : shape) {
       bytes *= static_cast<double>(size);
     }
     if (offsets.size() != 2 || static_cast<double>(offsets[1] - offsets[0]) != bytes) {
       throw FileError(name_, "the size of tensor ", excerpt(key), " does not match its shape");
     }
-    entries_.push_back({offsets, shape, key});
+    entries_.push_back({offsets, shape, key, type});
   }
 
   /// The tensors must fill the data, with no gap and no overlap.
   void read_tensors() {
     std::sort(entries_.begin(), entries_.end());
     Index used = 0;
-    for (const auto& [offsets, shape, key] : entries_) {
+    for (const auto& [offsets, shape, key, type] : entries_) {
       if (offsets[1] > std::ssize(data_)) {
         throw FileError(name_, "the file ends inside tensor ", excerpt(key));
       }
@@ -174,8 +204,13 @@ class SafetensorsReader {
                         " does not start where the one before ends");
       }
       const auto bytes = static_cast<std::size_t>(offsets[1] - offsets[0]);
-      Tensor& tensor = file_.tensors[key] = {shape, std::vector<float>(bytes / sizeof(float))};
-      data_.copy(reinterpret_cast<char*>(tensor.values.data()), bytes, offsets[0]);
+      Tensor& tensor = file_.tensors[key] = {.shape = shape, .type = type};
+      if (tensor.has_floats()) {
+        tensor.values.resize(bytes / sizeof(float));
+        data_.copy(reinterpret_cast<char*>(tensor.values.data()), bytes, offsets[0]);
+      } else {
+        tensor.bytes = data_.substr(offsets[0], bytes);
+      }
     }
     if (used != std::ssize(data_)) {
       throw FileError(name_, "there is more data than the header describes");

@@ -9,6 +9,7 @@
 
 #include "hone/core/float_scope.hpp"
 #include "hone/nn/network.hpp"
+#include "hone/nn/schema.hpp"
 #include "hone/solve/eigen.hpp"
 
 namespace hone::detail {
@@ -33,19 +34,19 @@ void with_view(const M& samples, const Use& use) {
 class BatchBuffer {
  public:
   template <class T>
-  ConstView<float> inputs(const nn::Architecture& architecture, MatrixView<T> from,
-                          std::span<const Index> rows) {
+  ConstView<float> inputs(const nn::Architecture& architecture, const nn::Scaling& scaling,
+                          MatrixView<T> from, std::span<const Index> rows) {
     if (from.cols() != architecture.widths.front()) {
       throw_misuse("the inputs are ", shape(from), ", but the network takes a row of ",
                    architecture.widths.front(), " for each sample");
     }
-    return gather(from, rows, inputs_);
+    return gather(from, rows, scaling, inputs_);
   }
 
   /// A single column of labels, for cross-entropy, becomes a one in a row of zeros.
   template <class T>
-  ConstView<float> targets(const nn::Architecture& architecture, MatrixView<T> from,
-                           std::span<const Index> rows) {
+  ConstView<float> targets(const nn::Architecture& architecture, const nn::Scaling& scaling,
+                           MatrixView<T> from, std::span<const Index> rows) {
     const Index outputs = architecture.widths.back();
     const bool labels = architecture.loss == nn::Loss::cross_entropy && from.cols() == 1;
     if (!labels && from.cols() != outputs) {
@@ -53,7 +54,7 @@ class BatchBuffer {
                    " for each sample");
     }
     if (!labels) {
-      return gather(from, rows, targets_);
+      return gather(from, rows, scaling, targets_);
     }
     targets_.assign(outputs * rows.size(), 0);
     for (std::size_t j = 0; j < rows.size(); ++j) {
@@ -70,11 +71,13 @@ class BatchBuffer {
  private:
   template <class T>
   static ConstView<float> gather(MatrixView<T> from, std::span<const Index> rows,
-                                 std::vector<float>& storage) {
+                                 const nn::Scaling& scaling, std::vector<float>& storage) {
     storage.resize(from.cols() * rows.size());
     const MatrixView<float> to(storage.data(), from.cols(), std::ssize(rows));
     for (Index j = 0; j < to.cols(); ++j) {
-      if (from.row_major()) {
+      if (!scaling.gains.empty()) {
+        scale_row(from.row_range(rows[j], 1), scaling, &to(0, j));
+      } else if (from.row_major()) {
         std::copy_n(&from(rows[j], 0), to.rows(), &to(0, j));
       } else {
         for (Index i = 0; i < to.rows(); ++i) {
@@ -83,6 +86,29 @@ class BatchBuffer {
       }
     }
     return to;
+  }
+
+  /// In FP64, since a large offset would leave a float with few digits.
+  template <class T>
+  static void scale_row(MatrixView<T> row, const nn::Scaling& scaling, float* to) {
+    // At -O2, GCC only vectorises a loop that leaves no remainder.
+    constexpr Index run = 16;
+    const Index step = row.row_major() ? 1 : row.leading_dimension();
+    const T* values = row.data();
+    const double* offsets = scaling.offsets.data();
+    const double* gains = scaling.gains.data();
+    const auto scaled = [&](Index i, double value) {
+      return static_cast<float>((value - offsets[i]) * gains[i]);
+    };
+    Index i = 0;
+    for (; step == 1 && i + run <= row.cols(); i += run) {
+      for (Index k = 0; k < run; ++k) {
+        to[i + k] = scaled(i + k, static_cast<double>(values[i + k]));
+      }
+    }
+    for (; i < row.cols(); ++i) {
+      to[i] = scaled(i, static_cast<double>(values[i * step]));
+    }
   }
 
   std::vector<float> inputs_;

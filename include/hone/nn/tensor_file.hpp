@@ -11,10 +11,22 @@
 
 namespace hone::detail {
 
+/// The last index runs fastest.
 struct Tensor {
   std::vector<Index> shape;
-  /// The last index runs fastest.
-  std::vector<float> values;
+  std::vector<float> values{};
+  /// "F32", which has `values`, or else "I8" or "U8", which have `bytes`.
+  std::string type = "F32";
+  std::string bytes{};
+
+  bool has_floats() const { return type == "F32"; }
+
+  std::string_view data() const {
+    if (!has_floats()) {
+      return bytes;
+    }
+    return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(float)};
+  }
 };
 
 struct TensorFile {
@@ -34,8 +46,17 @@ inline std::string joined(const std::vector<Index>& values) {
 template <class = void>
 HONE_EXPORT void write_safetensors(std::ostream& out, const TensorFile& file);
 
-/// Throws FileError for a file that is damaged, or that holds anything but FP32.
+/// Throws FileError for a file that is damaged, or that holds any other type.
 template <class = void>
 HONE_EXPORT TensorFile read_safetensors(std::string_view bytes, const std::string& name);
+
+/// Throws std::invalid_argument unless they are UTF-8.
+template <class = void>
+HONE_EXPORT std::string names_as_json(const std::vector<std::string>& names);
+
+/// Throws a FileError for that file unless the text is a list of strings.
+template <class = void>
+HONE_EXPORT std::vector<std::string> names_from_json(std::string_view text,
+                                                     const std::string& file);
 
 }  // namespace hone::detail

@@ -1,17 +1,22 @@
 // From batches to updates: accumulation, loss scaling, clipping and the schedule.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "hone/nn/loss_scaler.hpp"
 #include "hone/nn/network.hpp"
 #include "hone/nn/process_group.hpp"
+#include "hone/nn/schema.hpp"
 #include "hone/nn/shuffle.hpp"
+#include "hone/nn/weight_sharing.hpp"
 
 namespace hone::detail {
 
@@ -38,8 +43,61 @@ struct TrainingState {
 
 struct Trainer {
   Trainer(nn::Architecture shape, const nn::Training& options, std::unique_ptr<Network> built)
-      : architecture(std::move(shape)), training(options), network(std::move(built)) {
-    network->upload(ParameterArray::weights, first_weights());
+      : architecture(std::move(shape)), training(options), network(std::move(built)) {}
+
+  void draw_first_weights() const { network->upload(ParameterArray::weights, first_weights()); }
+
+  nn::Storage storage() const {
+    if (!network->int8_layers().empty()) {
+      return nn::Storage::int8;
+    }
+    return clusters.empty() ? nn::Storage::fp32 : nn::Storage::shared;
+  }
+
+  /// Any weights, which are then no longer shared.
+  void set_weights(const std::vector<float>& values) {
+    network->upload(ParameterArray::weights, values);
+    clusters.clear();
+  }
+
+  std::vector<float> finite_weights() const {
+    std::vector<float> values = network->download(ParameterArray::weights);
+    if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); })) {
+      throw_misuse("the weights cannot be compressed, since they are not all finite");
+    }
+    return values;
+  }
+
+  std::vector<Int8Layer> quantized() const {
+    const std::vector<float> values = finite_weights();
+    std::vector<Int8Layer> layers;
+    layers.reserve(static_cast<std::size_t>(layout.layers()));
+    for (Index l = 0; l < layout.layers(); ++l) {
+      layers.push_back(quantize_layer(layout.layer(values.data(), l)));
+    }
+    return layers;
+  }
+
+  /// Starts a new run. With equal moments and equal gradients, a cluster's weights then stay equal.
+  void share_weights(const nn::Sharing& sharing) {
+    std::vector<float> values = finite_weights();
+    std::vector<Clusters> found;
+    found.reserve(static_cast<std::size_t>(layout.layers()));
+    for (Index l = 0; l < layout.layers(); ++l) {
+      found.emplace_back(sharing.bits, layout.weights(values.data(), l));
+    }
+    average(found, values);
+    network->upload(ParameterArray::weights, values);
+    std::ranges::fill(values, 0.0F);
+    network->upload(ParameterArray::first_moment, values);
+    if (training.optimizer != nn::Optimizer::sgd) {
+      network->upload(ParameterArray::second_moment, values);
+    }
+    clusters = std::move(found);
+    state = {state.scaler, state.seed};
+    training.learning_rate = sharing.learning_rate;
+    training.total_steps = sharing.total_steps;
+    training.warmup_steps = 0;
   }
 
   /// In a process group, the batch may be empty.
@@ -90,8 +148,29 @@ struct Trainer {
   std::unique_ptr<Network> network;
   std::unique_ptr<ProcessGroup> group = std::make_unique<ProcessGroup>();
   TrainingState state{LossScaler(training), training.seed};
+  nn::Schema schema{};
+  /// Those of the file that it was opened from.
+  std::map<std::string, std::string> notes{};
+  /// For each layer, if the weights are shared.
+  std::vector<Clusters> clusters{};
 
  private:
+  void average(const std::vector<Clusters>& layers, std::vector<float>& values) const {
+    for (Index l = 0; l < std::ssize(layers); ++l) {
+      const MatrixView<float> w = layout.weights(values.data(), l);
+      layers[l].spread(layers[l].means(w), w);
+    }
+  }
+
+  /// Projects the gradient onto the changes that keep the weights shared.
+  void share_gradients() const {
+    if (!clusters.empty()) {
+      std::vector<float> gradients = network->download(ParameterArray::gradients);
+      average(clusters, gradients);
+      network->upload(ParameterArray::gradients, gradients);
+    }
+  }
+
   /// Uniform within ±1 / √inputs, as in PyTorch's nn.Linear.
   std::vector<float> first_weights() const {
     std::vector<float> values(static_cast<std::size_t>(layout.length()));
@@ -123,6 +202,7 @@ struct Trainer {
 
   void update(nn::Step& step) {
     pool_gradients();
+    share_gradients();
     // An infinity in any batch is still in the sum. The norm is that of the true mean gradient.
     double factor = static_cast<double>(state.first_batch_samples) /
                     static_cast<double>(std::exchange(state.pending_samples, 0)) / step.loss_scale;

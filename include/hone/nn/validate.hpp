@@ -1,10 +1,15 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <string_view>
 
 #include "hone/nn/formats.hpp"
 #include "hone/nn/loss_scaler.hpp"
 #include "hone/nn/options.hpp"
+#include "hone/nn/schema.hpp"
+#include "hone/nn/tensor_file.hpp"
+#include "hone/nn/weight_sharing.hpp"
 
 namespace hone::detail {
 
@@ -48,6 +53,51 @@ inline void validate(const nn::Training& training) {
   require_within("growth_interval", training.growth_interval, 1, large);
   require_within("clip_norm", training.clip_norm, 0, infinity);
   require_within("accumulate", training.accumulate, 1, large);
+}
+
+inline void validate(const nn::Sharing& sharing, nn::Training training) {
+  require_within("bits", sharing.bits, 1, most_shared_bits);
+  if (training.weights != nn::Weights::master) {
+    throw_misuse("only master weights can be shared, since rounding would part them");
+  }
+  training.learning_rate = sharing.learning_rate;
+  training.total_steps = sharing.total_steps;
+  training.warmup_steps = 0;
+  validate(training);
+}
+
+inline void validate(std::string_view what, const nn::Scaling& scaling, Index width) {
+  if (scaling.offsets.size() != scaling.gains.size() ||
+      (!scaling.gains.empty() && std::ssize(scaling.gains) != width)) {
+    throw_misuse("there are ", scaling.offsets.size(), " offsets and ", scaling.gains.size(),
+                 " gains for ", width, ' ', what, 's');
+  }
+  for (std::size_t j = 0; j < scaling.gains.size(); ++j) {
+    if (!std::isfinite(scaling.offsets[j]) || !std::isfinite(scaling.gains[j])) {
+      throw_misuse(what, ' ', j, " has the offset ", scaling.offsets[j], " and the gain ",
+                   scaling.gains[j], ", but both must be finite");
+    }
+  }
+}
+
+inline void validate(std::string_view what, const std::vector<std::string>& names, Index width) {
+  if (!names.empty() && std::ssize(names) != width) {
+    throw_misuse("there are ", names.size(), " names for ", width, ' ', what);
+  }
+  // It throws for a name that could not be saved.
+  names_as_json(names);
+}
+
+inline void validate(const nn::Schema& schema, const nn::Architecture& architecture) {
+  const bool classifies = architecture.loss == nn::Loss::cross_entropy;
+  const Index outputs = architecture.widths.back();
+  validate("input", schema.inputs, architecture.widths.front());
+  validate("regression target", schema.targets, classifies ? 0 : outputs);
+  validate("classes", schema.class_names, classifies ? outputs : 0);
+  validate("inputs", schema.input_names, architecture.widths.front());
+  if (std::ranges::count(schema.targets.gains, 0.0) > 0) {
+    throw_misuse("a target's gain is 0, which could not be undone");
+  }
 }
 
 }  // namespace hone::detail

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple, TypeAlias, TypedDict, Unpack
+from typing import Literal, NamedTuple, Self, TypeAlias, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from . import _hone
 from ._arrays import Array, columns, matrix, numbers, readable
 
-__all__ = ["Evaluation", "Layer", "Memory", "Mlp", "RangeReport", "Step", "Training"]
+__all__ = ["Evaluation", "Layer", "Memory", "Mlp", "RangeReport", "Schema", "Step", "Training"]
 
 Path: TypeAlias = str | os.PathLike[str]
 
@@ -20,7 +20,7 @@ class Training(TypedDict, total=False):
 
     precision: Literal["bf16", "fp16", "tf32", "fp21", "int16", "fp32"]
     """Of the products' operands and the saved activations."""
-    optimizer: Literal["adamw", "sgd"]
+    optimizer: Literal["adamw", "sgd", "lamb"]
     learning_rate: float
     """0.001 by default."""
     warmup_steps: int
@@ -72,6 +72,18 @@ class Layer(NamedTuple):
     bias: Array
 
 
+class Schema(NamedTuple):
+    """What a model knows of its table. The network sees (value - offset) * gain."""
+
+    input_offsets: Sequence[float] = ()
+    input_gains: Sequence[float] = ()
+    target_offsets: Sequence[float] = ()
+    """For regression. `predict` undoes this scaling."""
+    target_gains: Sequence[float] = ()
+    class_names: Sequence[str] = ()
+    input_names: Sequence[str] = ()
+
+
 class Memory(NamedTuple):
     """In bytes, for the largest batch so far."""
 
@@ -112,7 +124,11 @@ class Mlp:
     ):
         design = {"widths": list(widths), "activation": activation, "loss": loss, **training}
         self._model = _hone.Model(design)
-        self.widths = tuple(self._model.widths())
+
+    @classmethod
+    def open(cls, path: Path, threads: int = 0) -> Self:
+        """The model in a file, with its `schema`, so that it takes raw rows."""
+        return cls._around(_hone.Model.open(os.fspath(path), threads))
 
     def fit(
         self, inputs: ArrayLike, targets: ArrayLike, epochs: int = 1, batch_size: int = 256
@@ -138,6 +154,20 @@ class Mlp:
         outputs = np.empty((len(rows), self.widths[-1]), np.float32)
         self._model.predict(rows, outputs)
         return outputs
+
+    def classify(self, inputs: ArrayLike) -> list[str]:
+        """The name of each sample's class. It is empty if the sample's outputs are not finite."""
+        return self._model.classify(_inputs(inputs))
+
+    def to_int8(self) -> Self:
+        """A copy with 8-bit weights, which predicts quickly and cannot be trained."""
+        return self._around(self._model.to_int8())
+
+    def share_weights(
+        self, bits: int = 4, learning_rate: float = 1e-4, total_steps: int = 0
+    ) -> None:
+        """Leaves each layer 2**bits different weights, and starts a run that fine-tunes them."""
+        self._model.share_weights(bits, learning_rate, total_steps)
 
     def evaluate(self, inputs: ArrayLike, targets: ArrayLike) -> Evaluation:
         """Training is not affected."""
@@ -173,6 +203,31 @@ class Mlp:
         self._model.load_weights(os.fspath(path))
 
     @property
+    def widths(self) -> tuple[int, ...]:
+        """Of the input, each hidden layer, and the output."""
+        return tuple(self._model.widths())
+
+    @property
+    def schema(self) -> Schema:
+        """Once set, it applies to every call, and is saved with the model."""
+        return Schema(*self._model.schema())
+
+    @schema.setter
+    def schema(self, schema: Schema) -> None:
+        scalings = ([float(value) for value in part] for part in schema[:4])
+        self._model.set_schema(*scalings, list(schema.class_names), list(schema.input_names))
+
+    @property
+    def notes(self) -> dict[str, str]:
+        """Those of the file that it was opened from."""
+        return self._model.notes()
+
+    @property
+    def storage(self) -> str:
+        """What the weights are: "fp32", "int8" or "shared"."""
+        return self._model.storage()
+
+    @property
     def epochs(self) -> int:
         """Those that `fit` and `train_next` have finished."""
         return self._model.epochs()
@@ -201,6 +256,12 @@ class Mlp:
     def kernel(self) -> str:
         """The instruction set and the format of its products."""
         return self._model.kernel()
+
+    @classmethod
+    def _around(cls, model: _hone.Model) -> Self:
+        made = cls.__new__(cls)
+        made._model = model
+        return made
 
     def _train_epoch(self, inputs: Array, targets: Array, batch_size: int) -> float:
         epoch = self.epochs

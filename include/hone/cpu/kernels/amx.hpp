@@ -125,6 +125,13 @@ struct Int16Product : Product<std::int32_t> {
   }
 };
 
+struct ByteProduct : Product<std::int32_t> {
+  HONE_INLINE static void multiply(const Tile<float>& tile, Index first, Index end,
+                                   TileOf<Product>& sums) {
+    multiply_words<Sum>(tile, first, first, end - first, sums);
+  }
+};
+
 }  // namespace hone::detail::avx512::matrix
 HONE_END_TARGET
 
@@ -153,5 +160,8 @@ inline constexpr auto tile_kernel<InstructionSet::amx, Precision::bf16> =
 template <>
 inline constexpr auto tile_kernel<InstructionSet::amx, Precision::int16> =
     amx::describe<avx512::matrix::Int16Product>("amx int16", 340);
+template <>
+inline constexpr auto byte_kernel<InstructionSet::amx> =
+    amx::describe<avx512::matrix::ByteProduct>("amx int8", 1024);
 
 }  // namespace hone::detail

@@ -72,6 +72,17 @@ struct Int16Product : PairProduct<std::int32_t> {
   }
 };
 
+struct ByteProduct : UsualProduct<std::int32_t, std::int32_t> {
+  /// A sixth would leave no register for the ones.
+  static constexpr int rows = 5;
+
+  HONE_INLINE static Words step(Words a, Words b, Words sum) {
+    constexpr std::int32_t ones = 0x10001;
+    const auto pairs = Words(_mm256_maddubs_epi16(__m256i(a), __m256i(b)));
+    return Int16Product::step(pairs, broadcast(ones), sum);
+  }
+};
+
 }  // namespace hone::detail::avx2
 HONE_END_TARGET
 
@@ -83,6 +94,12 @@ namespace hone::detail::avx2::vnni {
 struct Int16Product : PairProduct<std::int32_t> {
   HONE_INLINE static Words step(Words a, Words b, Words sum) {
     return Words(_mm256_dpwssd_avx_epi32(__m256i(sum), __m256i(a), __m256i(b)));
+  }
+};
+
+struct ByteProduct : UsualProduct<std::int32_t, std::int32_t> {
+  HONE_INLINE static Words step(Words a, Words b, Words sum) {
+    return Words(_mm256_dpbusd_avx_epi32(__m256i(sum), __m256i(a), __m256i(b)));
   }
 };
 
@@ -104,5 +121,11 @@ inline constexpr auto tile_kernel<InstructionSet::avx2, Precision::int16> =
 template <>
 inline constexpr auto tile_kernel<InstructionSet::avx_vnni, Precision::int16> =
     avx2::vnni::describe<avx2::vnni::Int16Product>("avx_vnni int16", 64);
+template <>
+inline constexpr auto byte_kernel<InstructionSet::avx2> =
+    avx2::describe<avx2::ByteProduct>("avx2 int8", 64);
+template <>
+inline constexpr auto byte_kernel<InstructionSet::avx_vnni> =
+    avx2::vnni::describe<avx2::vnni::ByteProduct>("avx_vnni int8", 128);
 
 }  // namespace hone::detail

@@ -62,6 +62,14 @@ struct Int16Product : PairProduct<std::int32_t> {
   }
 };
 
+struct ByteProduct : UsualProduct<std::int32_t, std::int32_t> {
+  HONE_INLINE static Words step(Words a, Words b, Words sum) {
+    constexpr std::int32_t ones = 0x10001;
+    const auto pairs = Words(_mm512_maddubs_epi16(__m512i(a), __m512i(b)));
+    return Int16Product::step(pairs, broadcast(ones), sum);
+  }
+};
+
 }  // namespace hone::detail::avx512
 HONE_END_TARGET
 
@@ -73,6 +81,12 @@ namespace hone::detail::avx512::vnni {
 struct Int16Product : PairProduct<std::int32_t> {
   HONE_INLINE static Words step(Words a, Words b, Words sum) {
     return Words(_mm512_dpwssd_epi32(__m512i(sum), __m512i(a), __m512i(b)));
+  }
+};
+
+struct ByteProduct : UsualProduct<std::int32_t, std::int32_t> {
+  HONE_INLINE static Words step(Words a, Words b, Words sum) {
+    return Words(_mm512_dpbusd_epi32(__m512i(sum), __m512i(a), __m512i(b)));
   }
 };
 
@@ -112,5 +126,11 @@ inline constexpr auto tile_kernel<InstructionSet::avx512_vnni, Precision::int16>
 template <>
 inline constexpr auto tile_kernel<InstructionSet::avx512_bf16, Precision::bf16> =
     avx512::bf16::describe<avx512::bf16::Bf16Product>("avx512_bf16 bf16", 128);
+template <>
+inline constexpr auto byte_kernel<InstructionSet::avx512> =
+    avx512::describe<avx512::ByteProduct>("avx512 int8", 85);
+template <>
+inline constexpr auto byte_kernel<InstructionSet::avx512_vnni> =
+    avx512::vnni::describe<avx512::vnni::ByteProduct>("avx512_vnni int8", 256);
 
 }  // namespace hone::detail

@@ -129,5 +129,8 @@ inline constexpr auto tile_kernel<InstructionSet::neon, Precision::fp32> =
 template <>
 inline constexpr auto tile_kernel<InstructionSet::neon, Precision::fp64> =
     neon::describe<neon::LaneProduct<double>>("neon fp64", 16);
+template <>
+inline constexpr auto byte_kernel<InstructionSet::neon> =
+    neon::describe<neon::ShiftedByteProduct>("neon int8", 8);
 
 }  // namespace hone::detail

@@ -92,15 +92,21 @@ HONE_INLINE void blocks_to_rows(const typename P::Blocks& blocks, TileOf<P>& sum
   }
 }
 
-struct Bf16Product : Product<float> {
+template <class Sum>
+struct OnePassProduct : Product<Sum> {
+  using Base = Product<Sum>;
+
   HONE_INLINE static void multiply(const Tile<float>& tile, Index first, Index end,
-                                   TileOf<Product>& sums) {
-    prefetch_ends<Product>(tile.output);
-    Blocks blocks{};
-    add_words<Product>(tile, first, first, end - first, blocks);
-    blocks_to_rows<Product>(blocks, sums);
+                                   TileOf<Base>& sums) {
+    prefetch_ends<Base>(tile.output);
+    typename Base::Blocks blocks{};
+    add_words<Base>(tile, first, first, end - first, blocks);
+    blocks_to_rows<Base>(blocks, sums);
   }
 };
+
+struct Bf16Product : OnePassProduct<float> {};
+struct ByteProduct : OnePassProduct<std::int32_t> {};
 
 /// Of operands that are packed as `Half::byte_slices`.
 struct Int16Product : Product<std::int32_t> {
@@ -157,5 +163,8 @@ inline constexpr auto tile_kernel<InstructionSet::neon_bf16, Precision::bf16> =
 template <>
 inline constexpr auto tile_kernel<InstructionSet::neon_i8mm, Precision::int16> =
     neon::describe_blocks<neon::matrix::Int16Product>("neon_i8mm int16", 85);
+template <>
+inline constexpr auto byte_kernel<InstructionSet::neon_i8mm> =
+    neon::describe_blocks<neon::matrix::ByteProduct>("neon_i8mm int8", 256);
 
 }  // namespace hone::detail

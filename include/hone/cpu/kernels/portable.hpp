@@ -50,5 +50,8 @@ inline constexpr auto tile_kernel<InstructionSet::portable, Precision::fp32> =
 template <>
 inline constexpr auto tile_kernel<InstructionSet::portable, Precision::fp64> =
     portable::describe<portable::RealProduct<double>>("portable fp64", 6);
+template <>
+inline constexpr auto byte_kernel<InstructionSet::portable> =
+    portable::describe<portable::ShiftedByteProduct>("portable int8", 4);
 
 }  // namespace hone::detail

@@ -30,6 +30,8 @@ struct Tag {
 #include "hone/cpu/kernels/generic/narrow.inl"
 #include "hone/cpu/kernels/generic/tile.inl"
 
+#include "hone/cpu/kernels/generic/bytes.inl"
+#include "hone/cpu/kernels/generic/direct.inl"
 #include "hone/cpu/kernels/generic/extended.inl"
 #include "hone/cpu/kernels/generic/staged_product.inl"
 
@@ -58,6 +60,18 @@ struct RealProduct : UsualProduct<Real, Real> {
 /// Of words that hold two 16-bit numbers: integers if the sums are, and otherwise BF16.
 template <class Sum>
 using PairProduct = UsualProduct<std::int32_t, Sum>;
+
+/// Of words that hold four bytes, for a processor with no instruction for that.
+struct ShiftedByteProduct : UsualProduct<std::int32_t, std::int32_t> {
+  HONE_INLINE static Words step(Words a, Words b, Words sum) {
+    constexpr int top_byte = 24;
+    HONE_UNROLL
+    for (int shift = 0; shift <= top_byte; shift += 8) {
+      sum += (a >> shift & 0xff) * (Words(Unsigned(b) << (top_byte - shift)) >> top_byte);
+    }
+    return sum;
+  }
+};
 
 /// Squares the right operand.
 struct SquaresProduct : UsualProduct<double, double> {

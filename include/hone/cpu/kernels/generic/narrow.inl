@@ -1,4 +1,4 @@
-// Rounding GEMM operands: to a narrow floating-point format, or to int16 with a scale.
+// Rounding GEMM operands: to a narrow floating-point format, or to integers with a scale.
 
 /// Rounds in place to the nearest value of the format, ties to even.
 template <class Real>
@@ -59,57 +59,87 @@ HONE_INLINE Vector<float> nearest_integer(Vector<float> values) {
   return (values + aligner) - aligner;
 }
 
-inline void quantize_row(IntegerLimits limits, float* row, Index count, float& scale) {
-  Vector<float> peaks{};
-  for (Index k = 0; k < count; k += lanes<float>) {
-    peaks = larger(peaks, magnitude<float>(load<float>(row + k, count - k)));
+/// Vectors that lie `step` apart. The first has `count` elements, and each next one `fewer` less.
+struct VectorRun {
+  const float* first;
+  Index step;
+  Index length;
+  Index count;
+  Index fewer;
+};
+
+/// The largest modulus of each lane, or the sum of its squares after multiplying by `normalizer`.
+template <bool Squares>
+HONE_INLINE Vector<float> fold_into(Vector<float> total, const VectorRun& run, Index v,
+                                    Vector<float> normalizer) {
+  const Vector<float> values = load<float>(run.first + v * run.step, run.count - v * run.fewer);
+  return Squares ? multiply_add(values * normalizer, values * normalizer, total)
+                 : larger(total, magnitude<float>(values));
+}
+
+template <bool Squares>
+HONE_INLINE Vector<float> fold(const VectorRun& run, Vector<float> normalizer = Vector<float>{}) {
+  // A single chain would wait for each result.
+  constexpr int chains = 4;
+  std::array<Vector<float>, chains> totals{};
+  Index v = 0;
+  for (; v + chains <= run.length; v += chains) {
+    HONE_UNROLL
+    for (int c = 0; c < chains; ++c) {
+      totals[c] = fold_into<Squares>(totals[c], run, v + c, normalizer);
+    }
   }
-  const float largest = larger(largest_lane<float>(peaks), smallest_scale);
-  const float normalizer = 1 / largest;
-  Vector<float> squares{};
-  for (Index k = 0; k < count; k += lanes<float>) {
-    const Vector<float> relative = load<float>(row + k, count - k) * normalizer;
-    squares = multiply_add(relative, relative, squares);
+  for (; v < run.length; ++v) {
+    totals[0] = fold_into<Squares>(totals[0], run, v, normalizer);
   }
-  scale = int16_scale(limits, largest, sum_of_lanes<float>(squares));
-  const float gain = 1 / scale;
-  for (Index k = 0; k < count; k += lanes<float>) {
-    store(row + k, nearest_integer(load<float>(row + k, count - k) * gain), count - k);
+  return Squares ? (totals[0] + totals[1]) + (totals[2] + totals[3])
+                 : larger(larger(totals[0], totals[1]), larger(totals[2], totals[3]));
+}
+
+inline float row_scale(IntegerLimits limits, const float* row, Index count) {
+  const VectorRun run{row, lanes<float>, ceil_div(count, lanes<float>), count, lanes<float>};
+  const float largest = larger(largest_lane<float>(fold<false>(run)), smallest_scale);
+  return int16_scale(limits, largest, sum_of_lanes<float>(fold<true>(run, broadcast(1 / largest))));
+}
+
+/// Of the first rows of a column-major block, as many as a vector has lanes.
+inline void scales_abreast(IntegerLimits limits, ConstView<float> block, float* scales) {
+  const VectorRun run{block.data(), block.leading_dimension(), block.cols(), block.rows(), 0};
+  const Vector<float> largest = larger(broadcast(smallest_scale), fold<false>(run));
+  const Vector<float> squares = fold<true>(run, 1 / largest);
+  for (int lane = 0; lane < std::min<Index>(lanes<float>, block.rows()); ++lane) {
+    scales[lane] = int16_scale(limits, largest[lane], squares[lane]);
   }
 }
 
-/// As many rows of a column-major block as a vector has lanes.
-inline void quantize_rows_abreast(IntegerLimits limits, float* first, Index depth, Index stride,
-                                  float* scales) {
-  Vector<float> largest = broadcast(smallest_scale);
-  for (Index k = 0; k < depth; ++k) {
-    largest = larger(largest, magnitude<float>(load<float>(first + k * stride)));
-  }
-  const Vector<float> normalizer = 1 / largest;
-  Vector<float> squares{};
-  for (Index k = 0; k < depth; ++k) {
-    const Vector<float> relative = load<float>(first + k * stride) * normalizer;
-    squares = multiply_add(relative, relative, squares);
-  }
-  for (int lane = 0; lane < lanes<float>; ++lane) {
-    scales[lane] = int16_scale(limits, largest[lane], squares[lane]);
-  }
-  const Vector<float> gain = 1 / load<float>(scales);
-  for (Index k = 0; k < depth; ++k) {
-    store(first + k * stride, nearest_integer(load<float>(first + k * stride) * gain));
+/// The int16 scale of each row.
+inline void find_scales(IntegerLimits limits, ConstView<float> block, float* scales) {
+  for (Index i = 0; i < block.rows(); i += block.row_major() ? 1 : lanes<float>) {
+    if (block.row_major()) {
+      scales[i] = row_scale(limits, &block(i, 0), block.cols());
+    } else {
+      scales_abreast(limits, block.row_range(i, block.rows() - i), scales + i);
+    }
   }
 }
 
 /// Divides each row by its int16 scale, and rounds. A column-major block is whole vectors high.
 inline void quantize(Tag /*tag*/, IntegerLimits limits, MatrixView<float> block, float* scales) {
-  if (block.row_major()) {
-    for (Index i = 0; i < block.rows(); ++i) {
-      quantize_row(limits, &block(i, 0), block.cols(), scales[i]);
+  find_scales(limits, block, scales);
+  const Index depth = block.cols();
+  const Index stride = block.leading_dimension();
+  for (Index i = 0; block.row_major() && i < block.rows(); ++i) {
+    float* row = &block(i, 0);
+    const float gain = 1 / scales[i];
+    for (Index k = 0; k < depth; k += lanes<float>) {
+      store(row + k, nearest_integer(load<float>(row + k, depth - k) * gain), depth - k);
     }
-  } else {
-    for (Index i = 0; i < block.rows(); i += lanes<float>) {
-      quantize_rows_abreast(limits, &block(i, 0), block.cols(), block.leading_dimension(),
-                            scales + i);
+  }
+  for (Index i = 0; !block.row_major() && i < block.rows(); i += lanes<float>) {
+    float* first = &block(i, 0);
+    const Vector<float> gain = 1 / load<float>(scales + i);
+    for (Index k = 0; k < depth; ++k) {
+      store(first + k * stride, nearest_integer(load<float>(first + k * stride) * gain));
     }
   }
 }
@@ -165,47 +195,4 @@ inline void slice_up(Tag /*tag*/, ConstView<float> block, MatrixView<float> high
       store(&to(i, j) + to_lows, low, count);
     }
   }
-}
-
-/// A row-major matrix of words that is never formed. Each has two floats, rounded to BF16.
-struct Bf16Pairs {
-  const float* low;
-  Index to_high;
-  Index stride;
-  /// From an element to the one that is worth asking for. The rows are too short for the hardware's
-  /// own prefetching.
-  Index ahead;
-};
-
-/// Rounded to nearest even, in the top half of each word.
-HONE_INLINE Unsigned bf16_on_top(Vector<float> values) {
-  constexpr std::uint32_t quiet_bit = 1U << 22;
-  const auto bits = Unsigned(values);
-  // NOLINTNEXTLINE(misc-redundant-expression): a test for NaN.
-  return values == values ? bits + 0x7fff + (bits >> 16 & 1) : bits | quiet_bit;
-}
-
-/// The matrix from row i down.
-HONE_INLINE Bf16Pairs row_of(const Bf16Pairs& a, Index i) {
-  return {a.low + i * a.stride, a.to_high, a.stride, a.ahead};
-}
-
-template <class To>
-HONE_INLINE Vector<float> load_converted(const Bf16Pairs& a, Index j, Index count) {
-  const float* low = a.low + j;
-  __builtin_prefetch(low + a.ahead);
-  __builtin_prefetch(low + a.to_high + a.ahead);
-  return Vector<float>(bf16_on_top(load<float>(low, count)) >> 16 |
-                       (bf16_on_top(load<float>(low + a.to_high, count)) & 0xffff0000));
-}
-
-/// Rounds to BF16 and does what `pair_up` does, in one pass and between any two layouts.
-inline void pair_up_bf16(Tag /*tag*/, ConstView<float> block, MatrixView<float> words) {
-  constexpr Index rows_ahead = 8;
-  constexpr Index elements_ahead = 48;
-  const Index stride = block.leading_dimension();
-  const MatrixView<float> to = block.row_major() ? words : words.transpose();
-  const Bf16Pairs pairs{block.data(), &block(0, words.cols()) - block.data(), stride,
-                        to.row_major() ? rows_ahead * stride : elements_ahead};
-  copy_rows<lanes<float>>(pairs, to);
 }

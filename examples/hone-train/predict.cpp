@@ -1,0 +1,147 @@
+#include "predict.hpp"
+
+#include <csv.h>
+
+#include <chrono>
+#include <hone/nn.hpp>
+#include <iostream>
+
+#include "display.hpp"
+#include "gpu.hpp"
+
+namespace {
+
+using hone::nn::Mlp;
+
+bool is_plain_number(const std::string& text) {
+  double value = 0;
+  return text.find_first_not_of("+-.0123456789eE") == std::string::npos &&
+         hone::detail::parse_plain(text, value) == std::errc{};
+}
+
+/// Spreadsheets pass over blanks and control characters, and take the full-width signs too.
+bool could_be_formula(std::string_view text) {
+  constexpr std::array<std::string_view, 8> signs{"=", "+", "-", "@", "＝", "＋", "－", "＠"};
+  return (!text.empty() && static_cast<unsigned char>(text[0]) <= ' ') ||
+         std::ranges::any_of(signs, [&](std::string_view sign) { return text.starts_with(sign); });
+}
+
+/// An apostrophe makes a spreadsheet take a cell as text.
+std::string csv_cell(const std::string& name) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '_' || c == '-';
+  };
+  if (is_plain_number(name) || (std::ranges::all_of(name, is_plain) && !could_be_formula(name))) {
+    return name;
+  }
+  const std::string text = could_be_formula(name) ? '\'' + name : name;
+  std::string cell(csv_write(nullptr, 0, text.data(), text.size()), ' ');
+  csv_write(cell.data(), cell.size(), text.data(), text.size());
+  return cell;
+}
+
+std::vector<std::string> class_names_of(const Mlp& model) {
+  std::vector<std::string> names = model.schema().class_names;
+  while (!is_regression(model) && std::ssize(names) < model.architecture().widths.back()) {
+    names.push_back(std::to_string(names.size()));
+  }
+  return names;
+}
+
+hone::Index largest_in_row(const Eigen::MatrixXf& outputs, hone::Index row) {
+  hone::Index column = 0;
+  outputs.row(row).maxCoeff(&column);
+  return column;
+}
+
+void write_classes(std::ostream& out, const Eigen::MatrixXf& outputs,
+                   const std::vector<std::string>& names) {
+  out << "label,probability\n";
+  for (hone::Index i = 0; i < outputs.rows(); ++i) {
+    const hone::Index best = largest_in_row(outputs, i);
+    const float probability = 1 / (outputs.row(i).array() - outputs(i, best)).exp().sum();
+    out << csv_cell(names[best]) << ',' << hone::detail::exact_text(probability) << '\n';
+  }
+}
+
+void write_quantities(std::ostream& out, const Eigen::MatrixXf& outputs) {
+  for (hone::Index j = 0; j < outputs.cols(); ++j) {
+    out << (j > 0 ? "," : "") << "prediction" << (outputs.cols() > 1 ? std::to_string(j + 1) : "");
+  }
+  out << '\n';
+  for (hone::Index i = 0; i < outputs.rows(); ++i) {
+    for (hone::Index j = 0; j < outputs.cols(); ++j) {
+      out << hone::detail::exact_text(outputs(i, j)) << (j + 1 < outputs.cols() ? ',' : '\n');
+    }
+  }
+}
+
+Score score_against(const Mlp& model, const Eigen::MatrixXf& outputs,
+                    const std::vector<double>& targets) {
+  Score score;
+  if (is_regression(model)) {
+    add_errors(score, outputs, targets);
+    return score;
+  }
+  double right = 0;
+  for (hone::Index i = 0; i < outputs.rows(); ++i) {
+    right += static_cast<double>(largest_in_row(outputs, i)) == targets[i] ? 1 : 0;
+  }
+  score.accuracy = right / static_cast<double>(outputs.rows());
+  return score;
+}
+
+void require_finite(const std::string& path, const Eigen::MatrixXf& outputs) {
+  for (hone::Index i = 0; i < outputs.rows(); ++i) {
+    if (!outputs.row(i).allFinite()) {
+      throw hone::detail::FileError(path, "the model's outputs for sample ", i + 1,
+                                    " are not finite; are its values in the model's units?");
+    }
+  }
+}
+
+void predict(Mlp& model, const std::string& path, const Arguments& arguments) {
+  const hone::nn::Schema schema{.class_names = class_names_of(model),
+                                .input_names = model.schema().input_names};
+  const Task task = is_regression(model) ? Task::regression : Task::classification;
+  const Samples rows =
+      read_rows_for({model.architecture().widths.front(), schema, model.notes()},
+                    {path, {}, arguments.label_column, task, arguments.table.options()});
+  const auto start = std::chrono::steady_clock::now();
+  const Eigen::MatrixXf outputs = model.predict(rows.inputs);
+  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+  require_finite(path, outputs);
+  const auto write = [&](std::ostream& out) {
+    is_regression(model) ? write_quantities(out, outputs)
+                         : write_classes(out, outputs, schema.class_names);
+  };
+  arguments.out ? hone::detail::write_atomically(*arguments.out, write) : write(std::cout);
+  Prediction done{outputs.rows(), time.count()};
+  if (!rows.targets.empty() && (!is_regression(model) || outputs.cols() == 1)) {
+    done.score = score_against(model, outputs, rows.targets);
+  }
+  arguments.json ? print_json(model, done) : print_prediction(model, done);
+}
+
+}  // namespace
+
+void use_model(const Arguments& arguments) {
+  if (!arguments.predict && !arguments.save_int8) {
+    throw std::invalid_argument(
+        "--model needs --predict or --save-int8; to train on, give --resume");
+  }
+  if (arguments.predict && arguments.json && !arguments.out) {
+    throw std::invalid_argument(
+        "--json and the predictions cannot share standard output; give --out");
+  }
+  hone::Cpu cpu(arguments.threads);
+  const std::string path = arguments.model.value_or("");
+  Mlp model = arguments.device == "cuda" ? open_on_gpu(path) : Mlp::open(path, cpu);
+  if (arguments.save_int8) {
+    model = model.to_int8(cpu);
+    model.save(*arguments.save_int8);
+  }
+  if (arguments.predict) {
+    predict(model, *arguments.predict, arguments);
+  }
+}

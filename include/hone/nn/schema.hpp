@@ -1,0 +1,30 @@
+// How the user's own rows become a network's inputs, and its outputs become answers.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace hone::nn {
+
+/// For column j, the network sees (value − offsets[j]) · gains[j]. Empty lists leave values alone.
+struct Scaling {
+  std::vector<double> offsets{};
+  std::vector<double> gains{};
+
+  bool operator==(const Scaling&) const = default;
+};
+
+/// What a model knows of the table that it was made for. Any part may be left empty.
+struct Schema {
+  Scaling inputs{};
+  /// For `Loss::mean_squared_error`. `predict` undoes it, and losses are of the scaled values.
+  Scaling targets{};
+  /// For `Loss::cross_entropy`: what each output stands for, in UTF-8.
+  std::vector<std::string> class_names{};
+  /// What each input is, in UTF-8. The model only carries these.
+  std::vector<std::string> input_names{};
+
+  bool operator==(const Schema&) const = default;
+};
+
+}  // namespace hone::nn
