@@ -53,7 +53,9 @@ void declare_arguments(CLI::App& app, Arguments& arguments) {
       ->capture_default_str();
   app.add_flag("--compare", arguments.compare, "Also time the solve with ScaLAPACK's FP64 factors");
   app.add_flag("--json", arguments.json, "Print one JSON object instead of the report");
-  app.footer("Exit code: 0 if the status is ok, 1 for any other, 2 for bad usage.");
+  app.footer(
+      "Exit code: 0 if the status is ok, 1 for any other, 2 for bad usage.\n\n"
+      "Example:\n  mpirun -n 4 hone-mpi-solve --size 8192 --grid 2x2 --compare");
 }
 
 int process_rows(const std::string& grid, int ranks) {

@@ -37,6 +37,8 @@ struct FileMatrix {
   /// If a table may have a column of words: which it is, and by row those that are no numbers.
   std::optional<Index> word_column{};
   std::map<Index, std::string> words{};
+  /// By column and row, the text of some columns that may be labels.
+  std::map<Index, std::vector<std::string>> spellings{};
 
   /// `T` is complex if the matrix is.
   template <class T>

@@ -23,6 +23,10 @@ struct TableOptions {
   std::optional<Index> vector_length{};
   /// Whether one column may hold words.
   bool allows_words = false;
+  /// Then the text of the first and last column is kept, and of this one: from 1, or back from −1.
+  Index spelled_column = 1;
+  /// Whether a gap among the rows, or a comment that is shaped like one, is an error.
+  bool needs_every_row = false;
 };
 
 class TableReader {
@@ -34,8 +38,8 @@ class TableReader {
   FileMatrix read() && {
     join_complex_values();
     read_top();
-    if (first_with_word_) {
-      add_row(*first_with_word_);
+    for (const Line& line : rows_with_words_) {
+      add_row(line);
     }
     const std::vector<Line> held = look_for_decimal_commas();
     for (const Line& line : held) {
@@ -45,6 +49,8 @@ class TableReader {
       add_row(lines_.line());
     }
     refuse_doubts();
+    refuse_skipped_rows();
+    keep_names_from_comment();
     matrix_.is_vector = matrix_.cols == 1;
     return std::move(matrix_);
   }
@@ -61,6 +67,9 @@ class TableReader {
     }
     if (const auto reason = comments_.take(line.text)) {
       fail(line.number, *reason);
+    }
+    if (options_.allows_words) {
+      skipped_.push_back(line);
     }
     return true;
   }
@@ -85,23 +94,18 @@ class TableReader {
     const Index given = options_.header_rows.value_or(0);
     std::vector<Line> above;
     std::optional<TableLayout> layout;
-    bool more = !is_empty(lines_.line()) || next_line();
-    while (more && !layout && std::ssize(above) - given <= most_headings) {
+    for (bool more = !is_empty(lines_.line()) || next_line(); more; more = next_line()) {
       const std::string_view header = above.empty() ? "" : without_comment(above.back().text);
-      const bool may_be_row = std::ssize(above) >= given;
-      if (may_be_row) {
+      if (std::ssize(above) >= given) {
         layout = layout_of(without_comment(lines_.line().text), header, options_.decimal);
       }
-      if (!layout) {
-        const Line line = lines_.line();
-        more = next_line();
-        layout = may_be_row ? layout_with_word(line, header) : std::nullopt;
-        if (layout) {
-          first_with_word_ = line;
-        } else {
-          above.push_back(line);
-        }
+      if (layout || std::ssize(above) - given > most_headings) {
+        break;
       }
+      above.push_back(lines_.line());
+    }
+    if (options_.allows_words) {
+      take_rows_with_words(above, layout);
     }
     for (Index i = 0; i < std::ssize(above); ++i) {
       const std::string_view text = without_comment(above[i].text);
@@ -120,7 +124,7 @@ class TableReader {
     layout_ = *layout;
     has_header_ = !above.empty() || options_.header_rows;
     if (!above.empty()) {
-      keep_column_names(without_comment(above.back().text));
+      keep_column_names(above.back().text);
       check_header(without_comment(above.back().text));
     }
     if (layout_.labelled) {
@@ -129,29 +133,47 @@ class TableReader {
     }
   }
 
-  /// A title such as "Run 3" is told from such a row by the line after it, which is the current
-  /// one.
-  std::optional<TableLayout> layout_with_word(const Line& line, std::string_view header) {
-    if (!options_.allows_words) {
-      return std::nullopt;
+  /// Lines that were passed over may be rows with a word each, unless all are headings.
+  void take_rows_with_words(std::vector<Line>& above, std::optional<TableLayout>& layout) {
+    const auto given = std::min<std::size_t>(options_.header_rows.value_or(0), above.size());
+    const auto is_title = [&](const Line& line) {
+      return layout && is_heading(without_comment(line.text), *layout);
+    };
+    if (std::ranges::all_of(std::span(above).subspan(given), is_title)) {
+      return;
     }
-    const auto layout = layout_of(line.text, header, options_.decimal, 1);
-    if (layout && !at_end_) {
-      split(lines_.line().text, layout->delimiter, fields_);
-      const auto numbers = static_cast<std::size_t>(std::ranges::count_if(fields_, is_number));
-      if (fields_.size() != layout->margin + layout->width || numbers + 1 < layout->width) {
-        return std::nullopt;
+    for (std::size_t i = given; i < above.size(); ++i) {
+      const std::string_view header = i == 0 ? "" : std::string_view(above[i - 1].text);
+      if (const auto found =
+              layout_with_word(std::span(above).subspan(i), header, options_.decimal)) {
+        layout = found;
+        rows_with_words_.assign(above.begin() + static_cast<Index>(i), above.end());
+        above.resize(i);
+        return;
       }
     }
-    return layout;
   }
 
+  /// A name may have a # in it, and NumPy writes the whole header as a comment.
   void keep_column_names(std::string_view header) {
-    split(header, layout_.delimiter, fields_);
-    if (fields_.size() >= layout_.width && fields_.size() <= layout_.margin + layout_.width) {
-      for (const Field& field : std::span(fields_).last(layout_.width)) {
-        matrix_.column_names.push_back(field.text);
+    for (const std::string_view text :
+         {header.starts_with("# ") ? header.substr(2) : header, without_comment(header)}) {
+      split(text, layout_.delimiter, fields_);
+      if (fields_.size() >= layout_.width && fields_.size() <= layout_.margin + layout_.width) {
+        for (const Field& field : std::span(fields_).last(layout_.width)) {
+          matrix_.column_names.push_back(field.text);
+        }
+        return;
       }
+    }
+  }
+
+  void keep_names_from_comment() {
+    const auto is_above = [&](const Line& line) { return line.number < first_row_; };
+    const auto after = std::ranges::find_if_not(skipped_, is_above);
+    if (!has_header_ && layout_.delimiter != blanks && after != skipped_.begin() &&
+        !has_shape_of_row(std::prev(after)->text, layout_)) {
+      keep_column_names(std::prev(after)->text);
     }
   }
 
@@ -219,10 +241,11 @@ class TableReader {
   }
 
   void add_row(const Line& line) {
-    // A name such as "class #2" must not lose its end.
-    const bool has_words = first_with_word_ || matrix_.word_column;
-    const std::string_view text =
-        has_words && layout_.delimiter != blanks ? line.text : without_comment(line.text);
+    const bool has_words = !rows_with_words_.empty() || matrix_.word_column;
+    const std::string_view text = has_words && layout_.delimiter != blanks
+                                      ? without_remark(line.text)
+                                      : without_comment(line.text);
+    last_row_ = line.number;
     // Beside a single column, a comma is more likely to start another.
     const bool lone = layout_.delimiter == blanks && layout_.width == 1 &&
                       options_.decimal != Mark::comma && !layout_.labelled &&
@@ -256,6 +279,14 @@ class TableReader {
     }
   }
 
+  void keep_spelling(Index column, std::string_view text) {
+    const Index chosen =
+        options_.spelled_column + (options_.spelled_column < 0 ? matrix_.cols : -1);
+    if (options_.allows_words && (column == 0 || column == matrix_.cols - 1 || column == chosen)) {
+      matrix_.spellings[column].emplace_back(text);
+    }
+  }
+
   /// Returns false if the cell cannot be a word. Its value in the matrix is zero.
   bool add_word(Index line, std::size_t j, const Cell& cell) {
     const auto column = static_cast<Index>(j - layout_.margin);
@@ -273,6 +304,7 @@ class TableReader {
   void add_value(Index line, std::size_t j) {
     const std::string_view text = fields_[j].text;
     const Cell cell = parse_cell(text);
+    keep_spelling(static_cast<Index>(j - layout_.margin), text);
     if (add_word(line, j, cell)) {
       return;
     }
@@ -313,7 +345,23 @@ class TableReader {
            is_first ? "; if that line is a heading, give --header-rows" : "");
     }
     if (is_first && first_row_may_be_header(matrix_)) {
-      fail(first_row_, "0, 1, ... could be a header or a row; give --header-rows 1 or 0");
+      fail(first_row_, excerpt(matrix_.words.at(0)),
+           " is in no other row, so this could be a header; give --header-rows 1 or 0");
+    }
+  }
+
+  void refuse_skipped_rows() const {
+    for (const Line& line : skipped_) {
+      const bool is_gap = line.text.find_first_not_of(" \t,;\"") == std::string::npos;
+      if (is_gap && options_.needs_every_row && line.number > first_row_ &&
+          line.number < last_row_) {
+        fail(line.number, "the values in this row are missing");
+      }
+      if ((options_.needs_every_row || matrix_.word_column == 0) &&
+          has_shape_of_row(line.text, layout_)) {
+        fail(line.number, excerpt(line.text),
+             " could be a comment or a row; remove it, or put its first cell in quotes");
+      }
     }
   }
 
@@ -352,8 +400,11 @@ class TableReader {
   DecimalMark decimal_;
   bool has_header_ = false;
   Index first_row_ = 0;
-  /// The first row, if it has a word. The reader is then already past it.
-  std::optional<Line> first_with_word_;
+  Index last_row_ = 0;
+  /// The first rows, if they have words. The reader is then already past them.
+  std::vector<Line> rows_with_words_;
+  /// Comments and empty rows, if words are allowed.
+  std::vector<Line> skipped_;
   Index first_word_line_ = 0;
   bool header_is_short_ = false;
   RowHabits habits_;

@@ -69,7 +69,9 @@ void declare_arguments(CLI::App& app, Arguments& arguments) {
   app.add_flag("--compare", arguments.compare, "Also time the solve with FP64 factors");
   app.add_flag("--json", arguments.json, "Print one JSON object instead of the report");
   arguments.table.declare(app);
-  app.footer("Exit code: 0 if the status is ok, 1 for any other, 2 for bad usage or a bad file.");
+  app.footer(
+      "Exit code: 0 if the status is ok, 1 for any other, 2 for bad usage or a bad file.\n\n"
+      "Example:\n  hone-solve A.mtx b.csv --out x.npy --compare");
 }
 
 /// The method to try first.

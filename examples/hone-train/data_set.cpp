@@ -55,8 +55,10 @@ struct SampleTable {
   }
 };
 
-SampleTable read_table(const std::string& path, hone::detail::TableOptions options) {
+SampleTable read_table(const std::string& path, const TableSource& source) {
+  hone::detail::TableOptions options = source.options;
   options.allows_words = true;
+  options.spelled_column = source.label_column.value_or(1);
   FileMatrix table = read_matrix(path, options);
   if (table.is_complex || table.cols < 1 || table.rows < 1) {
     throw FileError(path, "it needs rows of real numbers");
@@ -84,7 +86,8 @@ std::vector<double> targets_of(const LabelColumn& labels, const std::vector<Inde
     if (class_names.empty()) {
       targets.push_back(labels.value(row));
     } else {
-      const auto found = numbers.find(labels.name(row));
+      const std::string spelling = labels.spelling(row);
+      const auto found = numbers.find(numbers.contains(spelling) ? spelling : labels.name(row));
       targets.push_back(found == numbers.end() ? -1 : found->second);
     }
   }
@@ -144,6 +147,9 @@ void match_by_name(SampleTable& table, const KnownTable& known) {
       throw FileError(table.path, "it has no column named ", hone::detail::excerpt(name),
                       ", which the model takes");
     }
+    if (std::ranges::count(table.values.column_names, name) > 1) {
+      throw FileError(table.path, "it has two columns named ", hone::detail::excerpt(name));
+    }
     table.features.push_back(*column);
   }
   if (known.notes.contains("label_name")) {
@@ -167,9 +173,12 @@ void match_by_place(SampleTable& table, const KnownTable& known, const TableSour
 }
 
 SampleTable read_matched(const KnownTable& known, const TableSource& source) {
-  SampleTable table = read_table(source.path, source.options);
-  if (table.has_names() && !known.schema.input_names.empty()) {
+  SampleTable table = read_table(source.path, source);
+  if (!table.values.column_names.empty() && !known.schema.input_names.empty()) {
     match_by_name(table, known);
+    if (source.label_column) {
+      table.label = find_label_column(table.path, table.values, source.label_column, source.task);
+    }
   } else {
     match_by_place(table, known, source);
   }
@@ -185,16 +194,25 @@ void require_known_classes(const Samples& samples, const LabelColumn& labels) {
   }
 }
 
+bool has_moved_a_name(const SampleTable& test, const SampleTable& train) {
+  return std::ranges::any_of(all_of(train.values.cols), [&](Index column) {
+    return test.column_named(train.values.column_names[column]).value_or(column) != column;
+  });
+}
+
 /// Its header may spell the names otherwise, and then the places count.
 Samples read_test_table(const DataSet& data, const SampleTable& train, const TableSource& source) {
-  SampleTable test = read_table(source.test_path.value_or(""), source.options);
+  SampleTable test = read_table(source.test_path.value_or(""), source);
   if (test.values.cols != train.values.cols) {
     throw FileError(test.path, "it has ", test.values.cols, " columns, but the training set has ",
                     train.values.cols);
   }
-  if (train.has_names() &&
-      std::ranges::is_permutation(test.values.column_names, train.values.column_names)) {
+  if (train.has_names() && has_moved_a_name(test, train)) {
     match_by_name(test, {std::ssize(train.features), data.schema, data.notes});
+    std::vector<Index> others = all_of(test.values.cols);
+    std::erase_if(others,
+                  [&](Index column) { return std::ranges::count(test.features, column) > 0; });
+    test.label = others.front();
   } else {
     test.take_all_but(train.label);
   }
@@ -294,7 +312,7 @@ DataSet read_idx_folder(const std::string& folder) {
 
 DataSet read_tables(const TableSource& source) {
   constexpr Index held_out_share = 5;
-  SampleTable table = read_table(source.path, source.options);
+  SampleTable table = read_table(source.path, source);
   if (table.values.cols < 2 || table.values.rows < 2) {
     throw FileError(source.path,
                     "it needs several rows, each with a label and at least one feature");
@@ -328,5 +346,18 @@ Samples read_rows_for(const KnownTable& known, const TableSource& source) {
     return IdxPair(source.path, "t10k").samples(known.features, known.schema);
   }
   const SampleTable table = read_matched(known, source);
-  return select(table, all_of(table.values.rows), known.schema);
+  Samples samples = select(table, all_of(table.values.rows), known.schema);
+  const auto is_unknown = [](double target) { return target < 0; };
+  if (table.label && !known.schema.class_names.empty() &&
+      std::ranges::all_of(samples.targets, is_unknown)) {
+    const bool by_name = !table.values.column_names.empty() && !known.schema.input_names.empty();
+    // Numbers there could be a feature, with the columns out of step.
+    if (!by_name && table.values.word_column != table.label && !source.label_column) {
+      throw FileError(
+          table.path, "column ", *table.label + 1,
+          " holds none of the model's classes; give --label-column to leave a column out");
+    }
+    samples.targets.clear();
+  }
+  return samples;
 }

@@ -66,6 +66,9 @@ void print_heading(const Mlp& model, const DataSet& data) {
   if (data.notes.contains("label_column")) {
     std::cout << "; predicting column " << data.notes.at("label_column");
   }
+  if (data.notes.contains("label_name")) {
+    std::cout << ", " << hone::detail::excerpt(data.notes.at("label_name"));
+  }
   std::cout << "\nepoch     loss  " << (is_regression(model) ? "    test RMSE" : "test accuracy")
             << "  seconds  samples/s  loss scale  skipped\n";
   flush_output();

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <hone/nn/model_file.hpp>
 #include <map>
-#include <set>
 
 namespace {
 
@@ -42,14 +41,50 @@ bool looks_like_labels(const LabelColumn& labels) {
   return last - first + 1 == static_cast<double>(count) || (count == 2 && first == -1 && last == 1);
 }
 
-/// Fractions, or many whole numbers of which a good share occur only once.
-bool looks_continuous(const std::map<double, Index>& counts) {
+/// Many labels, of which a good share occur only once.
+template <class Label>
+bool are_scattered(const std::map<Label, Index>& counts) {
   constexpr Index few_classes = 20;
   constexpr Index lone_share = 10;
   const Index lone =
       std::ranges::count_if(counts, [](const auto& entry) { return entry.second == 1; });
-  const Index count = std::ssize(counts);
-  return !are_whole(counts) || (count > few_classes && lone * lone_share >= count);
+  return std::ssize(counts) > few_classes && lone * lone_share >= std::ssize(counts);
+}
+
+std::vector<std::string> numeric_classes(const LabelColumn& labels, Task task) {
+  const std::map<double, Index> counts = counts_in(labels);
+  if (task == Task::automatic && (!are_whole(counts) || are_scattered(counts))) {
+    throw FileError(labels.path, "column ", labels.column + 1, " looks continuous, with ",
+                    counts.size(), " different values",
+                    are_whole(counts) ? "" : " that are not all whole numbers",
+                    "; give --task regression, or --task classification if they are classes");
+  }
+  std::vector<std::string> names;
+  names.reserve(counts.size());
+  for (const auto& entry : counts) {
+    names.push_back(hone::detail::exact_text(entry.first + 0.0));
+  }
+  return names;
+}
+
+std::vector<std::string> spelled_classes(const LabelColumn& labels, Task task) {
+  std::map<std::string, Index> counts;
+  for (Index row = 0; row < labels.table.rows; ++row) {
+    ++counts[labels.spelling(row)];
+  }
+  if (task == Task::automatic &&
+      (are_scattered(counts) || std::ssize(counts) == labels.table.rows)) {
+    throw FileError(labels.path, "column ", labels.column + 1, " has ", counts.size(),
+                    " different texts such as ", hone::detail::excerpt(labels.spelling(0)),
+                    "; save quantities as plain numbers and give --task regression, or give --task "
+                    "classification if they are classes");
+  }
+  std::vector<std::string> names;
+  names.reserve(counts.size());
+  for (const auto& entry : counts) {
+    names.push_back(entry.first);
+  }
+  return names;
 }
 
 Index checked_column(const std::string& path, const FileMatrix& table, Index given) {
@@ -69,29 +104,15 @@ std::string LabelColumn::name(Index row) const {
   return hone::detail::exact_text(value(row) + 0.0);
 }
 
+std::string LabelColumn::spelling(Index row) const {
+  return table.spellings.contains(column) ? table.spellings.at(column)[row] : name(row);
+}
+
 std::vector<std::string> LabelColumn::classes(Task task) const {
-  const std::map<double, Index> counts = counts_in(*this);
-  if (task == Task::automatic && !has_words() && looks_continuous(counts)) {
-    throw FileError(path, "column ", column + 1, " looks continuous, with ", counts.size(),
-                    " different values", are_whole(counts) ? "" : " that are not all whole numbers",
-                    "; give --task regression, or --task classification if they are classes");
-  }
-  std::vector<std::string> names;
-  names.reserve(counts.size());
-  for (const auto& entry : counts) {
-    names.push_back(hone::detail::exact_text(entry.first + 0.0));
-  }
-  std::set<std::string> words;
-  for (Index row = 0; has_words() && row < table.rows; ++row) {
-    if (table.words.contains(row)) {
-      words.insert(name(row));
-    }
-  }
-  if (task == Task::automatic && std::ssize(words) == table.rows) {
-    throw FileError(path, "each row has a word of its own in column ", column + 1,
-                    ", so those are no classes; leave that column out");
-  }
-  names.insert(names.end(), words.begin(), words.end());
+  const bool as_text =
+      has_words() || (task == Task::classification && !are_whole(counts_in(*this)));
+  std::vector<std::string> names =
+      as_text ? spelled_classes(*this, task) : numeric_classes(*this, task);
   if (names.size() < 2 || std::ssize(names) > most_classes) {
     throw FileError(path, "column ", column + 1, " must hold from 2 to ", most_classes,
                     " different labels, but has ", names.size());

@@ -17,10 +17,12 @@ struct LabelColumn {
 
   /// The word, or else the number in its shortest spelling.
   std::string name(hone::Index row) const;
+  /// As the file has it, if that is known. It tells 1.10 from 1.1.
+  std::string spelling(hone::Index row) const;
   double value(hone::Index row) const { return table.at(row, column).real(); }
   bool has_words() const { return table.word_column == column; }
 
-  /// Numbers in their order, and then words in theirs. Throws if they are no classes.
+  /// Whole numbers in their order, or else the spellings in theirs. Throws if they are no classes.
   std::vector<std::string> classes(Task task) const;
 };
 

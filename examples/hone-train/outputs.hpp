@@ -14,11 +14,19 @@
 
 using NamedPath = std::pair<std::string, std::optional<std::string>>;
 
-inline bool holds_other_than_a_model(const std::filesystem::path& path) {
+inline bool holds_a_model(const std::filesystem::path& path) {
   std::array<char, 9> start{};
   std::ifstream in(path, std::ios::binary);
-  return in.peek() != EOF &&
-         !(in.read(start.data(), start.size()) && start[7] == 0 && start[8] == '{');
+  return in.read(start.data(), start.size()) && start[7] == 0 && start[8] == '{';
+}
+
+/// A model may only replace a model, and a table anything else.
+inline void check_kind(const std::string& flag, const std::string& path) {
+  const bool writes_a_model = flag != "--out";
+  if (std::ifstream(path).peek() != EOF && holds_a_model(path) != writes_a_model) {
+    throw hone::detail::FileError(path, flag, " would overwrite ",
+                                  writes_a_model ? "a file that is no checkpoint" : "a model");
+  }
 }
 
 /// Finds what would make writing fail, or destroy something else.
@@ -36,9 +44,7 @@ inline void check_outputs(const Arguments& arguments) {
           throw FileError(*path, flag, " would overwrite the file of ", other_flag);
         }
       }
-      if (flag != "--out" && holds_other_than_a_model(target)) {
-        throw FileError(*path, flag, " would overwrite a file that is no checkpoint");
-      }
+      check_kind(flag, *path);
     }
     taken.emplace_back(flag, path);
     // Only --save may replace the run that it carries on.

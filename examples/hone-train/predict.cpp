@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <hone/nn.hpp>
+#include <iomanip>
 #include <iostream>
 
 #include "display.hpp"
@@ -26,12 +27,24 @@ bool could_be_formula(std::string_view text) {
          std::ranges::any_of(signs, [&](std::string_view sign) { return text.starts_with(sign); });
 }
 
+/// A class such as 100000 is stored as 1e+05.
+std::string in_full(const std::string& number) {
+  double value = 0;
+  hone::detail::parse_plain(number, value);
+  return number.find("e+") != std::string::npos && number == hone::detail::exact_text(value)
+             ? hone::detail::concatenate(std::fixed, std::setprecision(0), value)
+             : number;
+}
+
 /// An apostrophe makes a spreadsheet take a cell as text.
 std::string csv_cell(const std::string& name) {
   const auto is_plain = [](unsigned char c) {
     return std::isalnum(c) != 0 || c == '_' || c == '-';
   };
-  if (is_plain_number(name) || (std::ranges::all_of(name, is_plain) && !could_be_formula(name))) {
+  if (is_plain_number(name)) {
+    return in_full(name);
+  }
+  if (std::ranges::all_of(name, is_plain) && !could_be_formula(name)) {
     return name;
   }
   const std::string text = could_be_formula(name) ? '\'' + name : name;
@@ -48,23 +61,23 @@ std::vector<std::string> class_names_of(const Mlp& model) {
   return names;
 }
 
-hone::Index largest_in_row(const Eigen::MatrixXf& outputs, hone::Index row) {
+hone::Index largest_in_row(const Eigen::MatrixXd& outputs, hone::Index row) {
   hone::Index column = 0;
   outputs.row(row).maxCoeff(&column);
   return column;
 }
 
-void write_classes(std::ostream& out, const Eigen::MatrixXf& outputs,
+void write_classes(std::ostream& out, const Eigen::MatrixXd& outputs,
                    const std::vector<std::string>& names) {
   out << "label,probability\n";
   for (hone::Index i = 0; i < outputs.rows(); ++i) {
     const hone::Index best = largest_in_row(outputs, i);
-    const float probability = 1 / (outputs.row(i).array() - outputs(i, best)).exp().sum();
-    out << csv_cell(names[best]) << ',' << hone::detail::exact_text(probability) << '\n';
+    const double probability = 1 / (outputs.row(i).array() - outputs(i, best)).exp().sum();
+    out << csv_cell(names[best]) << ',' << probability << '\n';
   }
 }
 
-void write_quantities(std::ostream& out, const Eigen::MatrixXf& outputs) {
+void write_quantities(std::ostream& out, const Eigen::MatrixXd& outputs) {
   for (hone::Index j = 0; j < outputs.cols(); ++j) {
     out << (j > 0 ? "," : "") << "prediction" << (outputs.cols() > 1 ? std::to_string(j + 1) : "");
   }
@@ -76,7 +89,7 @@ void write_quantities(std::ostream& out, const Eigen::MatrixXf& outputs) {
   }
 }
 
-Score score_against(const Mlp& model, const Eigen::MatrixXf& outputs,
+Score score_against(const Mlp& model, const Eigen::MatrixXd& outputs,
                     const std::vector<double>& targets) {
   Score score;
   if (is_regression(model)) {
@@ -91,7 +104,7 @@ Score score_against(const Mlp& model, const Eigen::MatrixXf& outputs,
   return score;
 }
 
-void require_finite(const std::string& path, const Eigen::MatrixXf& outputs) {
+void require_finite(const std::string& path, const Eigen::MatrixXd& outputs) {
   for (hone::Index i = 0; i < outputs.rows(); ++i) {
     if (!outputs.row(i).allFinite()) {
       throw hone::detail::FileError(path, "the model's outputs for sample ", i + 1,
@@ -104,11 +117,12 @@ void predict(Mlp& model, const std::string& path, const Arguments& arguments) {
   const hone::nn::Schema schema{.class_names = class_names_of(model),
                                 .input_names = model.schema().input_names};
   const Task task = is_regression(model) ? Task::regression : Task::classification;
-  const Samples rows =
-      read_rows_for({model.architecture().widths.front(), schema, model.notes()},
-                    {path, {}, arguments.label_column, task, arguments.table.options()});
+  hone::detail::TableOptions options = arguments.table.options();
+  options.needs_every_row = true;
+  const Samples rows = read_rows_for({model.architecture().widths.front(), schema, model.notes()},
+                                     {path, {}, arguments.label_column, task, options});
   const auto start = std::chrono::steady_clock::now();
-  const Eigen::MatrixXf outputs = model.predict(rows.inputs);
+  const Eigen::MatrixXd outputs = outputs_of(model, rows);
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
   require_finite(path, outputs);
   const auto write = [&](std::ostream& out) {

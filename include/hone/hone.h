@@ -23,8 +23,8 @@ typedef std::complex<double> hone_complex;
 typedef std::complex<float> hone_complex_float;
 extern "C" {
 #else
-typedef double _Complex hone_complex;
-typedef float _Complex hone_complex_float;
+typedef double _Complex hone_complex;      /* In C++, it is std::complex. */
+typedef float _Complex hone_complex_float; /* Likewise. */
 #endif
 
 /* What a call returns. From -1 to -99, argument number -code is illegal. After a negative code, X
@@ -38,8 +38,8 @@ enum {
   HONE_SINGULAR = 5,              /* X is NaN. */
   HONE_NON_FINITE = 6,            /* NaN or infinity in the input, or X overflows. X is NaN. */
   HONE_MISUSE = -100,             /* Invalid options or HONE_ISA, or X overlaps A. */
-  HONE_OUT_OF_MEMORY = -101,
-  HONE_INTERNAL_ERROR = -102
+  HONE_OUT_OF_MEMORY = -101,      /* An allocation failed. */
+  HONE_INTERNAL_ERROR = -102      /* A fault in hone. */
 };
 
 /* The formats of the factorization's matrix products. */
@@ -57,7 +57,7 @@ enum {
 };
 
 /* Zero is the default of every field, so start from `hone_options options = {0};`. A null pointer
- * also gives the defaults. A field with no comment is that of hone::Options. */
+ * also gives the defaults. */
 typedef struct hone_options {
   int precision;     /* The first rung. */
   int no_fallback;   /* Never factor again in a higher precision. */
@@ -66,26 +66,26 @@ typedef struct hone_options {
   int threads;       /* Zero is OpenMP's default. */
   int borrow; /* Kept factors refer to the caller's A, which must outlive them, instead of a copy.
                */
-  double tolerance;
-  double rank_tolerance;
+  double tolerance;      /* A backward error to stop at. Zero asks for LAPACK's accuracy. */
+  double rank_tolerance; /* As in hone::Options. */
   int sampled_check; /* Test random combinations of many columns, as hone::Check::sampled does. */
-  double determinant_tolerance;
+  double determinant_tolerance; /* As in hone::Options. */
 } hone_options;
 
 /* The figures of hone::Report. One that is not known is NaN, or -1 for the rank. */
 typedef struct hone_report {
-  int status;    /* What the call returned. */
-  int precision; /* Of the factors that gave X. */
-  int steps;
-  int attempts; /* The number of rungs that were tried. */
-  int64_t rank;
-  double backward_error;
-  double componentwise_error;
-  double forward_error;
-  double condition;
-  double shift;
-  double error_estimate;
-  int sampled_check; /* Whether that was done, and not a test of every column. */
+  int status;                 /* What the call returned. */
+  int precision;              /* Of the factors that gave X. */
+  int steps;                  /* Of refinement, with those factors. */
+  int attempts;               /* The number of rungs that were tried. */
+  int64_t rank;               /* Of A. */
+  double backward_error;      /* Of the worst column. */
+  double componentwise_error; /* With full_accuracy. */
+  double forward_error;       /* With full_accuracy: a bound on the relative error of X. */
+  double condition;           /* An estimate, for the scaled A. */
+  double shift;               /* Cholesky factored A + shift diag(A). */
+  double error_estimate;      /* The likely relative error of X. */
+  int sampled_check;          /* Whether that was done, and not a test of every column. */
 } hone_report;
 
 /* A program that was compiled when hone_options ended at `rank_tolerance`, and hone_report at

@@ -1,8 +1,11 @@
 /* hone's version, for C and C++. */
 #pragma once
 
+/* Its first number. */
 #define HONE_VERSION_MAJOR 0
+/* Its second number. */
 #define HONE_VERSION_MINOR 1
+/* Its third number. */
 #define HONE_VERSION_PATCH 0
 
 /* For comparisons: version 1.2.3 is 10203. */

@@ -53,7 +53,9 @@ void declare_arguments(CLI::App& app, Arguments& arguments) {
   app.add_option("--tolerance", arguments.tolerance,
                  "Loosens hone but not the checks, to see them fail")
       ->check(CLI::Range(0.0, 0.5));
-  app.footer("Exit code: 0 if every promise held, 1 if not, 2 for bad usage.");
+  app.footer(
+      "Exit code: 0 if every promise held, 1 if not, 2 for bad usage.\n\n"
+      "Example:\n  hone-accuracy --systems 200 --largest 100");
 }
 
 /// Eleven is prime to the cycle of families, methods and scalars, so each meets every rung.

@@ -98,12 +98,12 @@ class Tables(unittest.TestCase):
         self.refuse("not finite", *flags, self.write([[1e300, 2]]))
 
     def test_regression_reports_errors_in_the_targets_units(self):
-        truth = np.round(5000 + 300 * POINTS[:, 0] * POINTS[:, 1])
+        truth = np.round(1.7e9 + 300 * POINTS[:, 0] * POINTS[:, 1])
         table = self.write(np.column_stack([FEATURES, truth]))
         self.refuse("--task regression", "--data", table)
         self.refuse("--task regression", "--data", table, "--label-column", -1)
         result = self.train(table, "--task", "regression")
-        error = np.mean((np.array(self.predict(table), np.float32) - truth) ** 2)
+        error = np.mean((np.array(self.predict(table), float) - truth) ** 2)
         self.assertAlmostEqual(result["test_rmse"], np.sqrt(error))
         self.assertAlmostEqual(result["test_r2"], 1 - error / truth.var())
         self.assertGreater(result["test_r2"], 0.9)
@@ -133,6 +133,39 @@ class Tables(unittest.TestCase):
         self.refuse("not UTF-8", "--data", self.write(labelled("äbcd"), encoding="latin-1"))
         self.refuse("needs numbers", "--data", self.write(labelled("abcd")), "--task", "regression")
 
+    def test_labels_keep_their_spelling(self):
+        for names in (["1.1", "1.10", "A", "007"], ["100000", "200000", "300000", "400000"]):
+            table = self.write(labelled(names))
+            self.check_labels(table, names, self.train(table, "--label-column", 3)["test_accuracy"])
+
+    def test_no_row_or_name_is_lost_to_a_comment(self):
+        rows = labelled("abcd")
+        self.train(self.write([["x", "y", "kind"], *rows]))
+        for lines in (
+            [["Sample #", "y", "x"], [1, 1025, 975]],
+            [["#", "y", "x"], [1, 1025, 975]],
+            [["# y", "x"], [1025, 975]],
+        ):
+            self.assertEqual(self.predict(self.write(lines)), ["c"])
+        flags = ("--model", self.model, "--predict")
+        self.refuse("are missing", *flags, self.write([[1, 2], ["", ""], [3, 4]]))
+        self.refuse("two columns", *flags, self.write([["y", "x", "x"], [1, 2, 3]]))
+        self.refuse("none of the model's classes", *flags, self.write([[1, 975, 1025]]))
+        hashed = [row[::-1] for row in labelled(["a", "#b", "c", "d"])]
+        self.refuse("a comment or a row", "--data", self.write(hashed))
+
+    def test_titles_formatted_quantities_and_moved_test_columns(self):
+        for names in ([1, 2, 3, 4], "abcd"):
+            table = self.write([["Run", 3], ["Day", 4], ["x", "y", "kind"], *labelled(names)])
+            accuracy = self.train(table)["test_accuracy"]
+        moved = [["y", "x", "Kind"], *([y, x, kind] for x, y, kind in labelled("abcd"))]
+        files = ("--data", table, "--test-data", self.write(moved, "test.csv"))
+        self.assertEqual(
+            json.loads(self.succeed(*files, *SMALL, "--json"))["test_accuracy"], accuracy
+        )
+        prices = [[x, y, f"${x:.0f}"] for x, y in FEATURES]
+        self.refuse("--task regression", "--data", self.write(prices), "--header-rows", 0)
+
     def test_a_failed_write_is_an_error_and_no_input_is_overwritten(self):
         table = self.write(labelled("abcd"))
         self.train(table)
@@ -147,6 +180,8 @@ class Tables(unittest.TestCase):
         self.refuse("cannot write", *flags, "--out", self.folder / "none" / "out.csv")
         self.refuse("overwrite", *flags, "--out", table)
         self.refuse("overwrite", "--model", self.model, "--save-int8", self.model)
+        self.succeed("--model", self.model, "--save-int8", self.folder / "small")
+        self.refuse("overwrite a model", *flags, "--out", self.folder / "small")
         self.refuse("--epochs", *flags, "--epochs", 3)
 
 

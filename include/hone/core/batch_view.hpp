@@ -10,6 +10,7 @@ namespace hone {
 template <class T>
 class BatchView {
  public:
+  /// `T` without const.
   using Scalar = std::remove_const_t<T>;
 
   BatchView() = default;
@@ -39,11 +40,14 @@ class BatchView {
   template <std::same_as<Scalar> U>
   BatchView(const BatchView<U>& other) : BatchView(other[0], other.count(), other.stride()) {}
 
+  /// The number of matrices.
   Index count() const { return count_; }
+  /// The elements from one matrix to the next.
   Index stride() const { return stride_; }
 
-  /// The shape of each matrix.
+  /// The height of each matrix.
   Index rows() const { return first_.rows(); }
+  /// The width of each matrix.
   Index cols() const { return first_.cols(); }
 
   /// Counted from zero, and not range-checked.

@@ -20,6 +20,7 @@ struct LogDeterminant {
   /// Of the factors that it came from.
   Precision precision = Precision::automatic;
 
+  /// Whether the status is `Status::ok`.
   bool ok() const { return status == Status::ok; }
 };
 

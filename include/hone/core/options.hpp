@@ -7,25 +7,31 @@
 
 namespace hone {
 
+/// How far x is refined.
 enum class Accuracy {
   backward,  ///< x is as accurate as LAPACK's, or has the backward error `tolerance`.
   full,      ///< x is also right to its last digit, and `Report::forward_error` bounds its error.
 };
 
+/// How each correction to x is found.
 enum class Refinement {
   automatic,  ///< Classical steps while each gains several digits, GMRES otherwise.
   classical,  ///< x ← x + M⁻¹(b − Ax), where M is the product of the factors.
   gmres,      ///< Flexible GMRES, preconditioned by M.
 };
 
+/// The half of a symmetric or Hermitian matrix that is read.
 enum class Triangle { lower, upper };
 
+/// What op(A) is: A, Aᵀ or Aᴴ.
 enum class Operation { none, transpose, adjoint };
 
+/// The part of a solve that is under way.
 enum class Phase { factoring, refining };
 
 /// What a solver tells `Options::progress` after each block column and each refinement step.
 struct Progress {
+  /// What it is doing.
   Phase phase = Phase::factoring;
   Precision precision = Precision::automatic;    ///< The current rung.
   double fraction = 0;                           ///< Of this phase, from 0 to 1.
@@ -39,12 +45,14 @@ struct Options {
   Precision precision = Precision::automatic;
   /// Whether to factor again in a higher precision when a rung fails.
   bool fallback = true;
+  /// Whether LAPACK's accuracy is enough.
   Accuracy accuracy = Accuracy::backward;
   /// The normwise backward error at which a column is done. Zero asks for more: for an x that is as
   /// accurate as LAPACK's.
   double tolerance = 0;
   /// The most refinement steps on each rung. Zero gives the unrefined solution.
   int max_steps = 200;
+  /// How the corrections are found.
   Refinement refinement = Refinement::automatic;
   /// The triangle that Cholesky and `solve_symmetric` read. The others read all of A.
   Triangle triangle = Triangle::lower;

@@ -46,17 +46,22 @@ enum class Ending {
 
 /// The work done with one factorization.
 struct Attempt {
+  /// Of the products that made these factors.
   Precision precision = Precision::automatic;
+  /// What multiplied them.
   Kernel kernel{};
   /// The share of the factorization's flops done in `precision`. The rest are in FP32, except
   /// for `fp64_share`.
   double flop_share = 0;
+  /// Refinement steps taken with these factors.
   int steps = 0;
   /// The worst column's larger backward error, before the first step and after each one.
   /// Inside a GMRES cycle it comes from the recurrence, and it stands still during the steps
   /// towards `Accuracy::full`. The last is from a fresh residual.
   std::vector<double> history{};
+  /// Why it went no further.
   Ending ending = Ending::converged;
+  /// The kind of factors.
   Method method = Method::lu;
   /// The factors were those of an earlier matrix, which `update` replaced.
   bool stale = false;
@@ -68,7 +73,9 @@ struct Attempt {
 
 /// The figures for one right-hand side. They belong to the x that was returned.
 struct ColumnReport {
+  /// Whether it passed the tests.
   bool passed = false;
+  /// Refinement steps that this column took.
   int steps = 0;
   /// ‖b − Ax‖∞ / (‖A‖∞ ‖x‖∞). For least squares, the figure that its test compares with τ.
   double backward_error = detail::not_a_number;
@@ -86,15 +93,20 @@ struct ColumnReport {
 /// An element of the input, counted from zero.
 struct Position {
   char matrix = 'A';  ///< 'A', 'B', or 'X' for an initial guess.
+  /// Its row.
   Index row = 0;
+  /// Its column.
   Index col = 0;
 
+  /// The same element of the same matrix.
   friend bool operator==(const Position&, const Position&) = default;
 };
 
 /// How a solve went. A figure that is not known is NaN. `std::cout << report` prints it.
 struct Report {
+  /// The outcome.
   Status status = Status::not_converged;
+  /// The kind of factors that gave x.
   Method method = Method::lu;
   /// Of the factors that gave x.
   Precision precision = Precision::automatic;
@@ -104,6 +116,7 @@ struct Report {
   double backward_error = detail::not_a_number;
   /// The largest of the columns', or NaN if any is.
   double componentwise_error = detail::not_a_number;
+  /// The largest of the columns', or NaN if any is.
   double forward_error = detail::not_a_number;
   /// An estimate of the equilibrated matrix's condition number: in the ∞-norm, or for least
   /// squares in the 2-norm.
@@ -114,6 +127,7 @@ struct Report {
   double shift = 0;
   /// A NaN or infinity in the input: the first, going down each column in turn.
   std::optional<Position> non_finite_at{};
+  /// One for each right-hand side.
   std::vector<ColumnReport> columns{};
   /// Every rung tried, in order.
   std::vector<Attempt> attempts{};
@@ -123,6 +137,7 @@ struct Report {
   /// What was done. If it is `sampled`, each column has the figures of the worst combination.
   Check check = Check::every_column;
 
+  /// Whether the status is `Status::ok`, so that x can be trusted.
   bool ok() const { return status == Status::ok; }
 };
 

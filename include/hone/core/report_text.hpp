@@ -13,18 +13,22 @@
 
 namespace hone {
 
+/// Prints the enumerator's name.
 inline std::ostream& operator<<(std::ostream& out, Precision precision) {
   return out << to_string(precision);
 }
 
+/// Prints the enumerator's name.
 inline std::ostream& operator<<(std::ostream& out, Status status) {
   return out << to_string(status);
 }
 
+/// Prints the enumerator's name.
 inline std::ostream& operator<<(std::ostream& out, Method method) {
   return out << to_string(method);
 }
 
+/// Prints the enumerator's name.
 inline std::ostream& operator<<(std::ostream& out, Ending ending) {
   return out << to_string(ending);
 }

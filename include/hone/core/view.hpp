@@ -10,12 +10,14 @@
 
 namespace hone {
 
+/// Which neighbours in a matrix are neighbours in memory: those in a column, or in a row.
 enum class Layout { column_major, row_major };
 
 /// A dense matrix in someone else's memory. `T` is const for an input.
 template <class T>
 class MatrixView {
  public:
+  /// `T` without const.
   using Scalar = std::remove_const_t<T>;
 
   MatrixView() = default;
@@ -47,12 +49,19 @@ class MatrixView {
       : MatrixView(Unchecked{}, other.data(), other.rows(), other.cols(), other.leading_dimension(),
                    other.layout()) {}
 
+  /// Element (0, 0).
   HONE_HOST_DEVICE T* data() const { return data_; }
+  /// The height.
   HONE_HOST_DEVICE Index rows() const { return rows_; }
+  /// The width.
   HONE_HOST_DEVICE Index cols() const { return cols_; }
+  /// The distance between columns, or between rows if row-major.
   HONE_HOST_DEVICE Index leading_dimension() const { return leading_dimension_; }
+  /// The order in memory.
   HONE_HOST_DEVICE Layout layout() const { return layout_; }
+  /// Whether the layout is `Layout::row_major`.
   HONE_HOST_DEVICE bool row_major() const { return layout_ == Layout::row_major; }
+  /// Whether it has no elements.
   HONE_HOST_DEVICE bool empty() const { return rows_ == 0 || cols_ == 0; }
 
   /// Element (i, j), counted from zero. Like the parts below, it is not range-checked.
@@ -66,14 +75,17 @@ class MatrixView {
     return {Unchecked{}, first, rows, cols, leading_dimension_, layout_};
   }
 
+  /// `count` whole rows.
   HONE_HOST_DEVICE MatrixView row_range(Index first, Index count) const {
     return block(first, 0, count, cols_);
   }
 
+  /// `count` whole columns.
   HONE_HOST_DEVICE MatrixView col_range(Index first, Index count) const {
     return block(0, first, rows_, count);
   }
 
+  /// One whole column.
   HONE_HOST_DEVICE MatrixView col(Index j) const { return col_range(j, 1); }
 
   /// The transpose, in the same memory.

@@ -30,10 +30,13 @@ class Cpu {
   /// `tensor_core_dot` from zero. That is slow, and is for seeing how a solve would converge there.
   /// `Precision::automatic` then starts a solver at FP16, and int16 throws.
   explicit Cpu(Gpu model) : Cpu(0, model) {}
+  /// With both a thread count and perhaps a model.
   Cpu(int threads, std::optional<Gpu> model) : state_(detail::make_cpu_state(threads, model)) {}
 
+  /// The card that it imitates, if any.
   std::optional<Gpu> model() const { return state().model(); }
 
+  /// The most that a call from here would use.
   int threads() const { return state().threads(); }
 
   /// The fastest set that the processor has and HONE_ISA allows, such as "avx2".

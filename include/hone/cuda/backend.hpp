@@ -36,6 +36,7 @@ class CudaBackend {
     return count > 0;
   }
 
+  /// The one that its work is on.
   cudaStream_t stream() const { return lane_.stream(); }
 
  private:

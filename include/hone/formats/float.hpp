@@ -55,7 +55,9 @@ class Float {
   static constexpr bool fits_in_float = detail::fits_in<Encoding, detail::Binary32>;
 
  public:
+  /// The width of the exponent field.
   static constexpr int exponent_bits = ExponentBits;
+  /// The width of the fraction field, without the hidden bit.
   static constexpr int fraction_bits = FractionBits;
 
   /// The smallest unsigned integer that holds the pattern.
@@ -80,52 +82,70 @@ class Float {
     return static_cast<Bits>(word_ >> (detail::bits_in<Bits> - Encoding::width));
   }
 
+  /// Exact and implicit if a float can hold the format, and otherwise explicit and rounded.
   HONE_HOST_DEVICE constexpr explicit(!fits_in_float) operator float() const {
     return detail::from_pattern<float>(detail::reencode<detail::Binary32, Encoding>(bits()));
   }
 
+  /// Exact.
   HONE_HOST_DEVICE constexpr explicit(fits_in_float) operator double() const {
     return detail::from_pattern<double>(detail::reencode<detail::Binary64, Encoding>(bits()));
   }
 
+  /// The number itself.
   HONE_HOST_DEVICE constexpr Float operator+() const { return *this; }
 
+  /// Changes the sign bit.
   HONE_HOST_DEVICE constexpr Float operator-() const {
     return detail::from_pattern<Float>(bits() ^ Encoding::sign_bit);
   }
 
+  /// Correctly rounded.
   HONE_HOST_DEVICE friend constexpr Float operator+(Float a, Float b) {
     return detail::nearest<Float>(detail::operand(a) + detail::operand(b));
   }
 
+  /// Correctly rounded.
   HONE_HOST_DEVICE friend constexpr Float operator-(Float a, Float b) { return a + -b; }
 
+  /// Correctly rounded.
   HONE_HOST_DEVICE friend constexpr Float operator*(Float a, Float b) {
     return detail::nearest<Float>(detail::operand(a) * detail::operand(b));
   }
 
+  /// Correctly rounded.
   HONE_HOST_DEVICE friend constexpr Float operator/(Float a, Float b) {
     return detail::nearest<Float>(detail::operand(a) / detail::operand(b));
   }
 
+  /// Correctly rounded.
   HONE_HOST_DEVICE constexpr Float& operator+=(Float other) { return *this = *this + other; }
+  /// Correctly rounded.
   HONE_HOST_DEVICE constexpr Float& operator-=(Float other) { return *this = *this - other; }
+  /// Correctly rounded.
   HONE_HOST_DEVICE constexpr Float& operator*=(Float other) { return *this = *this * other; }
+  /// Correctly rounded.
   HONE_HOST_DEVICE constexpr Float& operator/=(Float other) { return *this = *this / other; }
 
+  /// A NaN equals nothing, and the two zeros are equal.
   HONE_HOST_DEVICE friend constexpr bool operator==(Float a, Float b) {
     return ordered(a, b) && a.rank() == b.rank();
   }
 
-  // Written out, since device code cannot read the result of <=>.
+  /// False for a NaN. These are written out, since device code cannot read the result of <=>.
   HONE_HOST_DEVICE friend constexpr bool operator<(Float a, Float b) {
     return ordered(a, b) && a.rank() < b.rank();
   }
+  /// True for a NaN.
   HONE_HOST_DEVICE friend constexpr bool operator!=(Float a, Float b) { return !(a == b); }
+  /// False for a NaN.
   HONE_HOST_DEVICE friend constexpr bool operator>(Float a, Float b) { return b < a; }
+  /// False for a NaN.
   HONE_HOST_DEVICE friend constexpr bool operator<=(Float a, Float b) { return a < b || a == b; }
+  /// False for a NaN.
   HONE_HOST_DEVICE friend constexpr bool operator>=(Float a, Float b) { return b <= a; }
 
+  /// Unordered for a NaN.
   friend constexpr std::partial_ordering operator<=>(Float a, Float b) {
     return ordered(a, b) ? a.rank() <=> b.rank() : std::partial_ordering::unordered;
   }

@@ -8,8 +8,7 @@
 
 namespace hone {
 
-// Classification.
-
+/// `FP_NORMAL`, `FP_SUBNORMAL`, `FP_ZERO`, `FP_INFINITE` or `FP_NAN`.
 template <detail::Format F>
 HONE_HOST_DEVICE constexpr int fpclassify(F x) {
   const detail::Exact value = detail::exact(x);
@@ -22,26 +21,31 @@ HONE_HOST_DEVICE constexpr int fpclassify(F x) {
   return value.significand < detail::EncodingOf<F>::hidden_bit ? FP_SUBNORMAL : FP_NORMAL;
 }
 
+/// Whether x is NaN.
 template <detail::Format F>
 HONE_HOST_DEVICE constexpr bool isnan(F x) {
   return fpclassify(x) == FP_NAN;
 }
 
+/// Whether x is ±∞.
 template <detail::Format F>
 HONE_HOST_DEVICE constexpr bool isinf(F x) {
   return fpclassify(x) == FP_INFINITE;
 }
 
+/// Whether x is neither NaN nor ±∞.
 template <detail::Format F>
 HONE_HOST_DEVICE constexpr bool isfinite(F x) {
   return detail::exact(x).is_finite();
 }
 
+/// Whether x is finite, and neither zero nor subnormal.
 template <detail::Format F>
 HONE_HOST_DEVICE constexpr bool isnormal(F x) {
   return fpclassify(x) == FP_NORMAL;
 }
 
+/// Whether the sign bit is set, as it is in −0.
 template <detail::Format F>
 HONE_HOST_DEVICE constexpr bool signbit(F x) {
   return detail::exact(x).negative;
@@ -49,36 +53,43 @@ HONE_HOST_DEVICE constexpr bool signbit(F x) {
 
 // Exact, or correctly rounded to nearest even, whatever the floating-point environment is.
 
+/// |x|
 template <detail::Format F>
 HONE_HOST_DEVICE constexpr F abs(F x) {
   return signbit(x) ? -x : x;
 }
 
+/// |x|
 template <detail::Format F>
 HONE_HOST_DEVICE constexpr F fabs(F x) {
   return abs(x);
 }
 
+/// The first's size with the second's sign.
 template <detail::Format F>
 HONE_HOST_DEVICE constexpr F copysign(F size, F sign) {
   return signbit(size) == signbit(sign) ? size : -size;
 }
 
+/// The smaller, passing over a NaN. −0 is below +0.
 template <detail::Format F>
 HONE_HOST_DEVICE constexpr F fmin(F a, F b) {
   return isnan(a) || b < a || (b == a && signbit(b)) ? b : a;
 }
 
+/// The larger, passing over a NaN.
 template <detail::Format F>
 HONE_HOST_DEVICE constexpr F fmax(F a, F b) {
   return -fmin(-a, -b);
 }
 
+/// max(a − b, 0)
 template <detail::Format F>
 HONE_HOST_DEVICE constexpr F fdim(F a, F b) {
   return a <= b ? F{} : a - b;
 }
 
+/// √x, correctly rounded.
 template <detail::Format F>
 HONE_HOST_DEVICE constexpr F sqrt(F x) {
   return detail::nearest<F>(detail::square_root(detail::operand(x)));
@@ -90,6 +101,7 @@ HONE_HOST_DEVICE constexpr F fma(F a, F b, F c) {
   return detail::nearest<F>(detail::operand(a) * detail::operand(b) + detail::operand(c));
 }
 
+/// The neighbour of `from` in the direction of `to`.
 template <detail::Format F>
 HONE_HOST_DEVICE constexpr F nextafter(F from, F to) {
   if (isnan(from) || isnan(to)) {
@@ -105,6 +117,7 @@ HONE_HOST_DEVICE constexpr F nextafter(F from, F to) {
   return detail::from_pattern<F>(outward ? from.bits() + 1U : from.bits() - 1U);
 }
 
+/// x times 2 to this power, rounded once.
 template <detail::Format F>
 HONE_HOST_DEVICE constexpr F ldexp(F x, int exponent) {
   constexpr int beyond_any_range = 1 << 16;
@@ -114,11 +127,13 @@ HONE_HOST_DEVICE constexpr F ldexp(F x, int exponent) {
   return detail::nearest<F>(value);
 }
 
+/// The same as `ldexp`.
 template <detail::Format F>
 HONE_HOST_DEVICE constexpr F scalbn(F x, int exponent) {
   return ldexp(x, exponent);
 }
 
+/// ⌊log₂|x|⌋
 template <detail::Format F>
 HONE_HOST_DEVICE constexpr int ilogb(F x) {
   const detail::Exact value = detail::exact(x);
@@ -128,6 +143,7 @@ HONE_HOST_DEVICE constexpr int ilogb(F x) {
   return value.is_zero() ? FP_ILOGB0 : value.binade();
 }
 
+/// Splits x into a size from ½ up to 1, and a power of two.
 template <detail::Format F>
 HONE_HOST_DEVICE constexpr F frexp(F x, int* exponent) {
   *exponent = isfinite(x) && x != F{} ? ilogb(x) + 1 : 0;
@@ -135,6 +151,7 @@ HONE_HOST_DEVICE constexpr F frexp(F x, int* exponent) {
 }
 
 #define HONE_ROUND_TO_INTEGER(name, mode)                                                    \
+  /** To a whole number, exactly. */                                                         \
   template <detail::Format F>                                                                \
   HONE_HOST_DEVICE constexpr F name(F x) {                                                   \
     return detail::nearest<F>(detail::rounded_to_integer(detail::exact(x), Rounding::mode)); \
@@ -149,21 +166,22 @@ HONE_ROUND_TO_INTEGER(nearbyint, nearest_even)
 
 #undef HONE_ROUND_TO_INTEGER
 
+/// Splits x into its fraction, which is returned, and a whole number.
 template <detail::Format F>
 HONE_HOST_DEVICE constexpr F modf(F x, F* whole) {
   *whole = trunc(x);
   return copysign(isinf(x) ? F{} : x - *whole, x);
 }
 
-// The platform's `double` function, rounded once more.
-
-#define HONE_UNARY_IN_DOUBLE(name)               \
-  template <detail::Format F>                    \
-  HONE_HOST_DEVICE F name(F x) {                 \
-    return F(std::name(static_cast<double>(x))); \
+#define HONE_UNARY_IN_DOUBLE(name)                             \
+  /** The standard function in `double`, rounded once more. */ \
+  template <detail::Format F>                                  \
+  HONE_HOST_DEVICE F name(F x) {                               \
+    return F(std::name(static_cast<double>(x)));               \
   }
 
 #define HONE_BINARY_IN_DOUBLE(name)                                      \
+  /** The standard function in `double`, rounded once more. */           \
   template <detail::Format F>                                            \
   HONE_HOST_DEVICE F name(F x, F y) {                                    \
     return F(std::name(static_cast<double>(x), static_cast<double>(y))); \

@@ -19,6 +19,7 @@ namespace hone {
 /// A position outside the array throws std::invalid_argument.
 class PackedFp21 {
  public:
+  /// In each 64 bits.
   static constexpr std::size_t values_per_word = 3;
 
   PackedFp21() = default;
@@ -47,7 +48,9 @@ class PackedFp21 {
     return array;
   }
 
+  /// The number of values.
   std::size_t size() const { return words_.empty() ? 0 : size_; }
+  /// The storage, whose layout is the same in every release.
   std::span<const std::uint64_t> words() const { return words_; }
 
   /// The result is const, so that assigning to it fails to compile. Use `set`.
@@ -56,6 +59,7 @@ class PackedFp21 {
     return detail::from_pattern<fp21>(words_[i / values_per_word] >> offset(i) & value_mask);
   }
 
+  /// Throws std::invalid_argument for a position outside the array.
   void set(std::size_t i, fp21 value) {
     require_inside(i, 1);
     std::uint64_t& word = words_[i / values_per_word];

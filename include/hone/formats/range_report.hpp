@@ -14,24 +14,31 @@ namespace hone {
 struct RangeReport {
   /// The number of values with 2^exponent ≤ |value| < 2^(exponent + 1).
   struct Bin {
+    /// The power of two at its lower end.
     int exponent = 0;
+    /// The values in it.
     std::size_t count = 0;
   };
 
+  /// All the values.
   std::size_t count = 0;
-  /// Zeros, and infinities and NaN, that were there already. They count nowhere below.
+  /// Zeros that were there already. They and the next count nowhere below.
   std::size_t zero = 0;
+  /// Infinities and NaN that were there already.
   std::size_t non_finite = 0;
 
-  /// After rounding to nearest even, values that overflow, become zero, or are subnormal.
+  /// Those that overflow when they are rounded to nearest even.
   std::size_t overflow = 0;
+  /// Those that rounding makes zero.
   std::size_t vanish = 0;
+  /// Those that rounding leaves subnormal.
   std::size_t subnormal = 0;
 
   /// The bins that are not empty, by rising exponent.
   std::vector<Bin> histogram{};
-  /// The exponents of the format's normal numbers.
+  /// The smallest exponent of the format's normal numbers.
   int min_exponent = 0;
+  /// The largest.
   int max_exponent = 0;
 
   /// Multiply by 2^scale_exponent for the best fit. Nothing then overflows, and the small values

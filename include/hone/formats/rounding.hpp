@@ -8,6 +8,7 @@
 
 namespace hone {
 
+/// Which neighbour a value goes to when the format cannot hold it.
 enum class Rounding {
   nearest_even,
   nearest_away,  ///< Ties go away from zero.
@@ -20,6 +21,7 @@ enum class Rounding {
 
 /// How to round. Name the fields you need: `{.saturate = true}`.
 struct RoundingOptions {
+  /// Which neighbour to take.
   Rounding mode = Rounding::nearest_even;
   /// Whatever would overflow, and infinity itself, becomes the largest finite value.
   bool saturate = false;

@@ -13,6 +13,7 @@ namespace hone::mpi {
 template <class T>
 class Matrix {
  public:
+  /// `T` without const.
   using Scalar = std::remove_const_t<T>;
 
   /// Copies the descriptor's nine integers.
@@ -20,10 +21,13 @@ class Matrix {
     std::copy_n(descriptor, descriptor_.size(), descriptor_.begin());
   }
 
+  /// A writable matrix is also a read-only one.
   template <std::same_as<Scalar> U>
   Matrix(const Matrix<U>& other) : Matrix(other.local(), other.descriptor().data()) {}
 
+  /// This rank's array.
   T* local() const { return local_; }
+  /// ScaLAPACK's nine integers.
   const std::array<int, 9>& descriptor() const { return descriptor_; }
 
  private:
@@ -34,6 +38,7 @@ class Matrix {
 /// A matrix that a factorization refers to instead of copying. `borrow` makes one.
 template <class T>
 struct Borrowed {
+  /// A itself.
   Matrix<const T> matrix;
 };
 

@@ -47,6 +47,7 @@ class DistributedFactorization {
     refactor(a);
   }
 
+  /// Only refers to A.
   explicit DistributedFactorization(const mpi::Borrowed<T>& a, const Options& options = {},
                                     int threads = 1)
       : engine_(make_distributed_engine<M, T>(a.matrix, options, threads)) {
@@ -62,10 +63,12 @@ class DistributedFactorization {
 
   /// Starts again with another matrix of the same shape.
   void refactor(const mpi::Matrix<const T>& a) { take(a, false, true); }
+  /// The same, only referring to A.
   void refactor(const mpi::Borrowed<T>& a) { take(a.matrix, false, false); }
 
   /// Replaces A by a matrix close to it, and keeps the factors for as long as they serve.
   void update(const mpi::Matrix<const T>& a) { take(a, true, true); }
+  /// The same, only referring to A.
   void update(const mpi::Borrowed<T>& a) { take(a.matrix, true, false); }
 
  private:
@@ -110,30 +113,36 @@ template <class A, class B, class T>
   return detail::solve_distributed<Method::qr>(a, b, x, options, threads);
 }
 
+/// `mpi::solve` with the factors kept.
 template <class Scalar = double>
 class Lu : public detail::DistributedFactorization<Method::lu, Scalar> {
  public:
   using detail::DistributedFactorization<Method::lu, Scalar>::DistributedFactorization;
 };
 
+/// Deduces the scalar from A.
 template <template <class> class Held, class T>
 Lu(const Held<T>&, const Options& = {}, int = 1) -> Lu<std::remove_const_t<T>>;
 
+/// `mpi::solve_spd` with the factors kept.
 template <class Scalar = double>
 class Cholesky : public detail::DistributedFactorization<Method::cholesky, Scalar> {
  public:
   using detail::DistributedFactorization<Method::cholesky, Scalar>::DistributedFactorization;
 };
 
+/// Deduces the scalar from A.
 template <template <class> class Held, class T>
 Cholesky(const Held<T>&, const Options& = {}, int = 1) -> Cholesky<std::remove_const_t<T>>;
 
+/// `mpi::least_squares` with the factors kept.
 template <class Scalar = double>
 class Qr : public detail::DistributedFactorization<Method::qr, Scalar> {
  public:
   using detail::DistributedFactorization<Method::qr, Scalar>::DistributedFactorization;
 };
 
+/// Deduces the scalar from A.
 template <template <class> class Held, class T>
 Qr(const Held<T>&, const Options& = {}, int = 1) -> Qr<std::remove_const_t<T>>;
 

@@ -33,7 +33,9 @@ namespace hone::nn {
 
 /// One layer's y = weight · x + bias, or the gradient of those.
 struct Layer {
+  /// A row for each output.
   Eigen::MatrixXf weight;
+  /// One for each output.
   Eigen::VectorXf bias;
 };
 
@@ -266,11 +268,15 @@ class Mlp {
   Storage storage() const { return trainer().storage(); }
   /// Those that `train_next` has finished.
   Index epochs() const { return trainer().state.epoch; }
+  /// Those that moved the weights.
   Index updates() const { return trainer().state.updates; }
+  /// Those whose gradient was not finite.
   Index skipped_updates() const { return trainer().state.skipped; }
   /// The one that the next batch will have.
   double loss_scale() const { return trainer().state.scaler.scale; }
+  /// What it holds.
   Memory memory() const { return trainer().network->memory(); }
+  /// What multiplies its weights.
   Kernel kernel() const { return trainer().network->kernel(); }
 
  private:

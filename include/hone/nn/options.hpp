@@ -14,6 +14,7 @@ namespace hone::nn {
 /// GELU is the exact one, x Φ(x).
 enum class Activation { relu, gelu, tanh };
 
+/// What training makes small.
 enum class Loss {
   cross_entropy,       ///< Of the outputs' softmax, averaged over the samples.
   mean_squared_error,  ///< Averaged over the samples and the outputs.
@@ -23,10 +24,13 @@ enum class Loss {
 struct Architecture {
   /// Of the input, each hidden layer, and the output.
   std::vector<Index> widths{};
+  /// After each hidden layer.
   Activation activation = Activation::relu;
+  /// Of the outputs.
   Loss loss = Loss::cross_entropy;
 };
 
+/// The rule that turns gradients into updates.
 enum class Optimizer {
   adamw,  ///< By PyTorch's rule. Without weight decay it is Adam.
   sgd,    ///< With momentum, by PyTorch's rule.
@@ -35,8 +39,10 @@ enum class Optimizer {
   lamb,
 };
 
+/// The shape in which the learning rate falls to zero.
 enum class Decay { cosine, linear };
 
+/// How the loss is multiplied, to keep small gradients within range.
 enum class LossScaling {
   automatic,  ///< Dynamic for FP16, and none for the other precisions.
   none,
@@ -44,6 +50,7 @@ enum class LossScaling {
   dynamic,  ///< Halved after an overflow, and doubled after `growth_interval` updates without one.
 };
 
+/// How the weights are kept between updates.
 enum class Weights {
   master,      ///< Kept in FP32, and rounded only for each product.
   nearest,     ///< Rounded to the precision after each update, to show what that loses.
@@ -54,21 +61,29 @@ enum class Weights {
 struct Training {
   /// Of the products' operands and the saved activations: bf16, fp16, tf32, fp21, int16 or fp32.
   Precision precision = Precision::bf16;
+  /// The update rule.
   Optimizer optimizer = Optimizer::adamw;
+  /// At its peak.
   double learning_rate = 1e-3;
   /// The rate rises linearly over this many updates.
   Index warmup_steps = 0;
   /// It then decays, to zero after this many updates in all. Zero keeps it constant.
   Index total_steps = 0;
+  /// The shape of that fall.
   Decay decay = Decay::cosine;
   /// SGD's momentum, or Adam's β₁.
   double momentum = 0.9;
+  /// Adam's β₂.
   double beta2 = 0.999;
+  /// Adam's ε.
   double epsilon = 1e-8;
+  /// λ, which applies to the biases too.
   double weight_decay = 0;
+  /// The default suits every precision.
   LossScaling loss_scaling = LossScaling::automatic;
   /// The fixed scale, or the first dynamic one, from 2⁻²⁴ to 2²⁴.
   double loss_scale = 65536;
+  /// The updates without overflow after which a dynamic scale doubles.
   Index growth_interval = 2000;
   /// A gradient with a larger 2-norm is scaled down to this. Zero means no limit.
   double clip_norm = 0;
@@ -76,6 +91,7 @@ struct Training {
   Index accumulate = 1;
   /// Save the activations of only about √layers layers, and compute the others again.
   bool recompute = false;
+  /// Anything but master weights is for experiments.
   Weights weights = Weights::master;
   /// Of the first weights, the shuffling and stochastic rounding.
   std::uint64_t seed = 0;
@@ -85,8 +101,9 @@ struct Training {
 struct Sharing {
   /// Each layer keeps 2 to this power of different weights. From 1 to 8.
   int bits = 4;
-  /// These two replace those of the `Training`, and there is no warm-up.
+  /// It replaces that of the `Training`, and there is no warm-up.
   double learning_rate = 1e-4;
+  /// The updates over which the rate falls to zero. Zero keeps it constant.
   Index total_steps = 0;
 };
 
@@ -97,6 +114,7 @@ enum class Storage {
   shared,  ///< After `Mlp::share_weights`.
 };
 
+/// What became of a batch.
 enum class Outcome {
   updated,
   accumulated,  ///< The update waits for more batches.
@@ -106,17 +124,23 @@ enum class Outcome {
 
 /// What one batch did.
 struct Step {
+  /// Whether the weights moved.
   Outcome outcome = Outcome::accumulated;
+  /// The mean over the batch, unscaled.
   double loss = detail::not_a_number;
   /// Unscaled, and before clipping. NaN while it is being accumulated.
   double gradient_norm = detail::not_a_number;
-  /// Those that this batch had.
+  /// The one that this batch had.
   double learning_rate = 0;
+  /// The one that this batch had.
   double loss_scale = 1;
+  /// In the batch, over all ranks.
   Index samples = 0;
 };
 
+/// How well a model does on some samples.
 struct Evaluation {
+  /// The mean over the samples.
   double loss = detail::not_a_number;
   /// For cross-entropy: the share of the samples whose largest output is at their largest target.
   double accuracy = detail::not_a_number;
@@ -126,6 +150,7 @@ struct Evaluation {
 struct Memory {
   /// Weights, gradients and the optimizer's moments.
   Index parameters = 0;
+  /// Kept from the forward pass for the backward one.
   Index saved_activations = 0;
   /// FP32 activations of the layers at work, and on a CPU the weights as packed for the products.
   Index workspace = 0;
@@ -136,29 +161,35 @@ constexpr std::string_view to_string(Activation activation) {
   return detail::name_in(std::array<std::string_view, 3>{"relu", "gelu", "tanh"}, activation);
 }
 
+/// The enumerator's name.
 constexpr std::string_view to_string(Loss loss) {
   return detail::name_in(std::array<std::string_view, 2>{"cross_entropy", "mean_squared_error"},
                          loss);
 }
 
+/// The enumerator's name.
 constexpr std::string_view to_string(Optimizer optimizer) {
   return detail::name_in(std::array<std::string_view, 3>{"adamw", "sgd", "lamb"}, optimizer);
 }
 
+/// The enumerator's name.
 constexpr std::string_view to_string(LossScaling scaling) {
   return detail::name_in(std::array<std::string_view, 4>{"automatic", "none", "fixed", "dynamic"},
                          scaling);
 }
 
+/// The enumerator's name.
 constexpr std::string_view to_string(Weights weights) {
   return detail::name_in(std::array<std::string_view, 3>{"master", "nearest", "stochastic"},
                          weights);
 }
 
+/// The enumerator's name.
 constexpr std::string_view to_string(Storage storage) {
   return detail::name_in(std::array<std::string_view, 3>{"fp32", "int8", "shared"}, storage);
 }
 
+/// The enumerator's name.
 constexpr std::string_view to_string(Outcome outcome) {
   return detail::name_in(
       std::array<std::string_view, 4>{"updated", "accumulated", "skipped", "stuck"}, outcome);

@@ -8,14 +8,18 @@ namespace hone::nn {
 
 /// For column j, the network sees (value − offsets[j]) · gains[j]. Empty lists leave values alone.
 struct Scaling {
+  /// Often the means.
   std::vector<double> offsets{};
+  /// Often one over the standard deviations.
   std::vector<double> gains{};
 
+  /// Exact equality.
   bool operator==(const Scaling&) const = default;
 };
 
 /// What a model knows of the table that it was made for. Any part may be left empty.
 struct Schema {
+  /// Applied to every row that the model is given.
   Scaling inputs{};
   /// For `Loss::mean_squared_error`. `predict` undoes it, and losses are of the scaled values.
   Scaling targets{};
@@ -24,6 +28,7 @@ struct Schema {
   /// What each input is, in UTF-8. The model only carries these.
   std::vector<std::string> input_names{};
 
+  /// Exact equality.
   bool operator==(const Schema&) const = default;
 };
 

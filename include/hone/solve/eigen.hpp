@@ -90,7 +90,9 @@ requires(std::is_lvalue_reference_v<M> || !detail::OwningEigenMatrix<M>) auto vi
 /// What a solver returns for an Eigen right-hand side: `auto [x, report] = hone::solve(A, b);`
 template <class X>
 struct Solution {
+  /// The solution. Look at the report before you use it.
   X x;
+  /// How the solve went.
   Report report;
 };
 

@@ -38,8 +38,9 @@ class Factorization {
     start(std::forward<A>(a), options, backend);
   }
 
-  /// The shape of A.
+  /// A's height.
   Index rows() const { return solver().rows(); }
+  /// A's width.
   Index cols() const { return solver().cols(); }
 
   /// Solves op(A) X = B, and returns X as the kind of Eigen vector or matrix that B is.
@@ -167,18 +168,24 @@ class Qr : public detail::Factorization<Method::qr, Scalar, Backend> {
   using detail::Factorization<Method::qr, Scalar, Backend>::Factorization;
 };
 
+/// Deduces the scalar from A.
 template <detail::HoldableMatrix A>
 Lu(A&&, const Options& = {}) -> Lu<detail::ScalarOf<A>>;
+/// Deduces the back end too.
 template <detail::HoldableMatrix A, detail::Backend Backend>
 Lu(A&&, const Options&, Backend&) -> Lu<detail::ScalarOf<A>, Backend>;
 
+/// Deduces the scalar from A.
 template <detail::HoldableMatrix A>
 Cholesky(A&&, const Options& = {}) -> Cholesky<detail::ScalarOf<A>>;
+/// Deduces the back end too.
 template <detail::HoldableMatrix A, detail::Backend Backend>
 Cholesky(A&&, const Options&, Backend&) -> Cholesky<detail::ScalarOf<A>, Backend>;
 
+/// Deduces the scalar from A.
 template <detail::HoldableMatrix A>
 Qr(A&&, const Options& = {}) -> Qr<detail::ScalarOf<A>>;
+/// Deduces the back end too.
 template <detail::HoldableMatrix A, detail::Backend Backend>
 Qr(A&&, const Options&, Backend&) -> Qr<detail::ScalarOf<A>, Backend>;
 

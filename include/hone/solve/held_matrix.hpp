@@ -10,11 +10,15 @@ namespace hone {
 /// A matrix that a factorization refers to instead of copying. `borrow` makes one.
 template <class T>
 struct Borrowed {
+  /// A's scalar.
   using Scalar = T;
 
+  /// A itself.
   MatrixView<const T> view;
 
+  /// A's height.
   Index rows() const { return view.rows(); }
+  /// A's width.
   Index cols() const { return view.cols(); }
 };
 
@@ -26,6 +30,7 @@ requires std::is_lvalue_reference_v<M> Borrowed<detail::ScalarOf<M>> borrow(M&& 
   return {view(matrix)};
 }
 
+/// The same for a view.
 template <class T>
 Borrowed<std::remove_const_t<T>> borrow(MatrixView<T> matrix) {
   return {matrix};

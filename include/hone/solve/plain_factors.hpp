@@ -18,6 +18,7 @@ namespace hone {
 template <Method M, class Scalar>
 class PlainFactors {
  public:
+  /// What the triangles and the inverse come as.
   using Matrix = Eigen::MatrixX<Scalar>;
 
   /// Only `factors()` calls this.
@@ -27,10 +28,12 @@ class PlainFactors {
   /// `ok`, or why there is no solution: then every result is NaN, apart from the triangles of a
   /// `singular` LU or a `rank_deficient` QR.
   Status status() const { return engine().status(); }
+  /// Whether the status is `Status::ok`.
   bool ok() const { return status() == Status::ok; }
 
-  /// The shape of A.
+  /// A's height.
   Index rows() const { return engine().rows(); }
+  /// A's width.
   Index cols() const { return engine().cols(); }
 
   /// op(A)⁻¹B. For QR, it is the least-squares or the minimum-norm solution.

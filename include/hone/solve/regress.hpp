@@ -21,6 +21,7 @@ class RowWeights {
  public:
   RowWeights() = default;
 
+  /// From an Eigen row or column.
   template <detail::EigenMatrix W>
   RowWeights(const W& weights) {
     if (weights.rows() != 1 && weights.cols() != 1) {
@@ -29,15 +30,18 @@ class RowWeights {
     values_ = Eigen::MatrixXd(weights.template cast<double>()).reshaped();
   }
 
+  /// From a std::vector, a span or the like.
   template <std::ranges::sized_range W>
   requires(!detail::EigenMatrix<W>) RowWeights(const W& weights)
       : values_(Eigen::VectorXd(std::ssize(weights))) {
     std::ranges::copy(weights, values_->data());
   }
 
+  /// From numbers in braces.
   RowWeights(std::initializer_list<double> weights)
       : RowWeights(std::span(weights.begin(), weights.size())) {}
 
+  /// The copy, unless there are none.
   const std::optional<Eigen::VectorXd>& values() const { return values_; }
 
  private:
@@ -48,6 +52,7 @@ class RowWeights {
 struct RegressionModel {
   /// Finite and not negative. A zero drops its row, which may then hold anything, even NaN.
   RowWeights weights{};
+  /// The weight of ‖x‖². Finite and not negative.
   double ridge = 0;
   /// The covariance needs R in working precision. Without it, x can come from quicker factors.
   bool statistics = true;
@@ -74,6 +79,7 @@ class Regression {
     degrees_of_freedom = call.degrees_of_freedom;
   }
 
+  /// The coefficients.
   Eigen::VectorX<Scalar> x;
   /// Of the least-squares problem, with the weights and the ridge as part of its matrix.
   Report report;

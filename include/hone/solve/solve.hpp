@@ -56,6 +56,7 @@ template <detail::AnyMatrix A, detail::AnyMatrix B, detail::AnyMatrix X,
   return detail::solve_once<Method::lu>(a, b, x, options, backend);
 }
 
+/// The same, returning a `Solution` with x and the report.
 template <detail::AnyMatrix A, detail::EigenMatrix B, detail::Backend Backend = Cpu>
 [[nodiscard]] auto solve(const A& a, const B& b, const Options& options = {},
                          Backend&& backend = Backend{}) {
@@ -71,6 +72,7 @@ template <detail::AnyMatrix A, detail::AnyMatrix B, detail::AnyMatrix X,
   return detail::solve_once<Method::cholesky>(a, b, x, options, backend);
 }
 
+/// The same, returning a `Solution` with x and the report.
 template <detail::AnyMatrix A, detail::EigenMatrix B, detail::Backend Backend = Cpu>
 [[nodiscard]] auto solve_spd(const A& a, const B& b, const Options& options = {},
                              Backend&& backend = Backend{}) {
@@ -86,6 +88,7 @@ template <detail::AnyMatrix A, detail::AnyMatrix B, detail::AnyMatrix X,
   return detail::solve_once<Method::lu, true>(a, b, x, options, backend);
 }
 
+/// The same, returning a `Solution` with x and the report.
 template <detail::AnyMatrix A, detail::EigenMatrix B, detail::Backend Backend = Cpu>
 [[nodiscard]] auto solve_symmetric(const A& a, const B& b, const Options& options = {},
                                    Backend&& backend = Backend{}) {
@@ -101,6 +104,7 @@ template <detail::AnyMatrix A, detail::AnyMatrix B, detail::AnyMatrix X,
   return detail::solve_once<Method::qr>(a, b, x, options, backend);
 }
 
+/// The same, returning a `Solution` with x and the report.
 template <detail::AnyMatrix A, detail::EigenMatrix B, detail::Backend Backend = Cpu>
 [[nodiscard]] auto least_squares(const A& a, const B& b, const Options& options = {},
                                  Backend&& backend = Backend{}) {
