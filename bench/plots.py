@@ -4,7 +4,6 @@ import argparse
 import csv
 import json
 import math
-import re
 from collections import defaultdict
 from pathlib import Path
 
@@ -12,6 +11,21 @@ import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 
 COLOURS = {"int16": "#8fd19e", "fp32": "#9ec5fe", "fp64": "#ffd59e"}
+KINDS = {
+    "random, n = 8192": "lu n=8192/dgesv",
+    "random, n = 1024": "lu n=1024/dgesv",
+    "random, n = 8": "lu n=8/dgesv",
+    "boundary elements, n = 6144": "capacitance n=6144/dgesv",
+    "complex, n = 4096": "complex n=4096/zgesv",
+    "positive definite, n = 8192": "spd n=8192/dposv",
+    "Gaussian-process kernel, n = 8192": "kernel n=8192/dposv",
+    "thin-plate spline, n = 4096": "thin-plate spline n=4096/dgesv",
+    "condition number 1e12, n = 4096": "geometric 1e12 n=4096/dgesv",
+    "360 right-hand sides, n = 4096": "360 columns n=4096/dgesv",
+    "kernel, 1000 right-hand sides": "1000 kernel columns n=4096/dposv",
+    "fit of 1,000,000 \u00d7 20": "lsq 1000000x20/dgels",
+    "100,000 systems of order 16": "job: batch n=16/dgesv",
+}
 
 
 def read_rows(path: Path) -> list[dict[str, str]]:
@@ -19,19 +33,22 @@ def read_rows(path: Path) -> list[dict[str, str]]:
 
 
 def draw_speedup(axes: Axes, data: Path) -> None:
-    seconds: dict[str, dict[int, float]] = defaultdict(dict)
-    for run in json.loads((data / "table.json").read_text())["benchmarks"]:
-        case = re.match(r"lu n=(\d+)/(\w+)/", run["name"])
-        if case and run.get("aggregate_name") == "median":
-            seconds[case[2]][int(case[1])] = run["real_time"]
-    for peer in ("dgesvx", "dgesv", "dsgesv"):
-        orders = sorted(seconds[peer])
-        axes.plot(orders, [seconds[peer][n] / seconds["hone"][n] for n in orders], "o-", label=peer)
-    axes.axhline(1, color="grey", linewidth=1)
-    axes.set_xscale("log", base=2)
-    axes.set(xlabel="n", ylabel="hone's speed over the peer's", title="LU of a uniform matrix")
-    axes.set_ylim(bottom=0)
-    axes.legend()
+    seconds = {
+        "/".join(run["name"].split("/")[:2]): run["real_time"]
+        for run in json.loads((data / "table.json").read_text())["benchmarks"]
+        if run.get("aggregate_name") == "median"
+    }
+    ratios = {
+        label: seconds[peer] / seconds[peer.split("/")[0] + "/hone"]
+        for label, peer in KINDS.items()
+    }
+    labels = sorted(ratios, key=ratios.__getitem__)
+    colours = [COLOURS["int16" if ratios[label] >= 1 else "fp64"] for label in labels]
+    bars = axes.barh(labels, [ratios[label] for label in labels], color=colours)
+    axes.bar_label(bars, fmt="%.2f\u00d7", padding=3)
+    axes.axvline(1, color="grey", linewidth=1)
+    axes.set(xlabel="hone's speed over LAPACK's")
+    axes.margins(x=0.15)
 
 
 def draw_steps(axes: Axes, data: Path) -> None:

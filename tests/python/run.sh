@@ -12,4 +12,4 @@ install_wheel "$home" numpy==2.4.6 scipy==1.17.1 scikit-learn==1.9.1 pytest==9.2
 export PYTHONDONTWRITEBYTECODE=1 OMP_WAIT_POLICY=passive
 "$home/bin/python" -m pytest -q
 "$home/bin/python" tests/python/scipy_suite.py
-"$home/bin/mypy" src/python/hone bench
+"$home/bin/mypy" src/python/hone bench docs

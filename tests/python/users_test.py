@@ -13,7 +13,12 @@ from sklearn.datasets import load_diabetes
 from sklearn.kernel_ridge import KernelRidge
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGES = [ROOT / "README.md", ROOT / "docs" / "python.md"]
+# The sample in checkpoints.md is PyTorch's.
+PAGES = [
+    page
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    if "```python" in page.read_text() and page.name != "checkpoints.md"
+]
 
 
 def test_kernel_ridge_predicts_the_same(monkeypatch):

@@ -5,6 +5,7 @@ It also needs git, pkg-config and gfortran.
 """
 
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -28,6 +29,19 @@ def as_functions(found):
         body = "\n".join("" if line.startswith("#include") else line for line in lines)
         bodies.append(f'void sample_{number}() {{\n#line {first_line} "{page}"\n{body}\n}}')
     return "\n".join([*includes, f'#include "{ROOT}/tests/tree/given.hpp"', *bodies])
+
+
+def as_one_program(programs):
+    """It runs the one whose number is its argument. They share the time that Eigen takes."""
+    includes = {line for text in programs for line in re.findall(r"#include .*", text)}
+    bodies = [
+        re.sub(r"#include .*", "", text).replace("main()", f"program_{number}()").rstrip("}\n")
+        + "\nreturn 0;}"
+        for number, text in enumerate(programs)
+    ]
+    calls = [f"if (chosen == {n}) return program_{n}();" for n in range(len(programs))]
+    start = "int main(int count, char** words) { int chosen = count > 1 ? atoi(words[1]) : -1;"
+    return "\n".join([*sorted(includes), *bodies, start, *calls, "}"])
 
 
 class Package(unittest.TestCase):
@@ -103,7 +117,8 @@ class Package(unittest.TestCase):
 
     def test_programs_and_paths(self):
         for program in ("hone-solve", "hone-train"):
-            self.assertIn("--precision", run(self.prefix / "bin" / program, "--help"))
+            last_line = run(self.prefix / "bin" / program, "--help").strip().splitlines()[-1]
+            self.assertRegex(last_line, f"^ +{program} ")
         for file in [*self.prefix.rglob("*.cmake"), *self.prefix.rglob("*.pc")]:
             self.assertNotIn(str(ROOT), file.read_text())
 
@@ -121,7 +136,16 @@ class Package(unittest.TestCase):
 
     def test_cpp_samples(self):
         options = ("-std=c++20", "-fsyntax-only", "-DHONE_COMPILED_MPI")
-        self.compile("all.cpp", as_functions(samples("cpp")), "mpicxx", "hone-compiled", *options)
+        parts = [sample for sample in samples("cpp") if "int main()" not in sample[2]]
+        self.compile("all.cpp", as_functions(parts), "mpicxx", "hone-compiled", *options)
+
+    def test_cpp_programs_print_what_the_manual_says(self):
+        programs = [text for _, _, text in samples("cpp") if "int main()" in text]
+        self.link_and_run("all.cpp", as_one_program(programs), "c++", "hone-compiled", "-std=c++20")
+        for number, (page, _, promised) in enumerate(samples("text")):
+            with self.subTest(page=page.name):
+                self.assertEqual(run("./a.out", number, cwd=self.folder), promised)
+        self.assertEqual(len(programs), len(samples("text")))
 
     def test_cuda_samples(self):
         options = ("-std=c++20", "-DEIGEN_NO_CUDA", "-c")
@@ -147,6 +171,20 @@ class Package(unittest.TestCase):
             compile(text, page, "exec")
         for _, _, text in samples("sh"):
             run("bash", "-n", input=text)
+
+    def test_command_lines_in_the_manual_work(self):
+        """On small files with the names that they use."""
+        rows = "".join(f"{k % 3 + k / 100},{k % 7},{'abc'[k % 3]}\n" for k in range(60))
+        (self.folder / "iris.csv").write_text(rows)
+        (self.folder / "flowers.csv").write_text("1,2\n")
+        lines = [line for _, _, text in samples("sh") for line in text.splitlines()]
+        commands = [line for line in lines if line.startswith("hone-train") and "iris" in line]
+        path = {**os.environ, "PATH": f"{self.prefix}/bin:{os.environ['PATH']}"}
+        printed = [
+            run("bash", "-c", command, cwd=self.folder, env=path)
+            for command in sorted(commands, key=lambda line: "--model" in line)
+        ]
+        self.assertRegex(printed[-1], r"^label,probability\n[abc],")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import unittest
 from tree import BLOCK, PAGES, ROOT
 
 HEADERS = ROOT / "include" / "hone"
+OUTPUTS = {"text", "console"}
 MIDDLE = {"factor", "refine", "cpu", "cuda"}
 MAY_INCLUDE = {
     "formats": set(),
@@ -47,9 +48,15 @@ class Structure(unittest.TestCase):
                     self.assertTrue(target.exists())
                     self.assertTrue(not anchor or anchor in anchors(target))
 
+    def test_the_readme_leads_to_every_page(self):
+        for page in PAGES[1:]:
+            self.assertIn(f"(docs/{page.name})", PAGES[0].read_text())
+
     def test_every_sample_is_in_a_language_that_is_checked(self):
         languages = {block[1] for page in PAGES for block in BLOCK.finditer(page.read_text())}
-        self.assertEqual(languages, {"cpp", "cuda", "c", "fortran", "cmake", "python", "sh"})
+        self.assertEqual(
+            languages, {"cpp", "cuda", "c", "fortran", "cmake", "python", "sh"} | OUTPUTS
+        )
 
 
 if __name__ == "__main__":
