@@ -120,8 +120,9 @@ void print_summary(const Mlp& model, const Result& result) {
 
 void print_json(const Mlp& model, const Result& result) {
   const hone::nn::Memory memory = model.memory();
-  Json json = {{"status", result.status},
-               {"test_loss", result.test.loss},
+  Json json = {{"status", result.status}};
+  add_score(json, "test_", model, result.test);
+  json.update({{"test_loss", result.test.loss},
                {"epoch_seconds", Json::array()},
                {"train_loss", Json::array()},
                {"samples_per_second", Json::array()},
@@ -134,8 +135,7 @@ void print_json(const Mlp& model, const Result& result) {
                {"widths", model.architecture().widths},
                {"parameter_bytes", memory.parameters},
                {"saved_activation_bytes", memory.saved_activations},
-               {"workspace_bytes", memory.workspace}};
-  add_score(json, "test_", model, result.test);
+               {"workspace_bytes", memory.workspace}});
   for (const Epoch& epoch : result.epochs) {
     json["epoch_seconds"].push_back(epoch.seconds);
     json["train_loss"].push_back(epoch.loss());
