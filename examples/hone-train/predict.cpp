@@ -3,6 +3,7 @@
 #include <csv.h>
 
 #include <chrono>
+#include <cmath>
 #include <hone/nn.hpp>
 #include <iomanip>
 #include <iostream>
@@ -30,10 +31,11 @@ bool could_be_formula(std::string_view text) {
 /// A class such as 100000 is stored as 1e+05.
 std::string in_full(const std::string& number) {
   double value = 0;
-  hone::detail::parse_plain(number, value);
-  return number.find("e+") != std::string::npos && number == hone::detail::exact_text(value)
-             ? hone::detail::concatenate(std::fixed, std::setprecision(0), value)
-             : number;
+  if (hone::detail::parse_plain(number, value) != std::errc{} || std::abs(value) < 1 ||
+      value != std::floor(value) || number != hone::detail::exact_text(value)) {
+    return number;
+  }
+  return hone::detail::concatenate(std::fixed, std::setprecision(0), value);
 }
 
 /// An apostrophe makes a spreadsheet take a cell as text.

@@ -57,11 +57,6 @@ class Model {
   Model(const std::string& path, int threads)
       : threads_(threads), mlp_(nn::Mlp::open(path, worker_.cpu())) {}
 
-  /// The other's INT8 form.
-  explicit Model(Model* other)
-      : threads_(other->threads_),
-        mlp_(other->run([&](nn::Mlp& mlp) { return mlp.to_int8(worker_.cpu()); })) {}
-
   /// Calls work(the network), without the GIL.
   template <class Work>
   auto run(const Work& work) {
@@ -84,6 +79,11 @@ class Model {
           targets, [&]<class Y>(Y) { return work(mlp, x, view_of<Y>(targets)); });
     });
   }
+
+  /// The other's INT8 form.
+  explicit Model(Model* other)
+      : threads_(other->threads_),
+        mlp_(other->run([&](nn::Mlp& mlp) { return mlp.to_int8(worker_.cpu()); })) {}
 
  private:
   explicit Model(const Design& design)

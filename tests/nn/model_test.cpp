@@ -63,7 +63,7 @@ TEST_CASE_FIXTURE(Folder, "a regression takes and gives targets in their own uni
   nn::Mlp opened = open_model(file);
   CHECK(opened.predict(number(16))(0) == 1012);
   CHECK(opened.evaluate(number(16), number(1020)).loss == 4);
-  CHECK_THROWS_AS(opened.classify(number(16)), std::invalid_argument);
+  CHECK_THROWS_AS(static_cast<void>(opened.classify(number(16))), std::invalid_argument);
 }
 
 TEST_CASE_FIXTURE(Folder, "a schema or a file that does not fit is refused") {
