@@ -25,7 +25,7 @@ from sklearn.preprocessing import StandardScaler
 IMAGES = "/usr/share/datasets/fashion-mnist"
 SPLITS = range(5)
 PAIRS = 7
-LARGE_BATCH_EPOCHS = 10
+LARGE_BATCH_EPOCHS = 30
 
 
 class Program:
@@ -94,10 +94,11 @@ def compare_small_files(hone: Program) -> None:
 
 
 def compare_large_batches(hone: Program) -> None:
+    large = ("--batch", 8192, "--schedule", "linear", "--clip", 1)
     for flags in (
         ("--batch", 256),
-        ("--batch", 8192, "--warmup", 8, "--optimizer", "lamb", "--lr", 0.05),
-        ("--batch", 8192, "--warmup", 8, "--lr", 0.005),
+        (*large, "--warmup", 24, "--optimizer", "lamb", "--lr", 0.035),
+        (*large, "--warmup", 48, "--lr", 0.012),
     ):
         result = hone.run("--precision", "int16", "--epochs", LARGE_BATCH_EPOCHS, *flags)
         print(*flags, f"for {LARGE_BATCH_EPOCHS} epochs: {result['test_accuracy']:.2%}")

@@ -24,7 +24,7 @@ echo "Timing. It takes half an hour on two cores, and 16 GB."
 "${race[@]}" --benchmark_out="$folder/table.json"
 
 if grep -qs avx512f /proc/cpuinfo; then
-  printf '\nWith AVX2 forced on both sides, where the target is 1.8:\n'
+  printf '\nWith AVX2 forced on both sides:\n'
   HONE_ISA=avx2 OPENBLAS_CORETYPE=Haswell "${race[@]}" --benchmark_filter='lu n=8192/(hone|dgesv)'
 fi
 printf '\nAgainst MKL:\n'

@@ -10,6 +10,6 @@ install_packages "${library_packages[@]}" "${example_packages[@]}" dataset-fashi
 targets=(hone-train)
 build build/examples -DHONE_BUILD_TESTS=OFF -DHONE_BUILD_CUDA=OFF -DHONE_BUILD_MPI=OFF
 
-echo "Training. The table takes five to fifteen minutes on two cores."
+echo "Training. It takes about twenty minutes on two cores."
 env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE "$python" bench/train.py build/examples/bin/hone-train
 "$python" bench/inference.py build/examples/bin/hone-train
