@@ -42,6 +42,15 @@ function(hone_configure_program target)
   endif()
 endfunction()
 
+# For tests that only call what is compiled elsewhere. They gain little from -O2, and neighbouring
+# files instantiate the same parts of Eigen.
+function(hone_compile_quickly target)
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+  if(NOT CMAKE_UNITY_BUILD)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)
+  endif()
+endfunction()
+
 # None of hone's own, so that changing those does not rebuild everything.
 file(CONFIGURE OUTPUT common_headers.cpp CONTENT "")
 add_library(common-headers OBJECT EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/common_headers.cpp)

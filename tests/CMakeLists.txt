@@ -2,15 +2,6 @@ hone_require_doctest()
 
 option(HONE_TEST_AT_FULL_SIZE "Also test what only the largest systems reach" OFF)
 
-# For tests that only call what is compiled elsewhere. They gain little from -O2, and neighbouring
-# files instantiate the same parts of Eigen.
-function(hone_compile_quickly target)
-  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
-  if(NOT CMAKE_UNITY_BUILD)
-    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)
-  endif()
-endfunction()
-
 add_library(test-main OBJECT main.cpp)
 hone_configure_program(test-main)
 hone_compile_quickly(test-main)

@@ -115,6 +115,14 @@ class Package(unittest.TestCase):
         with self.assertRaisesRegex(AssertionError, r"no\s+component\s+fortran"):
             run("cmake", ".", cwd=self.folder)
 
+    def test_each_kind_of_program_configures_alone(self):
+        """The quick start and the benchmarks leave the tests out."""
+        kinds = ("TESTS", "EXAMPLES", "BENCHMARKS")
+        for chosen in kinds:
+            options = [f"-DHONE_BUILD_{kind}={int(kind == chosen)}" for kind in kinds]
+            with self.subTest(kind=chosen):
+                run("cmake", "-S", ROOT, "-B", self.folder, "-DHONE_BUILD_CUDA=OFF", *options)
+
     def test_programs_and_paths(self):
         for program in ("hone-solve", "hone-train"):
             last_line = run(self.prefix / "bin" / program, "--help").strip().splitlines()[-1]
