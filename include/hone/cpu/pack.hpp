@@ -274,22 +274,6 @@ void pack_lines(const KernelTable& kernels, const Packing<Real>& packing,
   }
 }
 
-/// Fills whole panels from a row-major operand that needs no rounding, a few rows at a time. Going
-/// down one panel after another would take a single cache line from each page.
-template <class From, class Real>
-void copy_panels_abreast(const KernelTable& kernels, const ScaledView<From>& b, Range lines,
-                         Index width, const PackedOperand<Real>& packed) {
-  constexpr Index rows_at_once = 16;
-  for (Index k = 0; k < b.rows(); k += rows_at_once) {
-    const Index rows = std::min(rows_at_once, b.rows() - k);
-    for (Index first = lines.first; first < lines.end(); first += width) {
-      copy_block(kernels, b.block(k, first, rows, width),
-                 MatrixView<Real>(packed.words + first * packed.depth + k * width, rows, width,
-                                  Layout::row_major));
-    }
-  }
-}
-
 /// Packs some panels of a right operand.
 template <class From, class Real>
 void pack_panels(const KernelTable& kernels, const Packing<Real>& packing,
@@ -297,11 +281,14 @@ void pack_panels(const KernelTable& kernels, const Packing<Real>& packing,
                  RealOf<From>* spare) {
   const Index width = packing.tile.cols;
   Index first = lines.first;
-  if constexpr (!is_complex<From>) {
-    if (b.values.row_major() && !packing.format && !packing.quantize && !packing.tile.pair) {
-      first = std::min(lines.end(), b.cols() / width * width);
-      copy_panels_abreast(kernels, b, {lines.first, first - lines.first}, width, packed);
-    }
+  if (b.values.row_major() && !packing.format && !packing.quantize && !packing.tile.pair) {
+    constexpr Index parts = parts_in<From>;
+    first = std::min(lines.end(), b.cols() * parts / width * width);
+    const ScaledView<From> whole_panels =
+        b.block(0, lines.first / parts, b.rows(), (first - lines.first) / parts);
+    auto* panels = reinterpret_cast<typename ScalarParts<From>::template With<Real>*>(
+        packed.words + lines.first * packed.depth);
+    in_family(kernels, [&](auto tag) { copy_to_panels(tag, whole_panels, width / parts, panels); });
   }
   for (; first < lines.end(); first += width) {
     pack_lines(kernels, packing, b.transpose(), {first, width}, Layout::column_major, packed,

@@ -164,3 +164,26 @@ void copy_elements(Tag /*tag*/, const ScaledView<From>& from, MatrixView<To> to)
       Prefetched<ScaledView<From>>{rows, prefetch_distance(rows, by_rows != to.row_major())},
       by_rows ? to : to.transpose());
 }
+
+/// Cuts a row-major block into gapless row-major panels, whose width is a number of whole vectors.
+/// It reads along the rows: going down a panel would take a single cache line from each page.
+/// A complex row is followed by i times itself.
+template <class From, class To>
+void copy_to_panels(Tag /*tag*/, const ScaledView<From> from, Index width, To* panels) {
+  constexpr Index bytes_ahead = 4096;
+  const Index rows_ahead = bytes_ahead / ((from.cols() + 1) * Index{sizeof(From)}) + 1;
+  const Prefetched<ScaledView<From>> source{from, rows_ahead * from.values.leading_dimension()};
+  for (Index i = 0; i < from.rows(); ++i) {
+    const auto row = row_of(source, i);
+    for (Index first = 0; first < from.cols(); first += width) {
+      To* out = panels + (first * from.rows() + i * width) * parts_in<To>;
+      for (Index j = 0; j < width; j += copy_lanes<From, To>) {
+        const auto values = load_converted<To>(row, first + j, copy_lanes<From, To>);
+        store(out + j, values);
+        if constexpr (is_complex<To>) {
+          store(out + width + j, rotated<To>(values));
+        }
+      }
+    }
+  }
+}
