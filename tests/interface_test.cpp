@@ -108,6 +108,27 @@ TEST_CASE("a complex matrix takes a real b") {
   CHECK((report.ok() && x == Eigen::Vector2cd(-i, -2.0 * i)));
 }
 
+TEST_CASE("a regression takes a b of the other kind") {
+  // The mean is 3 + i, which leaves squares of 4, 10 and 18.
+  const std::complex<double> i(0, 1);
+  const Eigen::Vector3d ones = Eigen::Vector3d::Ones();
+  Eigen::Vector3cd b(1.0 + i, 2.0 + 4.0 * i, 6.0 - 2.0 * i);
+  const auto fit = hone::regress(ones, b);
+  CHECK((fit.report.ok() && fit.report.columns.size() == 1 && fit.degrees_of_freedom == 2));
+  CHECK(std::abs(fit.x(0) - (3.0 + i)) <= 20 * u64);
+  CHECK(std::abs(fit.residual_norm / std::sqrt(32.0) - 1) <= 20 * u64);
+  CHECK(std::abs(fit.covariance()(0, 0) * 3.0 / 16.0 - 1.0) <= 20 * u64);
+  CHECK(std::abs(fit.standard_errors()(0) / std::sqrt(16.0 / 3) - 1) <= 20 * u64);
+  CHECK(std::abs(hone::regress(i * ones, Eigen::Vector3d(1, 2, 6)).x(0) + 3.0 * i) <= 20 * u64);
+  CHECK_THROWS_WITH((void)hone::regress(ones, Eigen::MatrixXcd::Ones(3, 2)),
+                    doctest::Contains("is 3 x 2"));
+
+  b(2).imag(inf64);
+  const auto spoilt = hone::regress(ones, b, {.statistics = false});
+  CHECK(spoilt.report.non_finite_at == hone::Position{'B', 2, 0});
+  CHECK((std::isnan(spoilt.x(0).real()) && std::isnan(spoilt.residual_norm)));
+}
+
 TEST_CASE("weights may be any range, and statistics that were not asked for are refused") {
   const auto fit = hone::regress(Eigen::Vector3d::Ones(), Eigen::Vector3d(1, 2, 7),
                                  {.weights = std::vector{1, 1, 0}, .statistics = false});

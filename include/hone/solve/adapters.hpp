@@ -98,21 +98,22 @@ void through_views(const A& a, Operation operation, const B& b, X& x, const Solv
   }
 }
 
+inline double worse_figure(const double& a, const double& b) {
+  return is_unknown(b) || b > a ? b : a;
+}
+
 /// A complex column has the worse figures of its two parts.
 inline void join_parts(Report& report) {
-  const auto worse = [](const double& a, const double& b) {
-    return is_unknown(b) || b > a ? b : a;
-  };
   for (std::size_t j = 0; 2 * j < report.columns.size(); ++j) {
     const ColumnReport real = report.columns[2 * j];
     const ColumnReport imaginary = report.columns[2 * j + 1];
     report.columns[j] = {real.passed && imaginary.passed,
                          std::max(real.steps, imaginary.steps),
-                         worse(real.backward_error, imaginary.backward_error),
-                         worse(real.equilibrated_error, imaginary.equilibrated_error),
-                         worse(real.componentwise_error, imaginary.componentwise_error),
-                         worse(real.forward_error, imaginary.forward_error),
-                         worse(real.error_estimate, imaginary.error_estimate)};
+                         worse_figure(real.backward_error, imaginary.backward_error),
+                         worse_figure(real.equilibrated_error, imaginary.equilibrated_error),
+                         worse_figure(real.componentwise_error, imaginary.componentwise_error),
+                         worse_figure(real.forward_error, imaginary.forward_error),
+                         worse_figure(real.error_estimate, imaginary.error_estimate)};
   }
   report.columns.resize(report.columns.size() / 2);
   if (report.non_finite_at && report.non_finite_at->matrix != 'A') {
@@ -120,7 +121,20 @@ inline void join_parts(Report& report) {
   }
 }
 
-/// The same for a solve that fills in this report.
+/// The same for one column whose parts were solved for in two calls.
+inline Report joined(const Report& real, const Report& imaginary) {
+  Report report = imaginary.status > real.status ? imaginary : real;
+  for (double Report::*figure : {&Report::backward_error, &Report::componentwise_error,
+                                 &Report::forward_error, &Report::error_estimate}) {
+    report.*figure = worse_figure(real.*figure, imaginary.*figure);
+  }
+  report.steps = std::max(real.steps, imaginary.steps);
+  report.columns = {real.columns.front(), imaginary.columns.front()};
+  join_parts(report);
+  return report;
+}
+
+/// As `through_views`, for a solve that fills in this report.
 template <class T, class A, class B, class X, class Solve>
 void solve_through_views(const A& a, Operation operation, const B& b, X& x, Report& report,
                          const Solve& solve) {

@@ -2,12 +2,12 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <ranges>
 
 #include "hone/core/backend_access.hpp"
-#include "hone/solve/eigen.hpp"
-#include "hone/solve/engine.hpp"
+#include "hone/solve/adapters.hpp"
 
 #ifndef HONE_COMPILED
 #include "hone/solve/regression_solver.hpp"
@@ -79,6 +79,26 @@ class Regression {
     degrees_of_freedom = call.degrees_of_freedom;
   }
 
+  /// Only `regress` calls this, with the fits of both parts of b by one real A.
+  template <class Real>
+  Regression(const Regression<Real>& real, const Regression<Real>& imaginary)
+      : x(real.x.size()),
+        report(detail::joined(real.report, imaginary.report)),
+        residual_norm(std::hypot(real.residual_norm, imaginary.residual_norm)),
+        degrees_of_freedom(
+            detail::worse_figure(real.degrees_of_freedom, imaginary.degrees_of_freedom)) {
+    x.real() = real.x;
+    x.imag() = imaginary.x;
+    if (report.status > Status::not_converged) {
+      x.setConstant(Scalar(detail::not_a_number, detail::not_a_number));
+    }
+    if (real.covariance_) {
+      covariance_ = (real.covariance() + imaginary.covariance()).template cast<Scalar>();
+      standard_errors_ = real.standard_errors().binaryExpr(
+          imaginary.standard_errors(), [](Real a, Real b) { return std::hypot(a, b); });
+    }
+  }
+
   /// The coefficients.
   Eigen::VectorX<Scalar> x;
   /// Of the least-squares problem, with the weights and the ridge as part of its matrix.
@@ -98,6 +118,9 @@ class Regression {
   const auto& standard_errors() const { return known(standard_errors_); }
 
  private:
+  template <class>
+  friend class Regression;
+
   template <class Value>
   static const Value& known(const std::optional<Value>& statistic) {
     if (!statistic) {
@@ -111,26 +134,38 @@ class Regression {
 };
 
 /// Fits the single column b by the columns of A, with weights, a ridge and standard errors. Both
-/// are MatrixViews or Eigen objects of one scalar. It is `least_squares` on [√W A; √ridge · I],
+/// are MatrixViews or Eigen objects of one precision. It is `least_squares` on [√W A; √ridge · I],
 /// which is never formed, and has the same statuses. With fewer rows than columns and no ridge, the
-/// status is `rank_deficient`.
+/// status is `rank_deficient`. A real A is fitted to each part of a complex b in turn.
 ///
 /// Throws std::invalid_argument for a weight or a ridge that is negative or not finite, for shapes
 /// that do not fit, for an `operation` or an initial guess, and for `Accuracy::full` with weights
 /// or a ridge, whose roots are rounded.
 template <detail::AnyMatrix A, detail::AnyMatrix B, detail::Backend Backend = Cpu>
-[[nodiscard]] Regression<detail::ScalarOf<A>> regress(const A& a, const B& b,
-                                                      const RegressionModel& model = {},
-                                                      const Options& options = {},
-                                                      Backend&& backend = Backend{}) {
+[[nodiscard]] Regression<detail::SolutionScalar<detail::ScalarOf<A>, B>> regress(
+    const A& a, const B& b, const RegressionModel& model = {}, const Options& options = {},
+    Backend&& backend = Backend{}) {
   using T = detail::ScalarOf<A>;
   const detail::Operand<T> matrix(a);
-  const detail::Operand<T> rhs(b);
-  detail::RegressionCall<T> call{.a = matrix.view(), .b = rhs.view(), .ridge = model.ridge};
-  if (const auto& weights = model.weights.values()) {
-    call.weights = std::span(weights->data(), static_cast<std::size_t>(weights->size()));
+  const auto fit = [&](MatrixView<const T> rhs) {
+    detail::RegressionCall<T> call{.a = matrix.view(), .b = rhs, .ridge = model.ridge};
+    if (const auto& weights = model.weights.values()) {
+      call.weights = std::span(weights->data(), static_cast<std::size_t>(weights->size()));
+    }
+    return Regression<T>(call, model.statistics, options, backend);
+  };
+  if constexpr (std::is_same_v<detail::ScalarOf<B>, T>) {
+    return fit(detail::Operand<T>(b).view());
+  } else {
+    const Eigen::MatrixX<T> copy = detail::copied_as<T>(b);
+    if constexpr (detail::is_split<T, B>) {
+      // With any other width, the first fit throws.
+      return {fit(view(copy).col_range(0, b.cols())),
+              fit(view(copy).col_range(b.cols(), b.cols()))};
+    } else {
+      return fit(view(copy));
+    }
   }
-  return {call, model.statistics, options, backend};
 }
 
 }  // namespace hone

@@ -38,10 +38,11 @@ def regress(
     statistics: bool = True,
     **options: Unpack[Options],
 ) -> Regression:
-    """Minimises Σ wᵢ |bᵢ − aᵢx|² + ridge · ‖x‖² for a vector b, without copying a.
+    """Minimises Σ wᵢ |bᵢ − aᵢx|² + ridge · ‖x‖² for a vector b.
 
-    A zero weight drops its row. Without `statistics` there is no covariance, and x can come from
-    quicker factors. It raises and warns as `lstsq` does.
+    a is not copied, unless b needs a wider scalar. A zero weight drops its row. Without
+    `statistics` there is no covariance, and x can come from quicker factors. It raises and warns
+    as `lstsq` does.
     """
     a = matrix(a, "a")
     b = numbers(b)
