@@ -10,7 +10,6 @@ namespace {
 
 constexpr Eigen::Index order = 4096;
 constexpr double giga = 1e9;
-constexpr double wanted_share_of_peak = 0.8;
 
 template <class T>
 void run_gemm(benchmark::State& state, hone::Precision precision) {
@@ -31,14 +30,11 @@ void add_case(hone::Precision precision) {
 
   Eigen::MatrixX<T> empty;
   if (const auto loop = peak_loop(hone::gemm(precision, 1, empty, empty, 0, empty).name)) {
-    add_contender(
-        name + "/peak",
-        [=](benchmark::State& state) {
-          double operations = 0;
-          const double seconds = time_call(state, [&] { operations = loop(); });
-          state.counters["Gop/s"] = operations / seconds / giga;
-        },
-        precision <= hone::Precision::bf16 ? wanted_share_of_peak : 0);
+    add_contender(name + "/peak", [=](benchmark::State& state) {
+      double operations = 0;
+      const double seconds = time_call(state, [&] { operations = loop(); });
+      state.counters["Gop/s"] = operations / seconds / giga;
+    });
   }
 }
 

@@ -16,17 +16,9 @@ void register_gemm_benchmarks();
 void register_job_benchmarks();
 void register_solve_benchmarks();
 
-/// One timing for each repetition, so that repetitions of different contenders interleave. `target`
-/// is the speed that hone aims for, as a multiple of this contender's.
-inline void add_contender(const std::string& name, std::function<void(benchmark::State&)> run,
-                          double target = 0) {
-  const auto run_and_label = [run = std::move(run), target](benchmark::State& state) {
-    run(state);
-    if (target > 0) {
-      state.counters["target"] = target;
-    }
-  };
-  benchmark::RegisterBenchmark(name.c_str(), run_and_label)
+/// One timing for each repetition, so that repetitions of different contenders interleave.
+inline void add_contender(const std::string& name, std::function<void(benchmark::State&)> run) {
+  benchmark::RegisterBenchmark(name.c_str(), std::move(run))
       ->Iterations(1)
       ->UseManualTime()
       ->Unit(benchmark::kMillisecond);

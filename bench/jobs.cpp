@@ -17,7 +17,6 @@ template <class Data>
 struct Worker {
   std::string name;
   std::function<std::string(benchmark::State&, const Data&)> run;
-  double target = 0;
 };
 
 /// The data are made when they are first needed.
@@ -29,7 +28,7 @@ void add_job(const std::string& name, const std::function<Data()>& make,
     const auto run = [=](benchmark::State& state) {
       state.SetLabel(worker.run(state, *kept ? **kept : kept->emplace(make())));
     };
-    add_contender(name + "/" + worker.name, run, worker.target);
+    add_contender(name + "/" + worker.name, run);
   }
 }
 
@@ -214,28 +213,28 @@ void register_job_benchmarks() {
   add_job<Process>("job: Gaussian process", make_process,
                    {{"hone", ProcessByHone{true, {.precision = Precision::fp64}}},
                     {"automatic", ProcessByHone{true}},
-                    {"LAPACK", process_by_lapack<true>, 0.95}});
+                    {"LAPACK", process_by_lapack<true>}});
   // The likelihood is 2518, and has half of the determinant's error.
   const hone::Options to_a_millionth{.tolerance = 1e-12, .determinant_tolerance = 5e-3};
   add_job<Process>(
       "job: likelihood", make_process,
-      {{"hone", ProcessByHone{false, to_a_millionth}}, {"LAPACK", process_by_lapack<false>, 1.3}});
+      {{"hone", ProcessByHone{false, to_a_millionth}}, {"LAPACK", process_by_lapack<false>}});
   add_job<Dense>("job: standard errors 20000x500", [] { return gaussian_system(20000, 500); },
-                 {{"hone", errors_by_hone}, {"LAPACK", errors_by_lapack, 1}});
+                 {{"hone", errors_by_hone}, {"LAPACK", errors_by_lapack}});
   add_job<Dense>("job: the same, correlated", [] { return correlated_system(20000, 500); },
                  {{"hone", errors_by_hone}, {"LAPACK", errors_by_lapack}});
   add_job<Dense>("job: symmetric n=4096", [] { return uniform_system(4096); },
                  {{"hone", symmetric_by_hone}, {"dsysv", symmetric_by_lapack}});
   for (const int n : {500, 4000}) {
     add_job<Dense>(concatenate("job: plain solve n=", n), [=] { return uniform_system(n); },
-                   {{"hone", plain_solve_by_hone}, {"dgetrs", plain_solve_by_lapack, 0.9}});
+                   {{"hone", plain_solve_by_hone}, {"dgetrs", plain_solve_by_lapack}});
   }
-  for (const auto& [order, target] : {std::pair(8, 3.0), {16, 2}, {32, 1.3}, {64, 1}}) {
+  for (const int n : {8, 16, 32, 64}) {
     constexpr int count = 100'000;
-    const auto make = [n = order] {
+    const auto make = [=] {
       return Dense{uniform_matrix<double>(n, n * count, 1), uniform_matrix<double>(n, count, 2)};
     };
-    add_job<Dense>(concatenate("job: batch n=", order), make,
-                   {{"hone", batch_by_hone}, {"dgesv", batch_by_lapack, target}});
+    add_job<Dense>(concatenate("job: batch n=", n), make,
+                   {{"hone", batch_by_hone}, {"dgesv", batch_by_lapack}});
   }
 }

@@ -29,8 +29,8 @@ class RatioTable : public benchmark::BenchmarkReporter {
   }
 
   void Finalize() override {
-    std::printf("\n%-36s %-10s %10s %8s %13s %7s %15s\n", "case", "contender", "seconds", "Gop/s",
-                "hone's speed", "target", "backward error");
+    std::printf("\n%-36s %-10s %10s %8s %13s %15s\n", "case", "contender", "seconds", "Gop/s",
+                "hone's speed", "backward error");
     for (const auto& [position, run] : rows_) {
       print_row(run);
     }
@@ -79,7 +79,6 @@ class RatioTable : public benchmark::BenchmarkReporter {
                 seconds_of(run));
     print_counter(run, "Gop/s", 8, " %*.0f");
     print_ratio(run);
-    print_counter(run, "target", 7, " %*.2f");
     print_counter(run, "backward error", 15, " %*.1e");
     std::printf("  %s\n", run.report_label.c_str());
   }

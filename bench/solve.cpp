@@ -38,7 +38,6 @@ template <class T>
 struct Contender {
   std::string name;
   std::function<Result<T>(benchmark::State&, const System<T>&)> run;
-  double target = 0;
 };
 
 /// The system is made when it is first needed. The error is that of the last right-hand side.
@@ -54,7 +53,7 @@ void add_case(const std::string& name, const Make& make,
           backward_error<T>(system.a, system.b.rightCols(1), result.x.rightCols(1));
       state.SetLabel(result.remark);
     };
-    add_contender(name + "/" + contender.name, run, contender.target);
+    add_contender(name + "/" + contender.name, run);
   }
 }
 
@@ -72,69 +71,65 @@ void add_uniform_case(int n, std::vector<Contender<double>> peers) {
 }
 
 void add_uniform_cases() {
-  add_uniform_case(8, {{"dgesv", run_dgesv, 0.4}, {"dgesvx", run_dgesvx}});
-  add_uniform_case(32, {{"dgesv", run_dgesv, 0.7}, {"dgesvx", run_dgesvx}});
-  add_uniform_case(128, {{"dgesv", run_dgesv, 1}, {"dgesvx", run_dgesvx}});
+  add_uniform_case(8, {{"dgesv", run_dgesv}, {"dgesvx", run_dgesvx}});
+  add_uniform_case(32, {{"dgesv", run_dgesv}, {"dgesvx", run_dgesvx}});
+  add_uniform_case(128, {{"dgesv", run_dgesv}, {"dgesvx", run_dgesvx}});
   for (const int n : {512, 1024, 2048, 3001}) {
-    add_uniform_case(n, {{"dgesv", run_dgesv, 1}, {"dsgesv", run_dsgesv}});
+    add_uniform_case(n, {{"dgesv", run_dgesv}, {"dsgesv", run_dsgesv}});
   }
-  add_uniform_case(4096, {{"dgesv", run_dgesv, 1}, {"dsgesv", run_dsgesv}, {"Eigen", run_eigen}});
-  add_uniform_case(8192, {{"dgesv", run_dgesv, 2.6},
-                          {"dsgesv", run_dsgesv, 1.5},
+  add_uniform_case(4096, {{"dgesv", run_dgesv}, {"dsgesv", run_dsgesv}, {"Eigen", run_eigen}});
+  add_uniform_case(8192, {{"dgesv", run_dgesv},
+                          {"dsgesv", run_dsgesv},
                           {"warm", RunLu{.warm = true}},
-                          {"one thread", RunLu{.threads = 1}, 1.7},
+                          {"one thread", RunLu{.threads = 1}},
                           {"full", RunLu{{.accuracy = hone::Accuracy::full}}}});
-  add_uniform_case(16384, {{"dgesv", run_dgesv, 3.3}});
+  add_uniform_case(16384, {{"dgesv", run_dgesv}});
 }
 
 void add_other_lu_cases() {
   add_case("dominant n=8192", [] { return dominant_system(8192); },
-           {{"hone", RunLu{}}, {"dgesv", run_dgesv, 3.5}});
+           {{"hone", RunLu{}}, {"dgesv", run_dgesv}});
   add_case<Complex>("complex n=4096", [] { return complex_system(4096); },
-                    {{"hone", RunComplexLu{}}, {"zgesv", run_zgesv, 2.8}, {"zcgesv", run_zcgesv}});
+                    {{"hone", RunComplexLu{}}, {"zgesv", run_zgesv}, {"zcgesv", run_zcgesv}});
   add_case("geometric 1e6 n=4096", [] { return geometric_system(4096, 1e6); },
-           {{"hone", RunLu{}}, {"dgesv", run_dgesv, 1.3}});
+           {{"hone", RunLu{}}, {"dgesv", run_dgesv}});
   add_case("geometric 1e12 n=4096", [] { return geometric_system(4096, 1e12); },
-           {{"hone", RunLu{}}, {"dgesv", run_dgesv, 0.9}});
+           {{"hone", RunLu{}}, {"dgesv", run_dgesv}});
   add_case("thin-plate spline n=4096", [] { return spline_system(4096, 2); },
-           {{"hone", RunLu{}}, {"dgesv", run_dgesv, 1}});
+           {{"hone", RunLu{}}, {"dgesv", run_dgesv}});
   add_case("cubic spline n=4096", [] { return spline_system(4096, 3); },
-           {{"hone", RunLu{}}, {"dgesv", run_dgesv, 1}});
+           {{"hone", RunLu{}}, {"dgesv", run_dgesv}});
   add_case("fp64 n=8192", [] { return uniform_system(8192); },
-           {{"hone", RunLu{{.precision = hone::Precision::fp64}}}, {"dgesv", run_dgesv, 1}});
+           {{"hone", RunLu{{.precision = hone::Precision::fp64}}}, {"dgesv", run_dgesv}});
 }
 
 void add_kernel_cases() {
-  const auto add = [](const std::string& name, const Eigen::MatrixXd& points, double noise,
-                      double target) {
+  const auto add = [](const std::string& name, const Eigen::MatrixXd& points, double noise) {
     add_case(name + " n=" + std::to_string(points.cols()),
              [=] { return kernel_system(points, noise); },
-             {{"hone", RunCholesky{}},
-              {"warm", RunCholesky{.warm = true}},
-              {"dposv", run_dposv, target}});
+             {{"hone", RunCholesky{}}, {"warm", RunCholesky{.warm = true}}, {"dposv", run_dposv}});
   };
-  add("kernel", random_points(3, 8192), 1e-4, 2);
-  add("sorted kernel", sorted(random_points(3, 8192)), 1e-4, 2);
-  add("kernel", random_points(3, 4096), 1e-4, 1.5);
-  add("sorted kernel", sorted(random_points(3, 4096)), 1e-4, 1.5);
-  add("kernel 1e-6", random_points(3, 4096), 1e-6, 1);
+  add("kernel", random_points(3, 8192), 1e-4);
+  add("sorted kernel", sorted(random_points(3, 8192)), 1e-4);
+  add("kernel", random_points(3, 4096), 1e-4);
+  add("sorted kernel", sorted(random_points(3, 4096)), 1e-4);
+  add("kernel 1e-6", random_points(3, 4096), 1e-6);
 }
 
 void add_many_column_cases() {
   add_case("64 columns n=4096", [] { return uniform_system(4096, 64); },
-           {{"hone", RunLu{}}, {"dgesv", run_dgesv, 1.25}});
+           {{"hone", RunLu{}}, {"dgesv", run_dgesv}});
   for (const bool sampled : {false, true}) {
     const hone::Options options{.check =
                                     sampled ? hone::Check::sampled : hone::Check::every_column};
     const std::string kind = sampled ? "sampled " : "";
-    const auto target = [&](double of_every_column) { return sampled ? 0.95 : of_every_column; };
     add_case(kind + "360 columns n=4096", [] { return uniform_system(4096, 360); },
-             {{"hone", RunLu{options}}, {"dgesv", run_dgesv, target(0.76)}});
+             {{"hone", RunLu{options}}, {"dgesv", run_dgesv}});
     add_case<Complex>(kind + "360 complex columns n=2048", [] { return complex_system(2048, 360); },
-                      {{"hone", RunComplexLu{options}}, {"zgesv", run_zgesv, target(0.68)}});
+                      {{"hone", RunComplexLu{options}}, {"zgesv", run_zgesv}});
     add_case(kind + "1000 kernel columns n=4096",
              [] { return kernel_system(random_points(3, 4096), 1e-4, 1000); },
-             {{"hone", RunCholesky{options}}, {"dposv", run_dposv, target(0.56)}});
+             {{"hone", RunCholesky{options}}, {"dposv", run_dposv}});
   }
 }
 
@@ -159,12 +154,12 @@ void register_solve_benchmarks() {
   add_case("spd n=8192", [] { return definite_system(8192); },
            {{"hone", cholesky},
             {"warm", RunCholesky{.warm = true}},
-            {"dposv", run_dposv, 2.7},
-            {"dsposv", run_dsposv, 1.5}});
+            {"dposv", run_dposv},
+            {"dsposv", run_dsposv}});
   add_case("lsq 16384x4096", [] { return gaussian_system(16384, 4096); },
-           {{"hone", RunHone<hone::Method::qr>{}}, {"dgels", run_dgels, 4}});
+           {{"hone", RunHone<hone::Method::qr>{}}, {"dgels", run_dgels}});
   add_case("lsq 1000000x20", [] { return gaussian_system(1'000'000, 20); },
-           {{"hone", RunHone<hone::Method::qr>{}}, {"dgels", run_dgels, 1.5}});
+           {{"hone", RunHone<hone::Method::qr>{}}, {"dgels", run_dgels}});
   add_case("capacitance n=6144", capacitance_system,
            {{"hone", RunLu{}}, {"dgesv", run_dgesv}, {"dsgesv", run_dsgesv}});
   if (std::filesystem::is_directory(fashion_mnist_folder)) {
