@@ -197,6 +197,19 @@ double multiply_within(L& lane, [[maybe_unused]] double allowed, double alpha, c
   }
 }
 
+/// Calls functor_for(j)(i, 0) for every (i, j), where each column needs a functor of its own. A
+/// lane that has this operation takes all the columns at once.
+template <Lane L, class FunctorFor>
+void for_each_by_column(L& lane, Index rows, Index cols, const FunctorFor& functor_for) {
+  if constexpr (requires { lane.for_each_by_column(rows, cols, functor_for); }) {
+    lane.for_each_by_column(rows, cols, functor_for);
+  } else {
+    for (Index j = 0; j < cols; ++j) {
+      lane.for_each(rows, 1, functor_for(j));
+    }
+  }
+}
+
 /// A reduction over a single column.
 template <Lane L, class Reduction>
 typename Reduction::Value reduce_column(L& lane, Index rows, const Reduction& reduction) {

@@ -44,6 +44,15 @@ class CpuLane {
     return Buffer<T>(count);
   }
 
+  /// The system clears a huge page when it is first written. This has each thread take pages of its
+  /// own, in a new row-major matrix, where a copy of a few rows would make one wait for the other.
+  template <class T>
+  void touch_pages(MatrixView<T> a) {
+    const Index rows_per_page = Index{huge_page_bytes / sizeof(T)} / a.leading_dimension();
+    cpu_.team.run_pieces(a.rows(), std::max<Index>(rows_per_page, 1), a.rows() * a.cols(),
+                         [&](Range rows, Scratch&) { a(rows.first, 0) = T{0}; });
+  }
+
   template <class T>
   static void upload(std::type_identity_t<std::span<const T>> from, T* to) {
     std::copy(from.begin(), from.end(), to);
@@ -72,15 +81,12 @@ class CpuLane {
 
   template <class F>
   void for_each(Index rows, Index cols, const F& functor) {
-    const Index pieces = ceil_div(rows, piece_length);
-    cpu_.team.run(pieces * cols, rows * cols, [&](Index task, Scratch&) {
-      const F local = functor;
-      const Index j = pieces == 1 ? task : task / pieces;
-      const Range part = piece(task - j * pieces, piece_length, rows);
-      for (Index i = part.first; i < part.end(); ++i) {
-        local(i, j);
-      }
-    });
+    for_each_piece(rows, cols, [&](Range part, Index j) { call_down(functor, part, j); });
+  }
+
+  template <class FunctorFor>
+  void for_each_by_column(Index rows, Index cols, const FunctorFor& functor_for) {
+    for_each_piece(rows, cols, [&](Range part, Index j) { call_down(functor_for(j), part, 0); });
   }
 
   template <class F>
@@ -326,6 +332,24 @@ class CpuLane {
   }
 
  private:
+  /// Calls task(some rows, a column).
+  template <class Task>
+  void for_each_piece(Index rows, Index cols, const Task& task) {
+    const Index pieces = ceil_div(rows, piece_length);
+    cpu_.team.run(pieces * cols, rows * cols, [&](Index number, Scratch&) {
+      const Index j = pieces == 1 ? number : number / pieces;
+      task(piece(number - j * pieces, piece_length, rows), j);
+    });
+  }
+
+  /// The functor is a copy, so that no store can change it.
+  template <class F>
+  static void call_down(const F functor, Range rows, Index j) {
+    for (Index i = rows.first; i < rows.end(); ++i) {
+      functor(i, j);
+    }
+  }
+
   template <class F>
   void map_block(const F& functor, Range rows, Range cols) const {
     for (Index j = cols.first; j < cols.end(); ++j) {

@@ -24,7 +24,8 @@ template <class T, class W>
 void subtract_exactly(CpuContext& cpu, const ScaledView<T>& a, const W* x, MatrixView<W> sums) {
   // Its sums take long to gather, so the parts are square.
   constexpr Index side = 512;
-  Traversal how = streaming(a);
+  constexpr Index weight = 4;
+  Traversal how = streaming(a, weight);
   how.hermitian = {side, side};
   for_each_submatrix(cpu.team, a, how, [&](const Submatrix<T>& part, double*) {
     in_family(*cpu.kernels, [&](auto tag) {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "hone/core/matrix.hpp"
 #include "hone/cpu/copy.hpp"
 
 namespace hone::detail {
@@ -70,16 +71,17 @@ struct HermitianWalk {
     ScaledView<T> block = a.block(range.first, range.first, range.count, range.count);
     const Index n = range.count;
     const Index down = block.values.row_major() ? block.values.leading_dimension() : 1;
+    const Index stride = padded_length<T>(n);
     for (Index j = 0; j < n; ++j) {
       const T* column = &block.values(0, j);
-      workspace[j + j * n] = real_part(column[j * down]);
+      workspace[j + j * stride] = real_part(column[j * down]);
       for (Index i = j + 1; i < n; ++i) {
         const T element = column[i * down];
-        workspace[i + j * n] = element;
-        workspace[j + i * n] = conjugate(element);
+        workspace[i + j * stride] = element;
+        workspace[j + i * stride] = conjugate(element);
       }
     }
-    block.values = ConstView<T>(workspace, n, n);
+    block.values = ConstView<T>(workspace, n, n, stride);
     return block;
   }
 };
@@ -87,7 +89,7 @@ struct HermitianWalk {
 template <class T>
 Index written_elements(const ScaledView<T>& a) {
   const Index order = std::min(a.rows(), written_order);
-  return order * order;
+  return order * padded_length<T>(order);
 }
 
 /// How an operation wants its parts.
@@ -117,7 +119,7 @@ template <class T>
 void for_each_hermitian_submatrix(Team& team, const ScaledView<T>& a, const Traversal& how,
                                   TaskRef<const Submatrix<T>&, double*> visit) {
   // A round has half as many tasks as there are ranges.
-  const Index shortest_light_range = team.is_large() ? 128 : 256;
+  constexpr Index shortest_light_range = 128;
   const Index shortest_range = std::max(shortest_light_range / how.weight, written_order);
   const Index n = a.rows();
   const Index most_ranges = team.size() == 1 ? 1 : 2 * team.size();

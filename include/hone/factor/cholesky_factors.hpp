@@ -14,7 +14,11 @@ class CholeskyFactors {
  public:
   using W = WideOf<F>;
 
-  CholeskyFactors(L& lane, Index n, Index /*cols*/) : r_(lane, n, n, L::factor_layout) {}
+  CholeskyFactors(L& lane, Index n, Index /*cols*/) : r_(lane, n, n, L::factor_layout) {
+    if constexpr (requires { lane.touch_pages(r_.view()); }) {
+      lane.touch_pages(r_.view());
+    }
+  }
 
   template <class T>
   Factored factor(L& lane, const ScaledView<T>& a, const FactorProgress& progress,

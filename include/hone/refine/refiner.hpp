@@ -88,7 +88,6 @@ class Refiner {
     x_.resize(lane_, embedding.length, std::ssize(columns));
     z_.resize(lane_, embedding.length, std::ssize(columns));
     r_.resize(lane_, embedding.residual_rows, std::ssize(columns));
-    w_.resize(lane_, embedding.residual_rows, std::ssize(columns));
     active_.clear();
     failure_.reset();
     retired_error_ = 0;
@@ -118,14 +117,20 @@ class Refiner {
     monitor_.record(standing);
   }
 
+  /// The caller's columns are the last ones.
+  void round_as_returned() {
+    const auto& slot = system_.embedding().x;
+    const Index first = std::ranges::count_if(
+        active_, [](const Iterate<W>& iterate) { return !iterate.column->is_callers(); });
+    for_each_by_column(lane_, slot.count, count() - first, [&](Index k) {
+      const Index j = first + k;
+      return RoundAsReturned<T>{slot.in(x_.col(j)), slot, *active_[j].column->exponent};
+    });
+  }
+
   /// Only a fresh residual can pass a column, or change its best iterate.
   void check_residuals() {
-    const auto& slot = system_.embedding().x;
-    for (Index j = 0; j < count(); ++j) {
-      if (const std::optional<int> exponent = active_[j].column->exponent) {
-        lane_.for_each(slot.count, 1, RoundAsReturned<T>{slot.in(x_.col(j)), slot, *exponent});
-      }
-    }
+    round_as_returned();
     system_.check(std::span(active_), gather_b(), x_.first_cols(count()), r_.first_cols(count()));
     record_standing();
 
@@ -222,6 +227,7 @@ class Refiner {
 
   /// Grows a Krylov space for each column until its recurrence says that it would pass.
   void gmres_cycle() {
+    w_.resize(lane_, r_.view().rows(), count());
     spaces_.resize(std::max(spaces_.size(), active_.size()));
     open_.clear();
     for (Index j = 0; j < count(); ++j) {

@@ -34,13 +34,16 @@ class RightHandSides {
     for (Index j = 0; j < b.cols(); ++j) {
       const bool zero = std::isinf(per_column_[j]);
       const int exponent = zero ? 0 : -static_cast<int>(per_column_[j]);
-      rescale(b.col(j), embedding.b, 1, exponent, embedding.b.in(b_.col(j)));
       columns_.push_back({.b = b_.col(j),
                           .x = x_.col(j),
                           .goal = goal,
                           .exponent = exponent,
                           .errors = zero ? no_errors : Errors{}});
     }
+    for_each_by_column(lane_, b.rows(), b.cols(), [&](Index j) {
+      return rescaling(b.col(j), embedding.b, 1, *solutions()[j].exponent,
+                       embedding.b.in(b_.col(j)));
+    });
   }
 
   /// A guess for a zero column is passed over, since zero is exact.
@@ -48,7 +51,9 @@ class RightHandSides {
     for (Index j = 0; j < x.cols(); ++j) {
       const Column<W>& column = solutions()[j];
       if (!column.passed()) {
-        rescale(x.col(j), embedding_.x, -1, *column.exponent, embedding_.x.in(column.x));
+        lane_.for_each(
+            x.rows(), 1,
+            rescaling(x.col(j), embedding_.x, -1, *column.exponent, embedding_.x.in(column.x)));
       }
     }
   }
@@ -68,11 +73,11 @@ class RightHandSides {
   /// false. The right-hand sides are used up.
   bool store(MatrixView<T> x) {
     const MatrixView<T> staged(reinterpret_cast<T*>(b_.data()), x.rows(), x.cols());
-    for (Index j = 0; j < x.cols(); ++j) {
+    for_each_by_column(lane_, x.rows(), x.cols(), [&](Index j) {
       const Column<W>& column = solutions()[j];
-      rescale(ConstView<W>(embedding_.x.in(column.x)), embedding_.x, 1, -*column.exponent,
-              staged.col(j));
-    }
+      return rescaling(ConstView<W>(embedding_.x.in(column.x)), embedding_.x, 1, -*column.exponent,
+                       staged.col(j));
+    });
     if (find_non_finite(lane_, 'X', staged)) {
       return false;
     }
@@ -82,10 +87,9 @@ class RightHandSides {
 
  private:
   template <class From, class To>
-  void rescale(ConstView<From> from, const Slot<Real>& slot, int power, int exponent,
-               MatrixView<To> to) {
-    lane_.for_each(to.rows(), 1,
-                   Rescale<From, To, Real>{from, slot, power, exponent, embedding_.conjugated, to});
+  Rescale<From, To, Real> rescaling(ConstView<From> from, const Slot<Real>& slot, int power,
+                                    int exponent, MatrixView<To> to) const {
+    return {from, slot, power, exponent, embedding_.conjugated, to};
   }
 
   L& lane_;

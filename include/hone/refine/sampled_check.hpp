@@ -68,9 +68,10 @@ class SampledCheck {
       system_.first_iterates(b, columns.x().col_range(j, b.cols()));
     }
     const auto& slot = system_.embedding().x;
-    for (const Column<W>& column : columns.solutions()) {
-      lane_.for_each(slot.count, 1, RoundAsReturned<T>{slot.in(column.x), slot, *column.exponent});
-    }
+    for_each_by_column(lane_, slot.count, count, [&](Index j) {
+      const Column<W>& column = columns.solutions()[j];
+      return RoundAsReturned<T>{slot.in(column.x), slot, *column.exponent};
+    });
   }
 
   /// Each column's ∞-norm, as it is and in the caller's variables.
