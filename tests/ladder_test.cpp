@@ -1,10 +1,10 @@
 // Which rungs are tried, what the options do to that, and what the report says about it.
 
 #include <cmath>
-#include <hone/cpu/cpu.hpp>
 #include <numbers>
 #include <sstream>
 
+#include "library.hpp"
 #include "support.hpp"
 
 namespace {
@@ -49,6 +49,15 @@ TEST_CASE("automatic starts low only where that pays") {
   const MatrixXd a = uniform(1000, 1000, 1);
   CHECK(rungs(solve(a, uniform(1000, 1, 2)).report) == std::vector{Precision::fp32});
   CHECK(rungs(solve(a, uniform(1000, 500, 2)).report) == std::vector{Precision::fp64});
+}
+
+TEST_CASE("automatic starts Cholesky in FP64 below a larger order than LU") {
+  for (const Index n : {800, 1000}) {
+    const MatrixXd a = MatrixXd::Ones(n, n) + static_cast<double>(n) * MatrixXd::Identity(n, n);
+    const hone::Report report = hone::solve_spd(a, uniform(n, 1, 2)).report;
+    CHECK((report.ok() && report.attempts.size() == 1));
+    CHECK((report.precision == Precision::fp64) == (n == 800));
+  }
 }
 
 TEST_CASE("a large random system is solved from the fastest native format") {

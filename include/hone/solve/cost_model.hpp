@@ -38,6 +38,8 @@ struct Workload {
   Method narrow_method = method;
   /// The width of the block columns, to which a change of precision is tied.
   Index block = 1;
+  /// Below this order, a lower precision saves less than it risks.
+  double least_mixed_order = 0;
 };
 
 /// Predicted times for one problem with some number of right-hand sides.
@@ -56,6 +58,9 @@ class CostModel {
   /// The precision from which the whole solve should be quickest.
   Precision first_precision() const {
     Precision best = own_precision<T>;
+    if (work_.order * parts < work_.least_mixed_order) {
+      return best;
+    }
     for (const Precision candidate : {Precision::fp32, rates_.middle, rates_.fastest}) {
       if (suits({work_.method, candidate}, {}) && candidate != best &&
           total(candidate) < total(best)) {

@@ -89,7 +89,8 @@ class SquareSystem {
                     .single_steps = single_steps,
                     .working_steps = 1,
                     .solve_share = lane_.policy().rates().approximate_solve_share,
-                    .block = lane_.policy().template blocking<SingleOf<T>>(n_).outer};
+                    .block = lane_.policy().template blocking<SingleOf<T>>(n_).outer,
+                    .least_mixed_order = hermitian ? least_mixed_cholesky : 0};
   }
 
   Outlook look(Index run) requires FactorKinds<L>::can_grade {
@@ -259,6 +260,9 @@ class SquareSystem {
   static bool starts_coarse(const L& lane) {
     return is_finer(Precision::int16, lane.policy().rates().fastest);
   }
+
+  /// Where FP64 and FP32 take equally long on Zen 3, over the families of the accuracy suite.
+  static constexpr double least_mixed_cholesky = 896;
 
   /// As near as a residual can show that x is to the solution.
   static constexpr double least_row_limit = 12 * roundoff_of<T>;
