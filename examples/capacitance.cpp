@@ -56,9 +56,9 @@ int main() try {
             << std::endl;
   const Eigen::MatrixXd a = assemble(panels);
   const Result mixed = solve(panels, a, {});
-  const Result fp64 = solve(panels, a, {.precision = hone::Precision::fp64});
+  std::cout << mixed.report << '\n' << std::flush;
 
-  std::cout << mixed.report << '\n';
+  const Result fp64 = solve(panels, a, {.precision = hone::Precision::fp64});
   std::printf("%-10s %-9s %18s %15s %8s\n", "solve", "factors", "capacitance", "backward error",
               "seconds");
   mixed.print("default");
