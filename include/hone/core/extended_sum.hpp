@@ -45,6 +45,14 @@ struct ExtendedSum {
             sums(i, doubt_word)};
   }
 
+  HONE_HOST_DEVICE void store(MatrixView<double> sums, Index i) const {
+    sums(i, high_word) = high;
+    sums(i, middle_word) = middle;
+    sums(i, low_word) = low;
+    sums(i, size_word) = size;
+    sums(i, doubt_word) = doubt;
+  }
+
   HONE_HOST_DEVICE void add(const ExtendedSum& other) {
     add_to_low(two_sum(middle, two_sum(high, other.high)));
     add_to_low(two_sum(middle, other.middle));
@@ -66,11 +74,14 @@ struct ExtendedSum {
       total.low = two_sum(total.middle, total.low);
       total.middle = two_sum(total.high, total.middle);
     }
-    sums(i, high_word) = total.high;
-    sums(i, middle_word) = total.middle;
-    sums(i, low_word) = total.low;
-    sums(i, size_word) = total.size;
-    sums(i, doubt_word) = total.doubt;
+    total.store(sums, i);
+  }
+
+  /// The same, but the words may cancel each other until the next `add_to`.
+  HONE_HOST_DEVICE void add_loosely_to(MatrixView<double> sums, Index i) const {
+    ExtendedSum total = load(sums, i);
+    total.add(*this);
+    total.store(sums, i);
   }
 };
 

@@ -33,6 +33,10 @@ void subtract_exactly(CpuContext& cpu, const ScaledView<T>& a, const W* x, Matri
                         sums.row_range(part.rows.first, part.rows.count));
     });
   });
+  // Adding zero brings each value into its high word.
+  for (Index i = 0; i < as_real(sums).rows(); ++i) {
+    ExtendedSum{}.add_to(as_real(sums), i);
+  }
 }
 
 /// The share of a product that one part of the matrix makes.

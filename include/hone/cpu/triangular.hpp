@@ -35,6 +35,19 @@ void substitute_in_strip(const KernelTable& kernels, TriangularPart part,
   in_family(kernels, [&](auto tag) { substitute(tag, arguments, strip.cols()); });
 }
 
+/// Into or out of a strip. Storing parts of vectors is slower than a plain loop over a few columns.
+template <class X>
+void copy_columns(const KernelTable& kernels, MatrixView<X> from, MatrixView<X> to, Index lanes) {
+  if (to.cols() >= lanes) {
+    return copy_block(kernels, unscaled(from), to);
+  }
+  for (Index j = 0; j < to.cols(); ++j) {
+    for (Index i = 0; i < to.rows(); ++i) {
+      to(i, j) = from(i, j);
+    }
+  }
+}
+
 /// For a triangle that fits the cache. Threads take strips of B's columns.
 template <class T, class X>
 void solve_diagonal_block(CpuContext& cpu, TriangularPart part, const ScaledView<T>& t,
@@ -51,9 +64,9 @@ void solve_diagonal_block(CpuContext& cpu, TriangularPart part, const ScaledView
     if (cols.count < width) {
       std::fill_n(strip.data(), b.rows() * width, X{0});
     }
-    copy_block(*cpu.kernels, unscaled(columns), strip.col_range(0, cols.count));
+    copy_columns(*cpu.kernels, columns, strip.col_range(0, cols.count), lanes);
     substitute_in_strip(*cpu.kernels, part, t, strip);
-    copy_block(*cpu.kernels, unscaled(strip.col_range(0, cols.count)), columns);
+    copy_columns(*cpu.kernels, strip.col_range(0, cols.count), columns, lanes);
   });
 }
 

@@ -22,6 +22,7 @@ concept FullyRefinable = Refinable<S> && requires(S& system, MatrixView<W> colum
   // (x, sums): takes the system's matrix times x off the sums.
   system.subtract_exactly(column, column);
   // Once the condition number has been estimated.
+  { system.error_gain() } -> std::same_as<double>;
   { system.error_gains() } -> std::same_as<ErrorGains>;
 };
 
@@ -209,11 +210,35 @@ class FullRefiner {
   }
 
   void apply_corrections() {
+    auto correction = corrections_.begin();
     for (State& state : states_) {
-      if (state.open && !corrections_.empty()) {
+      if (!state.open || correction == corrections_.end()) {
+        continue;
+      }
+      const double error = error_after(*correction++);
+      if (error <= state.wanted) {
+        add_exactly(lane_, 1, state.d, state.x);
+        state.error = error;
+        state.open = false;
+      } else {
         add(state.d, state);
       }
     }
+  }
+
+  /// The likely error in x + d is that in d, which d's own residual shows without another pass over
+  /// A. Infinite where that will not do: for a bound, and for least squares.
+  double error_after(const Column<W>& correction) {
+    // `add` goes by the largest element of a residual, and the spread by a typical one.
+    constexpr double largest_over_typical = 4;
+    const auto& embedding = system_.embedding();
+    const bool square = embedding.residual_rows == embedding.length;
+    if (aim_ == Aim::full || !square || !(system_.error_gain() > 0)) {
+      return infinity;
+    }
+    const CallersNorm<W, RealOf<T>> norm{{}, correction.x, embedding.x, largest_exponent_};
+    return largest_over_typical * system_.error_gain() * correction.errors.spread *
+           reduce_column(lane_, embedding.length, norm);
   }
 
   /// The column takes x, rounded, if that has a bound and still passes.

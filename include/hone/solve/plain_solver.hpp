@@ -145,6 +145,13 @@ class PlainSolver final : public PlainEngine<Public> {
     const bool turned = adjoint_solve != (rows_ < cols_);
     const Slot<Real> b_slot = turned ? col_slot() : row_slot();
     const Slot<Real> x_slot = turned ? row_slot() : col_slot();
+    if constexpr (M == Method::cholesky && std::is_same_v<T, W>) {
+      if (action == Action::solve_lower && !conjugated) {
+        // X has no scales to take off, so it can be its own workspace.
+        lane_.for_each(n_, b.cols(), Rescale<T, W, Real>{b, b_slot, 1, 0, false, x});
+        return solve_upper(lane_, factors_->r(), true, x);
+      }
+    }
     work_.resize(lane_, std::max(rows_, cols_), b.cols());
     const int b_power = action == Action::multiply_lower ? 0 : 1;
     lane_.for_each(b.rows(), b.cols(),

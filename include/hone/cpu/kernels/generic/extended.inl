@@ -1,4 +1,4 @@
-// Subtracts a matrix times one vector from a vector of `ExtendedSum`s.
+// Subtracts a matrix times one vector from a vector of `ExtendedSum`s, which are left loose.
 
 /// An `ExtendedSum` in each lane, with the words in the order of `SumWord`.
 using WideSum = std::array<Wide, sum_words>;
@@ -88,7 +88,7 @@ void subtract_by_rows(const ScaledView<T> a, const W* x, MatrixView<W> sums) {
     for (int lane = 0; lane < parts; ++lane) {
       ExtendedSum{sum[high_word][lane], sum[middle_word][lane], sum[low_word][lane],
                   sum[size_word][lane], sum[doubt_word][lane]}
-          .add_to(as_real(sums), i * parts + lane);
+          .add_loosely_to(as_real(sums), i * parts + lane);
     }
   }
 }
@@ -114,10 +114,6 @@ void subtract_by_columns(const ScaledView<T> columns, const W* x, MatrixView<W> 
         store(words + word * sums.leading_dimension(), sum[word], sums.rows() - i);
       }
     }
-  }
-  // Adding zero brings each value into its high word.
-  for (Index i = 0; i < as_real(sums).rows(); ++i) {
-    ExtendedSum{}.add_to(as_real(sums), i);
   }
 }
 

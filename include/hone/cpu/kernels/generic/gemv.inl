@@ -17,14 +17,14 @@ HONE_INLINE Index compressed_count(const Gemv<T>& g) {
   return Kind == GemvKind::fp21 ? g.line_length / per_group * per_group : 0;
 }
 
-/// From element `position` of a row or column of the matrix on.
+/// From element `position` of a row or column of the matrix on. It asks for what lies `ahead`.
 template <GemvKind Kind, class T>
-HONE_INLINE Wide load_wide(const Gemv<T>& g, const T* line, Index position, Index count) {
+HONE_INLINE Wide load_wide(const Gemv<T>& g, const T* line, Index position, Index count, Index ahead) {
   if constexpr (Kind == GemvKind::fp21) {
     const std::size_t vector = static_cast<std::size_t>(g.line_offset + position) / wide_count<T>;
     return widen_fp21(load_fp21_group(line - g.line_offset, vector / 3), vector % 3);
   }
-  prefetch_ahead(line + position);
+  __builtin_prefetch(line + position + ahead);
   const Wide values =
       convert<WideOf<T>, T, wide_count<T>>(load<T, wide_count<T>>(line + position, count));
   return Kind == GemvKind::squares ? values * values : values;
@@ -70,7 +70,7 @@ inline constexpr int dot_chain = Kind == GemvKind::fp21 ? 3 : chain_length;
 using DotChains = std::array<std::array<Wide, chain_length>, dot_rows>;
 
 template <GemvKind Kind, class T>
-HONE_INLINE void load_dot_chains(const Gemv<T>& g, Index i, Index j, Index count, DotChains& a) {
+HONE_INLINE void load_dot_chains(const Gemv<T>& g, Index i, Index j, Index count, Index ahead, DotChains& a) {
   HONE_UNROLL
   for (int r = 0; r < dot_rows; ++r) {
     const Index row = std::min(i + r, g.a.rows() - 1);
@@ -82,7 +82,7 @@ HONE_INLINE void load_dot_chains(const Gemv<T>& g, Index i, Index j, Index count
         a[r][k] =
             widen_fp21(load_fp21_group(line, static_cast<std::size_t>(j) / (3 * wide_count<T>)), k);
       } else {
-        a[r][k] = load_wide<Kind>(g, line, j + offset, count - offset);
+        a[r][k] = load_wide<Kind>(g, line, j + offset, count - offset, ahead);
       }
     }
   }
@@ -90,9 +90,9 @@ HONE_INLINE void load_dot_chains(const Gemv<T>& g, Index i, Index j, Index count
 
 /// Adds the products of up to one chain of vectors of each row, from column j on.
 template <GemvKind Kind, class T>
-HONE_INLINE void add_dot_chains(const Gemv<T>& g, Index i, Index j, Index count, DotSums<T>& sums) {
+HONE_INLINE void add_dot_chains(const Gemv<T>& g, Index i, Index j, Index count, Index ahead, DotSums<T>& sums) {
   DotChains a;
-  load_dot_chains<Kind>(g, i, j, count, a);
+  load_dot_chains<Kind>(g, i, j, count, ahead, a);
   for (Index c = 0; c < g.x.cols() * parts_in<T>; ++c) {
     const WideOf<T>* column = g.x.data() + c / parts_in<T> * g.x.leading_dimension() + j;
     std::array<Wide, chain_length> x;
@@ -140,6 +140,7 @@ inline constexpr GemvKind rest_kind = Kind == GemvKind::fp21 ? GemvKind::plain :
 template <GemvKind Kind, class T>
 void gemv_by_rows(const Gemv<T> g) {
   constexpr Index stride = Index{dot_chain<Kind>} * wide_count<T>;
+  const ReadAhead<T> ahead(g.a.values, dot_rows);
   DotSums<T> sums;
   for (Index i = 0; i < g.a.rows(); i += dot_rows) {
     for (Index c = 0; c < g.x.cols() * parts_in<T>; ++c) {
@@ -149,10 +150,10 @@ void gemv_by_rows(const Gemv<T> g) {
     const Index whole =
         Kind == GemvKind::fp21 ? compressed_count<Kind>(g) : g.a.cols() / stride * stride;
     for (; j < whole; j += stride) {
-      add_dot_chains<Kind>(g, i, j, stride, sums);
+      add_dot_chains<Kind>(g, i, j, stride, ahead.from(j), sums);
     }
     if (j < g.a.cols()) {
-      add_dot_chains<rest_kind<Kind>>(g, i, j, g.a.cols() - j, sums);
+      add_dot_chains<rest_kind<Kind>>(g, i, j, g.a.cols() - j, ahead.from(j), sums);
     }
     for (Index c = 0; c < g.x.cols() * parts_in<T>; ++c) {
       for (Index r = 0; r < std::min<Index>(dot_rows, g.a.rows() - i); ++r) {
@@ -196,12 +197,12 @@ HONE_INLINE Wide combine_group(const Wide* a, const double* x) {
 
 /// Adds the group's share to up to one vector of rows, from row i on.
 template <GemvKind Kind, class T>
-HONE_INLINE void add_group(const Gemv<T>& g, const ColumnGroup<T>& group, Index i, Index count) {
+HONE_INLINE void add_group(const Gemv<T>& g, const ColumnGroup<T>& group, Index i, Index count, Index ahead) {
   using W = WideOf<T>;
   std::array<Wide, group_cols> a;
   HONE_UNROLL
   for (int k = 0; k < group_cols; ++k) {
-    a[k] = load_wide<Kind>(g, group.columns[k], i, count);
+    a[k] = load_wide<Kind>(g, group.columns[k], i, count, ahead);
   }
   for (Index c = 0; c < g.x.cols(); ++c) {
     Wide term = combine_group(a.data(), group.real[c].data());
@@ -228,15 +229,16 @@ void gemv_by_columns(const Gemv<T> g) {
   const Index whole = Kind == GemvKind::fp21
                           ? std::min(compressed_count<Kind>(g) - g.line_offset, g.a.rows())
                           : g.a.rows();
+  const ReadAhead<T> ahead(g.a.values, group_cols);
   ColumnGroup<T> group;
   for (Index j = 0; j < g.a.cols(); j += group_cols) {
     load_group(g, j, group);
     Index i = 0;
     for (; i + wide_count<T> <= whole; i += wide_count<T>) {
-      add_group<Kind>(g, group, i, wide_count<T>);
+      add_group<Kind>(g, group, i, wide_count<T>, ahead.from(i));
     }
     for (; i < g.a.rows(); i += wide_count<T>) {
-      add_group<rest_kind<Kind>>(g, group, i, g.a.rows() - i);
+      add_group<rest_kind<Kind>>(g, group, i, g.a.rows() - i, ahead.from(i));
     }
   }
 }

@@ -112,9 +112,31 @@ HONE_INLINE Real largest_lane(VectorN<Real, Lanes> values) {
   }
 }
 
-/// Asks for what a sequential read will reach shortly. This far ahead gave a quarter more bandwidth
-/// than the hardware's own prefetching on Zen 5.
+/// Asking this far ahead of a sequential read gave a quarter more bandwidth than the hardware's own
+/// prefetching on Zen 5.
+inline constexpr Index prefetched_bytes = 1024;
+
 HONE_INLINE void prefetch_ahead(const void* position) {
-  constexpr int distance = 1024;
-  __builtin_prefetch(static_cast<const char*>(position) + distance);
+  __builtin_prefetch(static_cast<const char*>(position) + prefetched_bytes);
 }
+
+/// Prefetching for a block whose stored rows or columns are read a few `abreast`. Near their end it
+/// turns to the start of the next few, since what lies beyond the block is not wanted.
+template <class T>
+class ReadAhead {
+ public:
+  HONE_INLINE ReadAhead(ConstView<T> block, Index abreast) {
+    const Index length = block.row_major() ? block.cols() : block.rows();
+    along_ = std::min(prefetched_bytes / Index{sizeof(T)}, length);
+    turn_ = length - along_;
+    across_ = abreast * block.leading_dimension() - turn_;
+  }
+
+  /// From an element this far into its row or column, to the one that is worth asking for.
+  HONE_INLINE Index from(Index position) const { return position < turn_ ? along_ : across_; }
+
+ private:
+  Index along_;
+  Index turn_;
+  Index across_;
+};
