@@ -128,6 +128,17 @@ void multiply_block(const PackedProduct<Real>& product, Range rows, Range cols, 
   }
 }
 
+/// Each thread gets several tasks even of a small product, since those of a triangle are unequal,
+/// and one thread comes late from the next panel.
+inline Index rows_per_task(const Team& team, Index rows, Index tile_rows, Index col_blocks) {
+  constexpr Index tasks_per_thread = 8;
+  constexpr Index least_rows = 24;
+  // A large team would wait too long for the last of longer tasks.
+  const Index most_rows = team.is_large() ? 192 : 384;
+  const Index wanted = rows * col_blocks / (tasks_per_thread * team.size());
+  return team.share(rows, tile_rows, std::clamp(wanted, least_rows, most_rows), col_blocks);
+}
+
 /// C ← alpha · (the product's columns from `first_col` on) + beta · C. Fastest if C is row-major.
 template <class Real, class T>
 void multiply_packed(CpuContext& cpu, const PackedProduct<Real>& product, Index first_col, T alpha,
@@ -135,8 +146,6 @@ void multiply_packed(CpuContext& cpu, const PackedProduct<Real>& product, Index 
   if (c.empty()) {
     return;
   }
-  // A large team would wait too long for the last of longer tasks.
-  const Index most_task_rows = cpu.team.is_large() ? 192 : 384;
   // On Zen 3, shorter rows of C cost more than a block that outgrows its share of the cache.
   constexpr Index least_block_cols = 256;
 
@@ -144,7 +153,7 @@ void multiply_packed(CpuContext& cpu, const PackedProduct<Real>& product, Index 
   const Index col_blocks =
       ceil_div(c.cols(), std::max(cached_cols(kernel, product.left.depth), least_block_cols));
   const Index task_cols = round_up(ceil_div(c.cols(), col_blocks), kernel.cols);
-  const Index task_rows = cpu.team.share(c.rows(), kernel.rows, most_task_rows, col_blocks);
+  const Index task_rows = rows_per_task(cpu.team, c.rows(), kernel.rows, col_blocks);
   const Index row_blocks = ceil_div(c.rows(), task_rows);
   const Index elements =
       c.rows() * c.cols() * ceil_div(product.left.depth, flops_per_element_moved);

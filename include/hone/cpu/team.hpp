@@ -113,8 +113,8 @@ class Team {
   }
 
  private:
-  /// About ten microseconds of work.
-  static constexpr Index min_parallel_elements = 32768;
+  /// A few microseconds of work.
+  static constexpr Index min_parallel_elements = 20000;
 
   void run_in_parallel([[maybe_unused]] Index count,
                        [[maybe_unused]] TaskRef<Index, Scratch&> task) {
