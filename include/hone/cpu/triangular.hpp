@@ -16,7 +16,7 @@ inline constexpr Index narrow_block = 64;
 /// A large team takes several at a time, so that it has fewer and longer tasks between them.
 inline constexpr Index shared_block = 4 * narrow_block;
 
-/// Substitution on a gapless row-major strip. An upper triangle is a lower one read backwards.
+/// Substitution on a row-major strip. An upper triangle is a lower one read backwards.
 template <class T, class X>
 void substitute_in_strip(const KernelTable& kernels, TriangularPart part,
                          const ScaledView<T>& triangle, MatrixView<X> strip) {
@@ -31,7 +31,7 @@ void substitute_in_strip(const KernelTable& kernels, TriangularPart part,
       .unit_diagonal = part.unit_diagonal,
       .conjugated = triangle.conjugated,
       .x = &strip(start, 0),
-      .x_step = direction * strip.cols()};
+      .x_step = direction * strip.leading_dimension()};
   in_family(kernels, [&](auto tag) { substitute(tag, arguments, strip.cols()); });
 }
 
@@ -48,6 +48,12 @@ void copy_columns(const KernelTable& kernels, MatrixView<X> from, MatrixView<X> 
   }
 }
 
+/// If so, a strip of it is spread over the cache, and needs no copy.
+template <class X>
+bool has_padded_rows(MatrixView<X> b) {
+  return b.row_major() && b.leading_dimension() == padded_length<X>(b.leading_dimension());
+}
+
 /// For a triangle that fits the cache. Threads take strips of B's columns.
 template <class T, class X>
 void solve_diagonal_block(CpuContext& cpu, TriangularPart part, const ScaledView<T>& t,
@@ -59,8 +65,11 @@ void solve_diagonal_block(CpuContext& cpu, TriangularPart part, const ScaledView
   const Index elements = b.rows() * b.cols() * ceil_div(b.rows(), 32);
   cpu.team.run_pieces(b.cols(), widest, elements, [&](Range cols, Scratch& scratch) {
     const Index width = cols.count <= lanes ? lanes : widest;
-    const MatrixView<X> strip(scratch.get<X>(b.rows() * width), b.rows(), width, Layout::row_major);
     const MatrixView<X> columns = b.col_range(cols.first, cols.count);
+    if (cols.count == width && has_padded_rows(b)) {
+      return substitute_in_strip(*cpu.kernels, part, t, columns);
+    }
+    const MatrixView<X> strip(scratch.get<X>(b.rows() * width), b.rows(), width, Layout::row_major);
     if (cols.count < width) {
       std::fill_n(strip.data(), b.rows() * width, X{0});
     }
