@@ -3,6 +3,7 @@
 
 #include "hone/core/batch_view.hpp"
 #include "hone/core/elementwise.hpp"
+#include "hone/core/report.hpp"
 
 namespace hone::detail {
 
@@ -16,12 +17,6 @@ struct SmallErrors {
   double caller;
   double equilibrated;
   double estimate;
-};
-
-struct SmallOutcome {
-  /// If not, X is as it was.
-  bool solved;
-  double condition;
 };
 
 /// A system is solved if it is within all three.
@@ -42,9 +37,10 @@ struct SmallJob {
   /// Two columns of `most_small_order` rows.
   ConstView<double> probes;
   SmallLimits limits;
-  /// One for each system.
-  SmallOutcome* outcomes;
-  /// Null, or one for each column of the first system.
+  /// One for each system, which becomes `ok` if it is solved. If not, that and X are as they were.
+  Status* statuses;
+  /// Null, or for the first system: its condition number, and one record for each column.
+  double* condition = nullptr;
   SmallErrors* errors = nullptr;
 };
 

@@ -67,17 +67,16 @@ std::vector<Status> checked_batch(CpuLane& lane, BatchView<const T> a, BatchView
                                   BatchView<T> x, const Options& options) {
   require_valid(lane, options);
   require_batch(a, b, x, options);
-  std::vector<SmallOutcome> outcomes(static_cast<std::size_t>(a.count()));
+  std::vector<Status> statuses(static_cast<std::size_t>(a.count()), Status::not_converged);
   if (suits_small_kernel(lane, a.rows(), b.cols(), options)) {
-    lane.solve_small(small_job<M>(a, b, x, options, outcomes.data()));
+    lane.solve_small(small_job<M>(a, b, x, options, statuses.data()));
   }
   std::vector<Index> left;
   for (Index k = 0; k < a.count(); ++k) {
-    if (!outcomes[k].solved) {
+    if (statuses[k] != Status::ok) {
       left.push_back(k);
     }
   }
-  std::vector<Status> statuses(outcomes.size(), Status::ok);
   const auto solve_one = [&](CpuLane& own, Index number) {
     const Index k = left[number];
     Report report;

@@ -41,7 +41,7 @@ inline ConstView<double> small_probes() {
 
 template <Method M, class T>
 SmallJob<T> small_job(BatchView<const T> a, BatchView<const T> b, BatchView<T> x,
-                      const Options& options, SmallOutcome* outcomes) {
+                      const Options& options, Status* statuses) {
   // Up to this, a correction is right to a few digits, and so can be believed about the error.
   constexpr double largest_condition = 1e10;
   constexpr bool definite = M == Method::cholesky;
@@ -56,7 +56,7 @@ SmallJob<T> small_job(BatchView<const T> a, BatchView<const T> b, BatchView<T> x
           .probes = small_probes(),
           .limits = {solution_goal<T>(a.rows(), options.tolerance).both_errors, negligible_error<T>,
                      std::min(largest_condition, doubtful_condition<T>)},
-          .outcomes = outcomes};
+          .statuses = statuses};
 }
 
 template <class T>
@@ -96,16 +96,18 @@ bool solve_if_small(L& lane, ConstView<T> a, ConstView<T> b, MatrixView<T> x,
       !suits_small_kernel(lane, a.rows(), b.cols(), options)) {
     return false;
   }
-  SmallOutcome outcome{};
+  Status status = Status::not_converged;
+  double condition = 0;
   std::array<SmallErrors, most_small_columns> errors;
-  SmallJob<T> job = small_job<M, T>({a, 1, 0}, {b, 1, 0}, {x, 1, 0}, options, &outcome);
+  SmallJob<T> job = small_job<M, T>({a, 1, 0}, {b, 1, 0}, {x, 1, 0}, options, &status);
+  job.condition = &condition;
   job.errors = errors.data();
   lane.solve_small(job);
-  if (outcome.solved) {
+  if (status == Status::ok) {
     reset(report, M, b.cols());
-    describe_small_system<T>(report, a.rows(), outcome.condition, errors.data());
+    describe_small_system<T>(report, a.rows(), condition, errors.data());
   }
-  return outcome.solved;
+  return status == Status::ok;
 }
 
 }  // namespace hone::detail

@@ -19,7 +19,8 @@ HONE_INLINE Index compressed_count(const Gemv<T>& g) {
 
 /// From element `position` of a row or column of the matrix on. It asks for what lies `ahead`.
 template <GemvKind Kind, class T>
-HONE_INLINE Wide load_wide(const Gemv<T>& g, const T* line, Index position, Index count, Index ahead) {
+HONE_INLINE Wide load_wide(const Gemv<T>& g, const T* line, Index position, Index count,
+                           Index ahead) {
   if constexpr (Kind == GemvKind::fp21) {
     const std::size_t vector = static_cast<std::size_t>(g.line_offset + position) / wide_count<T>;
     return widen_fp21(load_fp21_group(line - g.line_offset, vector / 3), vector % 3);
@@ -70,7 +71,8 @@ inline constexpr int dot_chain = Kind == GemvKind::fp21 ? 3 : chain_length;
 using DotChains = std::array<std::array<Wide, chain_length>, dot_rows>;
 
 template <GemvKind Kind, class T>
-HONE_INLINE void load_dot_chains(const Gemv<T>& g, Index i, Index j, Index count, Index ahead, DotChains& a) {
+HONE_INLINE void load_dot_chains(const Gemv<T>& g, Index i, Index j, Index count, Index ahead,
+                                 DotChains& a) {
   HONE_UNROLL
   for (int r = 0; r < dot_rows; ++r) {
     const Index row = std::min(i + r, g.a.rows() - 1);
@@ -90,7 +92,8 @@ HONE_INLINE void load_dot_chains(const Gemv<T>& g, Index i, Index j, Index count
 
 /// Adds the products of up to one chain of vectors of each row, from column j on.
 template <GemvKind Kind, class T>
-HONE_INLINE void add_dot_chains(const Gemv<T>& g, Index i, Index j, Index count, Index ahead, DotSums<T>& sums) {
+HONE_INLINE void add_dot_chains(const Gemv<T>& g, Index i, Index j, Index count, Index ahead,
+                                DotSums<T>& sums) {
   DotChains a;
   load_dot_chains<Kind>(g, i, j, count, ahead, a);
   for (Index c = 0; c < g.x.cols() * parts_in<T>; ++c) {
@@ -197,7 +200,8 @@ HONE_INLINE Wide combine_group(const Wide* a, const double* x) {
 
 /// Adds the group's share to up to one vector of rows, from row i on.
 template <GemvKind Kind, class T>
-HONE_INLINE void add_group(const Gemv<T>& g, const ColumnGroup<T>& group, Index i, Index count, Index ahead) {
+HONE_INLINE void add_group(const Gemv<T>& g, const ColumnGroup<T>& group, Index i, Index count,
+                           Index ahead) {
   using W = WideOf<T>;
   std::array<Wide, group_cols> a;
   HONE_UNROLL

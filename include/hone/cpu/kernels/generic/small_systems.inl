@@ -36,10 +36,12 @@ class SmallSystems {
       solve_column(vector(vector_count + j), !std::is_same_v<T, WideOf<T>>, job.limits,
                    job.errors == nullptr ? nullptr : job.errors + j);
     }
+    if (job.condition != nullptr) {
+      *job.condition = member(condition, 0);
+    }
     for (Index system = 0; system < count; ++system) {
-      const bool solved = member(excess_, system) <= 1;
-      job.outcomes[first + system] = {solved, member(condition, system)};
-      if (solved) {
+      if (member(excess_, system) <= 1) {
+        job.statuses[first + system] = Status::ok;
         store_solution(job.x[first + system], system);
       }
     }
