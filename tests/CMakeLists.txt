@@ -38,7 +38,14 @@ endif()
 add_library(test-support STATIC support.cpp scalars/reference.cpp scalars/hard_inputs.cpp)
 hone_configure_program(test-support)
 target_link_libraries(test-support PUBLIC doctest::doctest hone-cpu)
-add_library(shared-tests OBJECT
+set(HONE_TESTS_LEFT_OUT "" CACHE STRING "Files not to compile, as in view|ladder, for a preset that runs only some suites")
+function(hone_add_test_files target)
+  list(FILTER ARGN EXCLUDE REGEX "(^|/)(${HONE_TESTS_LEFT_OUT})_test.cpp$")
+  target_sources(${target} PRIVATE ${ARGN})
+endfunction()
+
+add_library(shared-tests OBJECT)
+hone_add_test_files(shared-tests
   scalars/methods_test.cpp scalars/cholesky_test.cpp scalars/grading_test.cpp scalars/many_columns_test.cpp
   scalars/least_squares_test.cpp scalars/reuse_test.cpp scalars/full_test.cpp scalars/hard_inputs_test.cpp
   scalars/factors_test.cpp scalars/regression_test.cpp
@@ -67,7 +74,8 @@ add_library(test-library OBJECT library.cpp)
 hone_configure_program(test-library)
 target_link_libraries(test-library PUBLIC test-support hone-cpu-real)
 
-add_executable(hone-tests
+add_executable(hone-tests)
+hone_add_test_files(hone-tests
   view_test.cpp precision_test.cpp status_test.cpp ladder_test.cpp next_rung_test.cpp refine_test.cpp
   interface_test.cpp memory_test.cpp lane_test.cpp large_inputs_test.cpp batch_test.cpp)
 target_link_libraries(hone-tests PRIVATE test-library)

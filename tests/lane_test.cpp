@@ -71,6 +71,11 @@ void check_triangular(CpuLane& lane, TriangularPart part, Index n, Index cols) {
       INFO(n, " x ", cols, " lower ", part.lower);
       CHECK((values_of(solved) == x));
     });
+    // Padded rows are solved for where they lie.
+    const hone::detail::Matrix<Real, CpuLane> padded(lane, n, cols, hone::Layout::row_major);
+    lane.copy(unscaled(view(b)), padded.view());
+    lane.solve_triangular(part, unscaled(t), padded.view());
+    CHECK((values_of(padded.view()) == x));
   });
 }
 

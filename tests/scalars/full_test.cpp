@@ -109,6 +109,21 @@ TEST_CASE("so does an ill-conditioned system, in every variant, layout and opera
   }
 }
 
+TEST_CASE("polishing leaves a negligible error, whether it takes one correction or several") {
+  const ScalarKind kind = scalar_kinds()[0];
+  for (const Shape shape : {Shape::lu, Shape::cholesky}) {
+    for (const double multiple : {0x1p14, 0x1p22, 0x1p30, 0x1p38}) {
+      const Thirds system = thirds(kind, shape, 37, multiple);
+      const Outcome outcome = kind.solve(system.method, system.a, system.b, {}, {});
+      INFO(outcome.report);
+      CHECK(outcome.report.ok());
+      for (Index j = 0; j < outcome.x.cols(); ++j) {
+        CHECK(true_error(system, outcome.x, j) <= 900 * kind.roundoff);
+      }
+    }
+  }
+}
+
 TEST_CASE("scales far apart cost no digit, and no bound") {
   const ScalarKind kind = scalar_kinds().front();
   const Thirds beyond_range{Method::lu,

@@ -3,7 +3,8 @@
 //     r ← b − A x;   repeat:  solve A d = r;  x ← x + d;  r ← r − A d
 //
 // x and r are `ExtendedSum`s, so r stays the true residual of x. Each solve is an ordinary refined
-// one, which makes low-precision factors enough. The error is bounded by ‖A⁻¹‖ ‖r‖.
+// one, which makes low-precision factors enough. The error is bounded by ‖A⁻¹‖ ‖r‖. Polishing needs
+// no bound, and so can often do without the last r.
 #pragma once
 
 #include <algorithm>
