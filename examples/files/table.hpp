@@ -119,7 +119,9 @@ class TableReader {
     }
     if (!layout) {
       fail(above.empty() ? 1 : above[0].number,
-           "found no row of numbers, and no Matrix Market banner");
+           "found no row of numbers, and no Matrix Market banner",
+           options_.allows_words ? ". Only one column may be text: remove any other, such as an ID"
+                                 : "");
     }
     layout_ = *layout;
     has_header_ = !above.empty() || options_.header_rows;

@@ -166,6 +166,10 @@ class Tables(unittest.TestCase):
         prices = [[x, y, f"${x:.0f}"] for x, y in FEATURES]
         self.refuse("--task regression", "--data", self.write(prices), "--header-rows", 0)
 
+    def test_a_second_column_of_text_is_explained(self):
+        rows = [[f"S{number}", x, y, "lake"] for number, (x, y) in enumerate(FEATURES)]
+        self.refuse("one column may be text", "--data", self.write(rows))
+
     def test_a_failed_write_is_an_error_and_no_input_is_overwritten(self):
         table = self.write(labelled("abcd"))
         self.train(table)

@@ -63,7 +63,7 @@ inline std::string explain(const Report& report) {
     case Status::not_converged:
       return ": x is only the best iterate";
     case Status::ill_conditioned:
-      return ": the residual is small, but no digit of x is promised";
+      return ": x is so sensitive to the data that no digit is promised";
     default:
       return "";
   }
