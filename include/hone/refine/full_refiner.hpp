@@ -126,14 +126,14 @@ class FullRefiner {
       states_.push_back({&column, own.col_range(0, sum_words), own.col_range(sum_words, sum_words),
                          own.col(vectors_each - 1)});
       add_exactly(lane_, 1, column.b, states_.back().r);
-      add(column.x, states_.back());
+      add_exactly(lane_, 1, column.x, states_.back().x);
+      update_residual(column.x, states_.back());
     }
   }
 
-  /// x ← x + d and r ← r − A d. The column stays open while that helps and more is wanted.
-  void add(ConstView<W> d, State& state) {
+  /// r ← r − A d, once x has taken d. The column stays open while that helps and more is wanted.
+  void update_residual(ConstView<W> d, State& state) {
     constexpr double least_gain = 0.5;
-    add_exactly(lane_, 1, d, state.x);
     system_.subtract_exactly(d, state.r);
 
     const double underflow = static_cast<double>(4 * d.rows()) * roundoff_of<T> *
@@ -143,12 +143,14 @@ class FullRefiner {
     const double g = residual_norm(state.r.row_range(d.rows() - g_rows, g_rows), underflow);
     const ErrorGains gains = system_.error_gains();
     const double error = margin() * (gains.first_rows * f + gains.last_rows * g);
-    const SolutionSizes sizes = measure(state);
-    state.wanted =
-        aim_ == Aim::full ? wanted_error<T>(sizes) : negligible_error<T> / 2 * sizes.callers;
+    state.wanted = wanted_for(measure(state));
     state.open = error > state.wanted && error < least_gain * state.error;
     state.residual = f + g;
     state.error = error;
+  }
+
+  double wanted_for(const SolutionSizes& x) const {
+    return aim_ == Aim::full ? wanted_error<T>(x) : negligible_error<T> / 2 * x.callers;
   }
 
   /// A bound on the 2-norm. Squares could underflow.
@@ -216,13 +218,14 @@ class FullRefiner {
       if (!state.open || correction == corrections_.end()) {
         continue;
       }
+      add_exactly(lane_, 1, state.d, state.x);
       const double error = error_after(*correction++);
-      if (error <= state.wanted) {
-        add_exactly(lane_, 1, state.d, state.x);
+      // Beside the new x, which is far smaller than the old if that was mostly error.
+      if (error <= wanted_for(measure(state))) {
         state.error = error;
         state.open = false;
       } else {
-        add(state.d, state);
+        update_residual(state.d, state);
       }
     }
   }
@@ -230,7 +233,7 @@ class FullRefiner {
   /// The likely error in x + d is that in d, which d's own residual shows without another pass over
   /// A. Infinite where that will not do: for a bound, and for least squares.
   double error_after(const Column<W>& correction) {
-    // `add` goes by the largest element of a residual, and the spread by a typical one.
+    // `update_residual` goes by the largest element of a residual, and the spread by a typical one.
     constexpr double largest_over_typical = 4;
     const auto& embedding = system_.embedding();
     const bool square = embedding.residual_rows == embedding.length;
