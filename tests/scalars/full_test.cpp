@@ -124,6 +124,21 @@ TEST_CASE("polishing leaves a negligible error, whether it takes one correction 
   }
 }
 
+TEST_CASE("it goes on where the unpolished solution was mostly error") {
+  const ScalarKind kind = scalar_kinds()[0];
+  for (const Index n : {4, 6, 8, 10}) {
+    // The solution is zero in the unknowns whose tiny columns magnify any error.
+    Thirds system = thirds(kind, Shape::lu, n, 16);
+    system.k.bottomRows(n / 2).setZero();
+    system.b = product(system.a / 3, system.k);
+    system.a.rightCols(n / 2) *= 0x1p-90;
+    const Outcome outcome = kind.solve(system.method, system.a, system.b, {}, {});
+    INFO(outcome.report);
+    CHECK(outcome.report.ok());
+    CHECK(true_error(system, outcome.x, 0) <= 900 * kind.roundoff);
+  }
+}
+
 TEST_CASE("scales far apart cost no digit, and no bound") {
   const ScalarKind kind = scalar_kinds().front();
   const Thirds beyond_range{Method::lu,
