@@ -114,9 +114,10 @@ TEST_CASE("polishing leaves a negligible error, whether it takes one correction 
   for (const Shape shape : {Shape::lu, Shape::cholesky}) {
     for (const double multiple : {0x1p14, 0x1p22, 0x1p30, 0x1p38}) {
       const Thirds system = thirds(kind, shape, 37, multiple);
-      const Outcome outcome = kind.solve(system.method, system.a, system.b, {}, {});
+      const Outcome outcome =
+          kind.solve(system.method, system.a, system.b, {Precision::fp64, false}, {});
       INFO(outcome.report);
-      CHECK(outcome.report.ok());
+      CHECK((outcome.report.ok() && outcome.report.precision == Precision::fp64));
       for (Index j = 0; j < outcome.x.cols(); ++j) {
         CHECK(true_error(system, outcome.x, j) <= 900 * kind.roundoff);
       }
@@ -132,9 +133,10 @@ TEST_CASE("it goes on where the unpolished solution was mostly error") {
     system.k.bottomRows(n / 2).setZero();
     system.b = product(system.a / 3, system.k);
     system.a.rightCols(n / 2) *= 0x1p-90;
-    const Outcome outcome = kind.solve(system.method, system.a, system.b, {}, {});
+    const Outcome outcome =
+        kind.solve(system.method, system.a, system.b, {Precision::fp64, false}, {});
     INFO(outcome.report);
-    CHECK(outcome.report.ok());
+    CHECK((outcome.report.ok() && outcome.report.precision == Precision::fp64));
     CHECK(true_error(system, outcome.x, 0) <= 900 * kind.roundoff);
   }
 }
