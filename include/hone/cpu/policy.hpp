@@ -34,14 +34,16 @@ struct CpuPolicy {
   /// Wide blocks make the update efficient, and narrow ones keep the panels cheap.
   template <class F>
   Blocking blocking(Index n) const {
-    // At each of these orders a block grows by a quarter of a slab. On Zen 3, the second step gains
-    // 4% in FP32, but too little in FP64 to be worth its workspace.
-    constexpr std::array<Index, 3> orders{768, std::is_same_v<F, SingleOf<F>> ? 1024 : 3072, 3072};
-    const Index quarters = 1 + (std::ranges::upper_bound(orders, n * parts_in<F>) - orders.begin());
-    const Index block = quarters * (slab_depth / 4) / parts_in<F>;
+    // A block widens at each of these orders. On Zen 3, FP64 gains up to a tenth from widths that
+    // are whole tiles high. In FP32 they must be whole int16 segments.
+    constexpr bool single = std::is_same_v<F, SingleOf<F>>;
+    constexpr std::array<Index, 3> orders{single ? 768 : 256, 1024, 3072};
+    constexpr std::array<Index, 4> widths{64, single ? 128 : 96, 192, slab_depth};
+    const auto steps = std::ranges::upper_bound(orders, n * parts_in<F>) - orders.begin();
+    const Index block = widths[steps] / parts_in<F>;
     // From this order on, such an update is at most a sixteenth as deep as it is wide.
     constexpr Index least_deep_order = 16 * most_update_depth;
-    const bool deep = std::is_same_v<F, SingleOf<F>> && n * parts_in<F> >= least_deep_order;
+    const bool deep = single && n * parts_in<F> >= least_deep_order;
     const Index update_depth = cpu.kernels->tiles[index_of(Precision::int16)].update_depth;
     return {deep ? update_depth / parts_in<F> : block, block};
   }
