@@ -77,7 +77,8 @@ target_link_libraries(test-library PUBLIC test-support hone-cpu-real)
 add_executable(hone-tests)
 hone_add_test_files(hone-tests
   view_test.cpp precision_test.cpp status_test.cpp ladder_test.cpp next_rung_test.cpp refine_test.cpp
-  interface_test.cpp memory_test.cpp lane_test.cpp large_inputs_test.cpp batch_test.cpp)
+  interface_test.cpp memory_test.cpp lane_test.cpp team_test.cpp large_inputs_test.cpp
+  batch_test.cpp)
 target_link_libraries(hone-tests PRIVATE test-library)
 hone_add_shared_tests(hone-tests scalars/cpu_backend.hpp hone-cpu cpp ${HONE_TEST_SCALARS})
 hone_configure_tests(hone-tests ""
@@ -92,7 +93,7 @@ if(HONE_TEST_AT_FULL_SIZE)
 endif()
 
 # It reaches every tile kernel, and needs no solver.
-add_executable(gemm-tests gemm_test.cpp nn/kernels_test.cpp)
+add_executable(gemm-tests gemm_test.cpp instruction_set_test.cpp nn/kernels_test.cpp)
 target_link_libraries(gemm-tests PRIVATE test-support hone-cpu-network)
 hone_configure_tests(gemm-tests "" gemm)
 hone_compile_quickly(gemm-tests)
