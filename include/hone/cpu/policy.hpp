@@ -35,10 +35,11 @@ struct CpuPolicy {
   template <class F>
   Blocking blocking(Index n) const {
     // A block widens at each of these orders. On Zen 3, FP64 gains up to a tenth from widths that
-    // are whole tiles high. In FP32 they must be whole int16 segments.
+    // are whole tiles high, and too little from still wider ones to be worth their workspace.
+    // FP32's are whole int16 segments.
     constexpr bool single = std::is_same_v<F, SingleOf<F>>;
     constexpr std::array<Index, 3> orders{single ? 768 : 256, 1024, 3072};
-    constexpr std::array<Index, 4> widths{64, single ? 128 : 96, 192, slab_depth};
+    constexpr std::array<Index, 4> widths{64, single ? 128 : 96, single ? 192 : 144, slab_depth};
     const auto steps = std::ranges::upper_bound(orders, n * parts_in<F>) - orders.begin();
     const Index block = widths[steps] / parts_in<F>;
     // From this order on, such an update is at most a sixteenth as deep as it is wide.
