@@ -7,7 +7,7 @@
   example_packages=(libcli11-dev libcsv-dev zlib1g-dev)
   test_packages=(ninja-build doctest-dev libmpfr-dev libgmp-dev liblapacke-dev liblapack-test gfortran python3-numpy python3-scipy dataset-fashion-mnist)
   python_packages=(python3-dev python3-venv ninja-build git)
-  benchmark_packages=(libbenchmark-dev zlib1g-dev dataset-fashion-mnist)
+  benchmark_packages=(libbenchmark-dev libcsv-dev zlib1g-dev dataset-fashion-mnist)
   clang_packages=(clang libclang-rt-dev libomp-dev)
   cuda_packages=(libboost-context-dev)
   mpi_packages=(libopenmpi-dev libscalapack-openmpi-dev)
