@@ -25,7 +25,9 @@ echo "Timing. It takes half an hour on two cores, and 16 GB."
 
 if grep -qs avx512f /proc/cpuinfo; then
   printf '\nWith AVX2 forced on both sides:\n'
-  HONE_ISA=avx2 OPENBLAS_CORETYPE=Haswell "${race[@]}" --benchmark_filter='lu n=8192/(hone|dgesv)'
+  # With a Haswell's cache size too: on a Zen 4, OpenBLAS 0.3.34 would pick blocks that overrun that kernel's stack.
+  HONE_ISA=avx2 OPENBLAS_CORETYPE=Haswell OPENBLAS_L2_SIZE=256 \
+    "${race[@]}" --benchmark_filter='lu n=8192/(hone|dgesv)'
 fi
 printf '\nAgainst MKL:\n'
 if mkl=$(intel_lapack); then
