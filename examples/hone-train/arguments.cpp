@@ -88,7 +88,7 @@ void declare_run(CLI::App& app, Arguments& arguments) {
   app.add_option("--test-data", arguments.test_data,
                  "A table to test on, instead of a fifth of the first");
   add_choice(app, "--task", arguments.task,
-             "auto is classification, unless the labels look continuous",
+             "auto is classification, and refuses labels that look continuous",
              {{"auto", Task::automatic},
               {"classification", Task::classification},
               {"regression", Task::regression}});

@@ -60,7 +60,7 @@ class Summary {
 
   static constexpr std::array explanations{"hone", "LAPACK: empty, invalid or a workspace query",
                                            "LAPACK: HONE_LAPACK_FACTORS=unused is not set",
-                                           "LAPACK: it is faster at this size",
+                                           "LAPACK: a tuned one is faster at this size",
                                            "LAPACK: hone could not vouch for its answer"};
 
   std::mutex mutex_;
