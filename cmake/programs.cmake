@@ -20,12 +20,16 @@ if(HONE_BUILD_CUDA)
     message(FATAL_ERROR "HONE_BUILD_CUDA needs the CUDA Toolkit 12.4 or later")
   endif()
   set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE} CACHE FILEPATH "")
-  if(NOT CMAKE_CUDA_ARCHITECTURES)
-    # One front-end pass serves both, and its PTX serves later cards. CMake has no words for that.
-    set(CMAKE_CUDA_ARCHITECTURES OFF)
-    add_compile_options(
-      "$<$<COMPILE_LANGUAGE:CUDA>:-gencode=arch=compute_80,code=[sm_80,sm_90,compute_80]>")
+  # Code for each generation from the T4 on, and PTX for those to come.
+  set(hone_default_architectures 75-real 80-real 90)
+  if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
+    set(hone_default_architectures 75-real 80-real 90-real 100-real 120)
   endif()
+  if(NOT CMAKE_CUDA_ARCHITECTURES)
+    set(CMAKE_CUDA_ARCHITECTURES ${hone_default_architectures})
+  endif()
+  # compute-sanitizer names the line at fault.
+  add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;-Xfatbin=-compress-all>")
   enable_language(CUDA)
 endif()
 

@@ -15,17 +15,13 @@
 
 namespace {
 
-constexpr double known_capacitance = 0.660678;
-/// Covers the discretisation error of this mesh.
-constexpr double allowed_difference = 1e-4;
-
 struct Result {
   hone::Report report;
   double capacitance;
   double seconds;
 
   bool correct() const {
-    return report.ok() && std::abs(capacitance - known_capacitance) <= allowed_difference;
+    return report.ok() && std::abs(capacitance - known_capacitance) <= discretisation_error;
   }
 
   void print(const char* name) const {
@@ -40,12 +36,7 @@ Result solve(const std::vector<Panel>& panels, const Eigen::MatrixXd& a,
   const auto start = std::chrono::steady_clock::now();
   const auto [density, report] = hone::solve(a, Eigen::VectorXd::Ones(a.rows()), options);
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-
-  double charge = 0;
-  for (Eigen::Index j = 0; j < density.size(); ++j) {
-    charge += density(j) * panels[j].area();
-  }
-  return {report, charge, elapsed.count()};
+  return {report, total_charge(panels, density), elapsed.count()};
 }
 
 }  // namespace
@@ -66,7 +57,7 @@ int main() try {
   std::printf("%-20s %9.6f\n\n", "known value", known_capacitance);
   const bool correct = mixed.correct() && fp64.correct();
   std::printf("%s the known value to within %.0e. The default ran at %.1fx the speed of FP64.\n",
-              correct ? "Both match" : "FAILED: they do not both match", allowed_difference,
+              correct ? "Both match" : "FAILED: they do not both match", discretisation_error,
               fp64.seconds / mixed.seconds);
   return correct ? 0 : 1;
 } catch (const std::exception& error) {

@@ -8,6 +8,10 @@
 
 inline constexpr int cuts_per_edge = 32;
 
+/// In units of 4πε₀, and how near to that this mesh comes.
+inline constexpr double known_capacitance = 0.660678;
+inline constexpr double discretisation_error = 1e-4;
+
 /// A rectangle in the plane where coordinate `normal` equals `level`.
 struct Panel {
   int normal;
@@ -82,4 +86,12 @@ inline Eigen::MatrixXd assemble(const std::vector<Panel>& panels) {
     }
   }
   return a;
+}
+
+inline double total_charge(const std::vector<Panel>& panels, const Eigen::VectorXd& density) {
+  double charge = 0;
+  for (Eigen::Index j = 0; j < density.size(); ++j) {
+    charge += density(j) * panels[j].area();
+  }
+  return charge;
 }

@@ -12,6 +12,7 @@
 #include "peers.hpp"
 #include "phases.hpp"
 #include "problem.hpp"
+#include "quick_start.hpp"
 
 using namespace hone::detail;
 
@@ -134,6 +135,7 @@ bool race_peers(const Case& kind) {
     race.add_peer("potrf", run_potrf);
   } else {
     race.add_peer("geqrf", run_geqrf);
+    race.add_peer("normal equations", run_normal_equations);
   }
   return race.run(5);
 }
@@ -191,6 +193,24 @@ std::vector<Case> cases_of_every_size() {
   return cases;
 }
 
+/// It needs no driver.
+void print_versions() {
+  const auto version_of = [](auto get_property) {
+    int major = 0;
+    int minor = 0;
+    int patch = 0;
+    get_property(MAJOR_VERSION, &major);
+    get_property(MINOR_VERSION, &minor);
+    get_property(PATCH_LEVEL, &patch);
+    return concatenate(major, '.', minor, '.', patch);
+  };
+  int driver = 0;
+  cudaDriverGetVersion(&driver);
+  std::printf("CUDA driver API %d (0 is none), runtime %d, cuBLAS %s, cuSOLVER %s\n", driver,
+              CUDART_VERSION, version_of(cublasGetProperty).c_str(),
+              version_of(cusolverGetProperty).c_str());
+}
+
 void print_card() {
   const Card card = current_card();
   cudaDeviceProp properties{};
@@ -216,16 +236,29 @@ int main(int count, char** arguments) try {
                                           {"phases", {print_phases, cases_of_every_size()}},
                                           {"sweep", {sweep_choices, cases_of_every_size()}}};
   const std::string step = count > 1 ? arguments[1] : "";
-  if (step != "card" && step != "model" && !steps.contains(step)) {
-    std::puts("Usage: gpu-bench card|model|check|race|irs|phases|sweep [PART OF A CASE'S NAME...]");
-    return 2;
+  if (step == "card") {
+    print_versions();
+    print_card();
+    // The first calls read the libraries from disk, which no later step should wait for.
+    race_peers({Method::lu, 512});
+    return 0;
   }
-  print_card();
   if (step == "model") {
     compare_model_with_card(Queue());
+    return 0;
+  }
+  if (step == "quickstart") {
+    hone::Cuda gpu;
+    return solve_quick_start(gpu) ? 0 : 1;
+  }
+  if (!steps.contains(step)) {
+    std::puts(
+        "Usage: gpu-bench card|model|quickstart\n"
+        "       gpu-bench check|race|irs|phases|sweep [PART OF A CASE'S NAME...]");
+    return 2;
   }
   bool passed = true;
-  for (const Case& kind : steps.contains(step) ? steps.at(step).cases : std::vector<Case>{}) {
+  for (const Case& kind : steps.at(step).cases) {
     const auto names_it = [&](const char* part) {
       return kind.name().find(part) != std::string::npos;
     };

@@ -100,6 +100,29 @@ Timing run_geqrf(Queue& queue, MatrixView<double> a, MatrixView<double> b) {
   return {seconds, remark_from(queue, info)};
 }
 
+Timing run_normal_equations(Queue& queue, MatrixView<double> a, MatrixView<double> b) {
+  const int m = narrow(a.rows());
+  const int n = narrow(a.cols());
+  const int lda = narrow(a.leading_dimension());
+  const MatrixView<double> normal = queue.panel.matrix<double>(n, n + 1);
+  const double one = 1;
+  const double zero = 0;
+  const double forming = seconds_of(queue, [&] {
+    queue.with_blas("syrk", [&](cublasHandle_t blas) {
+      return cublasDsyrk(blas, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_T, n, m, &one, a.data(), lda,
+                         &zero, normal.data(), narrow(normal.leading_dimension()));
+    });
+    queue.with_blas("gemv", [&](cublasHandle_t blas) {
+      return cublasDgemv(blas, CUBLAS_OP_T, m, n, &one, a.data(), lda, b.data(), 1, &zero,
+                         normal.col(n).data(), 1);
+    });
+  });
+  Timing timing = run_potrf(queue, normal.col_range(0, n), normal.col(n));
+  queue.enqueue_copy<double>(normal.col(n), b.row_range(0, n));
+  timing.seconds += forming;
+  return timing;
+}
+
 Timing run_irs(cusolverPrecType_t lowest, Queue& queue, MatrixView<double> a,
                MatrixView<double> b) {
   const int n = narrow(a.rows());

@@ -27,6 +27,8 @@ using Peer = Timing(hone::detail::Queue& queue, hone::MatrixView<double> a,
 Peer run_getrf;
 Peer run_potrf;
 Peer run_geqrf;
+/// AᵀA x = Aᵀb by Cholesky in FP64, which is the quickest way to a well-conditioned fit.
+Peer run_normal_equations;
 
 /// cuSOLVER's own refinement, by GMRES from factors in the lowest precision.
 Timing run_irs(cusolverPrecType_t lowest, hone::detail::Queue& queue, hone::MatrixView<double> a,

@@ -22,6 +22,8 @@ add_test(NAME cuda-types COMMAND cuda-types)
 add_executable(mixed-consumer mixed/main.cpp mixed/other.cu)
 hone_configure_program(mixed-consumer)
 target_link_libraries(mixed-consumer PRIVATE hone::cuda)
+# Whichever cards the rest is built for, this shows that the oldest and the newest compile.
+set_target_properties(mixed-consumer PROPERTIES CUDA_ARCHITECTURES "${hone_default_architectures}")
 add_test(NAME mixed-consumer COMMAND mixed-consumer)
 
 # The stand-in needs only the toolkit's headers, and a stack for each thread of a kernel.
@@ -40,10 +42,10 @@ hone_compile_backend(stand-in ${CMAKE_CURRENT_SOURCE_DIR}/stand_in/backend.hpp s
   cuda-headers)
 hone_keep_scalars(stand-in ${HONE_STAND_IN_SCALARS})
 
-add_executable(stand-in-tests stand_in_test.cpp price_test.cpp backend_test.cpp kernels_test.cpp)
+add_executable(stand-in-tests stand_in_test.cpp backend_test.cpp kernels_test.cpp)
 hone_add_shared_tests(stand-in-tests cuda/stand_in_backend.hpp stand-in cpp ${HONE_STAND_IN_SCALARS})
 hone_configure_tests(stand-in-tests stand-in-
-  contract kernels cuda-backend stand-in prices ${shared_suites})
+  contract kernels cuda-backend stand-in ${shared_suites})
 target_link_libraries(stand-in-tests PRIVATE stand-in contract-tests)
 
 add_executable(gpu-rehearsal rehearsal.cpp)

@@ -55,6 +55,48 @@ TEST_CASE("gemm is exact on small integers, in every precision, type and layout"
                     "hone: the CUDA back end has no precision int16");
 }
 
+TEST_CASE("a deep, thin product is exact, whatever its depth") {
+  Backend gpu;
+  for (const Index depth : {4097, 8200, 32771}) {
+    const MatrixXd a = integers(3, depth, 9, 1);
+    const MatrixXd b = integers(depth, 5, 9, 2);
+    for (const Precision precision : {Precision::fp16, Precision::tf32, Precision::fp16x3}) {
+      MatrixXd c(3, 5);
+      hone::gemm(precision, 1, a, b, 0, c, gpu);
+      CHECK((c == exact_product(a, b).cast<double>()));
+    }
+  }
+}
+
+TEST_CASE("an overflow during LU is reported, though cuSOLVER may drop its NaN") {
+  // Wilkinson's matrix overflows FP32 in row 128. Below that, ±∞ meet in each growing column.
+  constexpr Index n = 200;
+  for (const Index growing : {n - 1, Index{140}}) {
+    MatrixXd a = MatrixXd::Identity(n, n);
+    a.triangularView<Eigen::StrictlyLower>().setConstant(-1);
+    a.col(growing).setOnes();
+    a.block(growing, 130, n - growing, 1).setOnes();
+    const hone::Report report =
+        hone::solve(a, uniform(n, 1, 1), {.precision = Precision::fp32, .fallback = false},
+                    Backend{})
+            .report;
+    CHECK((report.status == Status::not_converged &&
+           report.attempts.back().ending == hone::Ending::overflow &&
+           report.attempts.back().history.empty()));
+  }
+}
+
+TEST_CASE("a copy takes lines that lie further apart than a pitch can") {
+  const Queue queue;
+  constexpr Index stride = Index{1} << 28;
+  const std::unique_ptr<double[]> wide(new double[stride + 1]);
+  wide[0] = 1;
+  wide[stride] = 2;
+  const DeviceMatrix<double> to(queue, MatrixXd::Zero(1, 2));
+  queue.enqueue_copy<double>({wide.get(), 1, 2, stride}, to.view());
+  CHECK((to.values() == Eigen::RowVector2d(1, 2)));
+}
+
 TEST_CASE("device views are solved in place, on the caller's stream") {
   const Queue queue;
   Backend gpu(queue.stream());

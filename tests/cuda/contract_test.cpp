@@ -34,10 +34,10 @@ cublasStatus_t product(const Queue& queue, cudaDataType type, cublasComputeType_
 template <class Format>
 void check_fp32_sums(cudaDataType type, cublasComputeType_t compute) {
   const Queue queue;
-  const DeviceMatrix<Format> a(queue, Eigen::MatrixX<Format>::Ones(2056, 8));
+  const DeviceMatrix<Format> a(queue, Eigen::MatrixX<Format>::Ones(2112, 8));
   const DeviceMatrix<float> c(queue, MatrixXf::Constant(8, 8, NAN));
-  CHECK(product(queue, type, compute, a, c, 2056) == CUBLAS_STATUS_SUCCESS);
-  CHECK((c.values().array() == 2056).all());
+  CHECK(product(queue, type, compute, a, c, 2112) == CUBLAS_STATUS_SUCCESS);
+  CHECK((c.values().array() == 2112).all());
 }
 
 }  // namespace
@@ -59,9 +59,10 @@ TEST_CASE("a wrong leading dimension and an illegal combination of types are ref
   CHECK(product(queue, CUDA_R_16F, CUBLAS_COMPUTE_64F, a, c, 16) != CUBLAS_STATUS_SUCCESS);
 }
 
-TEST_CASE("getrf counts pivots from one, and carries on past a zero pivot") {
+TEST_CASE("getrf counts pivots from one, and gives P A = L U past a zero pivot") {
   Queue queue;
-  const DeviceMatrix<double> a(queue, MatrixXd{{0, 1}, {0, 2}, {0, 4}});
+  MatrixXd permuted{{0, 1}, {0, 2}, {0, 4}};
+  const DeviceMatrix<double> a(queue, permuted);
   const DeviceMatrix<Index> pivots(queue, Eigen::MatrixX<Index>::Zero(2, 1));
   const DeviceMatrix<int> info(queue, Eigen::MatrixXi::Zero(1, 1));
   with_solver_workspace(
@@ -74,8 +75,14 @@ TEST_CASE("getrf counts pivots from one, and carries on past a zero pivot") {
         return cusolverDnXgetrf(queue.solver(), queue.params(), 3, 2, CUDA_R_64F, a.data(), 3,
                                 pivots.data(), CUDA_R_64F, work..., info.data());
       });
-  CHECK((a.values() == MatrixXd{{0, 1}, {0, 4}, {0, 0.5}}));
-  CHECK((pivots.values()(0) == 1 && pivots.values()(1) == 3 && info.values()(0) == 1));
+  for (Index k = 0; k < 2; ++k) {
+    const Index row = pivots.values()(k) - 1;
+    REQUIRE((row >= k && row < 3));
+    permuted.row(k).swap(permuted.row(row));
+  }
+  const MatrixXd l = a.values().triangularView<Eigen::UnitLower>();
+  const MatrixXd u = a.values().topRows(2).triangularView<Eigen::Upper>();
+  CHECK((l.lazyProduct(u) == permuted && u(0, 0) == 0 && info.values()(0) == 1));
 }
 
 TEST_CASE("potrf leaves the other triangle unread, and reports a breakdown") {

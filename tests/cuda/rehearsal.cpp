@@ -4,11 +4,16 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "../../bench/gpu/problem.hpp"
+#include "../../bench/gpu/quick_start.hpp"
 #include "stand_in/backend.hpp"
 
 int main(int count, char** arguments) try {
-  if (count < 2 || std::string_view(arguments[1]) != "check") {
+  const std::string_view step = count > 1 ? arguments[1] : "";
+  if (step == "quickstart") {
+    stand_in::Backend gpu;
+    return solve_quick_start(gpu) ? 0 : 1;
+  }
+  if (step != "check") {
     std::puts("the stand-in");
     return 0;
   }

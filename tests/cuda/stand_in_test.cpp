@@ -5,6 +5,7 @@
 
 #include <csignal>
 #include <hone/core/report_text.hpp>
+#include <hone/cuda/exact_math.hpp>
 #include <hone/cuda/panels.hpp>
 
 #include "../scalars/reference.hpp"
@@ -163,6 +164,8 @@ TEST_CASE("a short workspace, and a leading dimension that runs off the end, are
 }
 
 TEST_CASE_FIXTURE(FreshSettings, "whichever call fails, it throws and nothing leaks") {
+  // The first back end of a process makes a few more calls.
+  REQUIRE(solve_small(Method::lu).report.ok());
   for (const Method method : all_methods) {
     counters() = {};
     REQUIRE(solve_small(method).report.ok());
@@ -241,6 +244,23 @@ TEST_CASE("only a few scalars cross in a refinement step") {
     const auto beyond_b_and_x =
         static_cast<Index>(counters().bytes_to_or_from_host / sizeof(double)) - 2 * n;
     CHECK((report.ok() && beyond_b_and_x < 100 * (report.steps + 1)));
+  }
+}
+
+TEST_CASE("kernels that flush subnormal numbers are refused") {
+  hone::detail::LaunchQueue<stand_in::Launcher> queue;
+  CHECK_NOTHROW(hone::detail::require_exact_math(queue));
+  const hone::detail::FloatScope flushing(hone::detail::Subnormals::flushed);
+  CHECK_THROWS_WITH(hone::detail::require_exact_math(queue), doctest::Contains("--use_fast_math"));
+}
+
+TEST_CASE_FIXTURE(FreshSettings, "compute capability 10 and 11 run one product at a time") {
+  const MatrixXcd a = definite(200);
+  for (const int generation : {9, 10, 11, 12}) {
+    // Only a wait between two of hone's streams uses this up.
+    settings() = {.generation = generation, .waits_until_lost = 1000};
+    CHECK(scalar_kinds().front().solve(Method::lu, a, a.col(0), fp16, {}).report.ok());
+    CHECK((settings().waits_until_lost == 1000) == (generation == 10 || generation == 11));
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "hone/cuda/exact_math.hpp"
 #include "hone/cuda/lane.hpp"
 
 namespace hone::detail {
@@ -17,14 +18,14 @@ class CudaBackend {
  public:
   /// Makes its own stream. Each call then sees what the calling thread has given to the default
   /// stream, such as a plain cudaMemcpy or kernel launch.
-  CudaBackend() : lane_(Lent{}) {}
+  CudaBackend() : CudaBackend(Lent{}) {}
 
   /// Borrows the stream, and any handle that is given. They must outlive it. A handle must already
   /// be set to this stream. Its other modes have no effect on hone, and are left as they were
   /// found.
   explicit CudaBackend(cudaStream_t stream, cublasHandle_t blas = nullptr,
                        cusolverDnHandle_t solver = nullptr)
-      : lane_(Lent{stream, blas, solver}) {}
+      : CudaBackend(Lent{stream, blas, solver}) {}
 
   /// Whether there is a driver and a device.
   static bool available() noexcept {
@@ -41,6 +42,13 @@ class CudaBackend {
 
  private:
   friend BackendAccess;
+
+  explicit CudaBackend(const Lent& lent) : lane_(lent) {
+    [[maybe_unused]] static const bool once = [&] {
+      in_default_environment([&] { require_exact_math(lane_.queue()); });
+      return true;
+    }();
+  }
 
   CudaLane<Launcher>& lane() { return lane_; }
 

@@ -37,6 +37,10 @@ struct Card {
   int generation = 0;
   int multiprocessors = 0;
   CardRates rates{};
+
+  /// With CUDA 12.8 to 13.1, two products at once can be wrong on compute capability 10 and 11
+  /// (NVIDIA's bug 5807900).
+  bool overlaps_products() const { return generation != 10 && generation != 11; }
 };
 
 /// This is the first call to fail where there is no driver or no GPU.

@@ -257,7 +257,7 @@ class CudaLane {
 
   template <class Task, class Work>
   void overlap(const Task& task, const Work& work) {
-    if (role_ == StreamRole::side || !tuning_.look_ahead) {
+    if (role_ == StreamRole::side || !tuning_.look_ahead || !card_.overlaps_products()) {
       work();
       task(*this);
       return;

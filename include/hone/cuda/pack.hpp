@@ -24,6 +24,11 @@ namespace hone::detail {
 /// Tensor Cores run fastest when pointers and dimensions are multiples of 16 bytes.
 inline constexpr Index aligned_elements = 8;
 
+/// On Hopper and Blackwell, a product that cuBLAS splits along its depth can be wrong if the splits
+/// do not divide that depth (NVIDIA's bug 6580689). So it is padded with zeros to a multiple of
+/// this.
+inline constexpr Index aligned_depth = 64;
+
 /// How a precision is stored and multiplied.
 struct BlasFormat {
   cudaDataType type{};
@@ -167,7 +172,7 @@ struct PackOperand {
 /// The real depth of one slice.
 template <class T>
 Index packed_depth(Index depth) {
-  return round_up(depth, aligned_elements) * parts_in<T>;
+  return round_up(depth, aligned_depth) * parts_in<T>;
 }
 
 /// An operand as it will be, once the kernel has run.
@@ -184,8 +189,8 @@ PlannedOperand<T> plan_packing(Q& queue, Precision precision, const ScaledView<T
   const bool transposed = operand.values.row_major();
   const ScaledView<T> source = transposed ? operand.transpose() : operand;
   const Index depth = packed_depth<T>(is_left ? operand.cols() : operand.rows());
-  const Index breadth =
-      is_left ? packed_depth<T>(operand.rows()) : round_up(operand.cols(), aligned_elements);
+  const Index breadth = is_left ? round_up(operand.rows(), aligned_elements) * parts_in<T>
+                                : round_up(operand.cols(), aligned_elements);
   const Index rows = is_left ? breadth : depth * format.slices();
   const Index cols = is_left ? depth * format.slices() : breadth;
   auto* data = (is_left ? queue.packed_left : queue.packed_right)
@@ -202,9 +207,11 @@ PlannedOperand<T> plan_packing(Q& queue, Precision precision, const ScaledView<T
       .col_step = packed.offset(0, 1),
       .slice_step = is_left ? packed.offset(0, depth) : packed.offset(depth, 0),
       .data = data};
-  return {packed,
-          {source.values, round_up(source.rows(), aligned_elements),
-           round_up(source.cols(), aligned_elements), false, sink}};
+  const bool rows_are_depth = is_left == transposed;
+  return {
+      packed,
+      {source.values, round_up(source.rows(), rows_are_depth ? aligned_depth : aligned_elements),
+       round_up(source.cols(), rows_are_depth ? aligned_elements : aligned_depth), false, sink}};
 }
 
 }  // namespace hone::detail

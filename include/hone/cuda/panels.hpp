@@ -28,13 +28,34 @@ void in_columns(Q& queue, MatrixView<F> panel, const Factor& factor) {
   copy_matrix(queue, columns, panel);
 }
 
-/// cuSOLVER counts from one, and promises nothing about the pivots of a panel that holds NaN.
-struct CountPivotsFromZero {
+/// Before CUDA 13.4, Xgetrf can drop a NaN (NVIDIA's bug 5849138) or hang on one, so it is given
+/// none. This zeroes what is not finite, and raises the flag.
+template <class F>
+struct ZeroNonFinite {
+  MatrixView<F> a;
+  int* flag;
+
+  HONE_HOST_DEVICE void operator()(Index i, Index j) const {
+    if (!is_finite(a(i, j))) {
+      a(i, j) = F{0};
+      *flag = 1;
+    }
+  }
+};
+
+/// Counts the pivots from zero, where cuSOLVER counts from one. If the flag is up, the diagonal
+/// becomes NaN, which is where the caller looks for an overflow.
+template <class F>
+struct SettlePivots {
+  MatrixView<F> a;
   Index* pivots;
-  Index rows;
+  const int* flag;
 
   HONE_HOST_DEVICE void operator()(Index i, Index /*j*/) const {
-    pivots[i] = pivots[i] > i && pivots[i] <= rows ? pivots[i] - 1 : i;
+    pivots[i] = pivots[i] > i && pivots[i] <= a.rows() ? pivots[i] - 1 : i;
+    if (*flag != 0) {
+      a(i, i) = from_parts<F>(not_a_number, 0);
+    }
   }
 };
 
@@ -42,7 +63,10 @@ struct CountPivotsFromZero {
 template <class Q, class F>
 void getrf_panel(Q& queue, MatrixView<F> a, std::span<Index> pivots) {
   constexpr cudaDataType type = cuda_type<F>;
-  int* info = queue.staging.template get<int>(1);
+  int* info = queue.staging.template get<int>(2);
+  int* overflowed = info + 1;
+  queue.for_each(1, 1, Fill<int>{{overflowed, 1, 1}, 0});
+  queue.for_each(a.rows(), a.cols(), ZeroNonFinite<F>{a, overflowed});
   with_solver_workspace(
       queue, "cusolverDnXgetrf",
       [&](auto... sizes) {
@@ -53,7 +77,9 @@ void getrf_panel(Q& queue, MatrixView<F> a, std::span<Index> pivots) {
         return cusolverDnXgetrf(queue.solver(), queue.params(), a.rows(), a.cols(), type, a.data(),
                                 a.leading_dimension(), pivots.data(), type, workspace..., info);
       });
-  queue.for_each(a.cols(), 1, CountPivotsFromZero{pivots.data(), a.rows()});
+  // An overflow inside the panel leaves an infinity in U, even if its NaNs were dropped.
+  queue.for_each(a.cols(), a.cols(), ZeroNonFinite<F>{a, overflowed});
+  queue.for_each(a.cols(), 1, SettlePivots<F>{a, pivots.data(), overflowed});
 }
 
 /// Before potrf, with no `info`, it only makes the diagonal real. Afterwards it marks a breakdown

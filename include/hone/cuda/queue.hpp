@@ -1,7 +1,9 @@
 // A stream with its library handles and its workspace: what every CUDA operation works with.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -139,12 +141,21 @@ class Queue {
     }
     const Index length = from.row_major() ? from.cols() : from.rows();
     const Index lines = from.row_major() ? from.rows() : from.cols();
-    // The distance between lines is limited, and does not matter if there is only one.
-    const auto pitch = [&](Index leading) { return (lines == 1 ? length : leading) * sizeof(T); };
-    check(cudaMemcpy2DAsync(to.data(), pitch(to.leading_dimension()), from.data(),
-                            pitch(from.leading_dimension()), length * sizeof(T), lines,
+    const std::size_t from_pitch = from.leading_dimension() * sizeof(T);
+    const std::size_t to_pitch = to.leading_dimension() * sizeof(T);
+    const char* action = "a copy to or from the device";
+    constexpr std::size_t largest_pitch = std::numeric_limits<int>::max();
+    if (lines > 1 && std::max(from_pitch, to_pitch) <= largest_pitch) {
+      return check(cudaMemcpy2DAsync(to.data(), to_pitch, from.data(), from_pitch,
+                                     length * sizeof(T), lines, cudaMemcpyDefault, stream_),
+                   action);
+    }
+    for (Index line = 0; line < lines; ++line) {
+      check(cudaMemcpyAsync(to.data() + line * to.leading_dimension(),
+                            from.data() + line * from.leading_dimension(), length * sizeof(T),
                             cudaMemcpyDefault, stream_),
-          "a copy to or from the device");
+            action);
+    }
   }
 
   /// cuSOLVER may use it until the stream gets there, so it is only replaced after a wait.

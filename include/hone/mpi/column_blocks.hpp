@@ -16,6 +16,21 @@ void fill(MpiLane& lane, const Cyclic<T>& to, std::type_identity_t<T> value) {
   fill(lane, to.local, value);
 }
 
+/// On every rank. A product with columns of I is a copy that also scales and transposes.
+template <class W, class T>
+Eigen::MatrixX<StandardOf<W>> matrix_on_host(MpiLane& lane, const Ridged<DistributedView<T>>& a) {
+  constexpr Index width = 64;
+  const Matrix<W, MpiLane> units(lane, a.cols(), width);
+  Eigen::MatrixX<StandardOf<W>> host = Eigen::MatrixX<StandardOf<W>>::Zero(a.rows(), a.cols());
+  const MatrixView<W> to(reinterpret_cast<W*>(host.data()), a.rows(), a.cols());
+  for (Index first = 0; first < a.cols(); first += width) {
+    const Index count = std::min(width, a.cols() - first);
+    set_to_identity(lane, units.first_cols(count), first);
+    lane.multiply(1, a.top, units.first_cols(count), to.col_range(first, count));
+  }
+  return host;
+}
+
 /// The first, going down each column in turn. Of a triangle's diagonal only the real part counts.
 template <class T>
 std::optional<Position> find_non_finite(MpiLane& lane, char name, const Cyclic<T>& a,

@@ -29,21 +29,17 @@ void from_host(L& lane, const Eigen::VectorX<StandardOf<W>>& host, MatrixView<W>
       column.data());
 }
 
-/// A product with columns of I is a copy that every back end can make.
-template <class W, Lane L, class A>
-Eigen::MatrixX<StandardOf<W>> matrix_on_host(L& lane, const Ridged<A>& a) {
-  constexpr Index width = 64;
-  const Matrix<W, L> units(lane, a.cols(), width);
-  const Matrix<W, L> columns(lane, a.rows(), width);
+/// In FP64, a few rows at a time.
+template <class W, Lane L, class T>
+Eigen::MatrixX<StandardOf<W>> matrix_on_host(L& lane, const Ridged<ScaledView<T>>& a) {
+  constexpr Index height = 1024;
+  const Matrix<W, L> rows(lane, height, a.cols());
   Eigen::MatrixX<StandardOf<W>> host(a.rows(), a.cols());
-  for (Index first = 0; first < a.cols(); first += width) {
-    const Index count = std::min(width, a.cols() - first);
-    set_to_identity(lane, units.first_cols(count), first);
-    fill(lane, columns.view(), 0);
-    multiply(lane, Sums::plain, 1, a, false, units.first_cols(count), columns.first_cols(count));
-    for (Index j = 0; j < count; ++j) {
-      host.col(first + j) = to_host(lane, columns.col(j));
-    }
+  const MatrixView<W> to(reinterpret_cast<W*>(host.data()), a.rows(), a.cols());
+  for (Index first = 0; first < a.rows(); first += height) {
+    const MatrixView<W> part = rows.view().row_range(0, std::min(height, a.rows() - first));
+    copy_rows(lane, a, first, part);
+    lane.transfer(ConstView<W>(part), to.row_range(first, part.rows()));
   }
   return host;
 }

@@ -157,6 +157,8 @@ void charge_product(const Gemm& g, cudaDataType type, cudaDataType c_type, bool 
   const Index k = g.a.cols;
   const bool aligned =
       g.a.aligned(bytes) && g.b.aligned(bytes) && g.c.aligned(sizeof(float)) && k * bytes % 16 == 0;
+  require((!tf32 && bytes != 2) || k % 64 == 0,
+          "a narrow product's depth must be a multiple of 64");
   const bool on_tensor_cores = (tf32 || bytes == 2) && aligned;
   const double flops = flops_in(c_type, static_cast<double>(2 * m * n * k));
   (on_tensor_cores ? counters().aligned_tensor_flops : counters().other_flops) += flops;

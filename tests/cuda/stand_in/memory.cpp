@@ -48,11 +48,6 @@ std::string& complaint() {
   return complaint;
 }
 
-std::type_index& last_reduction() {
-  static std::type_index type = typeid(void);
-  return type;
-}
-
 void charge(const Cost& cost) {
   ++counters().launches;
   counters().device_bytes += cost.bytes;
@@ -97,7 +92,7 @@ void* allocate(std::size_t bytes) {
   require(bytes_in_use + bytes <= settings().memory && top() + bytes <= arena_bytes,
           "the memory is used up");
   std::byte* memory = arena + top();
-  if (!settings().script) {
+  if (!settings().only_prices) {
     mprotect(memory, whole_pages(bytes), PROT_READ | PROT_WRITE);
     std::memset(memory, 0xff, whole_pages(bytes));
     mprotect(memory, whole_pages(bytes), PROT_NONE);

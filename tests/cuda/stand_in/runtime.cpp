@@ -1,5 +1,6 @@
 // The stand-in's CUDA runtime.
 
+#include <climits>
 #include <cstring>
 #include <utility>
 
@@ -26,6 +27,27 @@ Access lines_on_device(const void* data, std::size_t pitch, std::size_t width, s
   }
   return device_matrix(data, static_cast<Index>(width), static_cast<Index>(height),
                        static_cast<Index>(pitch), 1, writes);
+}
+
+/// A host source is read at once, and a host target is written as late as possible.
+void enqueue_copy(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch,
+                  std::size_t width, std::size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
+  require(kind == cudaMemcpyDefault, "the direction must be left to the runtime");
+  charge({2 * static_cast<double>(width * height)});
+  if (settings().only_prices && !on_device(to)) {
+    std::memset(to, 0, width * height);
+  }
+  const auto* source = static_cast<const std::byte*>(from);
+  std::vector<std::byte> staged(on_device(from) ? 0 : width * height);
+  copy_lines(staged.data(), width, source, from_pitch, width, staged.empty() ? 0 : height);
+  enqueue(stream,
+          {lines_on_device(from, from_pitch, width, height, false),
+           lines_on_device(to, to_pitch, width, height, true)},
+          [=, staged = std::move(staged)] {
+            copy_lines(static_cast<std::byte*>(to), to_pitch,
+                       staged.empty() ? source : staged.data(), staged.empty() ? from_pitch : width,
+                       width, height);
+          });
 }
 
 /// An H100 SXM's, but for the settings.
@@ -115,7 +137,7 @@ cudaError_t cudaMallocFromPoolAsync(void** memory, std::size_t bytes, cudaMemPoo
 cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream) {
   require(allocated_bytes(memory) > 0, "only an allocation can be freed");
   enqueue(stream, {}, [memory] { deallocate(memory); });
-  if (settings().script) {
+  if (settings().only_prices) {
     deallocate(memory);
   }
   return cudaSuccess;
@@ -127,30 +149,19 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
   });
 }
 
-/// A host source is read at once, and a host target is written as late as possible.
 cudaError_t cudaMemcpy2DAsync(void* to, std::size_t to_pitch, const void* from,
                               std::size_t from_pitch, std::size_t width, std::size_t height,
                               cudaMemcpyKind kind, cudaStream_t stream) {
   return guarded(refused, [&] {
-    require(kind == cudaMemcpyDefault && to_pitch >= width && from_pitch >= width,
-            "a pitch must reach the width");
-    charge({2 * static_cast<double>(width * height)});
-    if (settings().script && !on_device(to)) {
-      settings().script(std::exchange(last_reduction(), typeid(void)),
-                        {static_cast<std::byte*>(to), width * height});
-    }
-    const auto* source = static_cast<const std::byte*>(from);
-    std::vector<std::byte> staged(on_device(from) ? 0 : width * height);
-    copy_lines(staged.data(), width, source, from_pitch, width, staged.empty() ? 0 : height);
-    enqueue(stream,
-            {lines_on_device(from, from_pitch, width, height, false),
-             lines_on_device(to, to_pitch, width, height, true)},
-            [=, staged = std::move(staged)] {
-              copy_lines(static_cast<std::byte*>(to), to_pitch,
-                         staged.empty() ? source : staged.data(),
-                         staged.empty() ? from_pitch : width, width, height);
-            });
+    require(to_pitch >= width && from_pitch >= width, "a pitch must reach the width");
+    require(std::max(to_pitch, from_pitch) <= INT_MAX, "a pitch has a maximum");
+    enqueue_copy(to, to_pitch, from, from_pitch, width, height, kind, stream);
   });
+}
+
+cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind,
+                            cudaStream_t stream) {
+  return guarded(refused, [&] { enqueue_copy(to, bytes, from, bytes, bytes, 1, kind, stream); });
 }
 
 cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int /*priority*/) {

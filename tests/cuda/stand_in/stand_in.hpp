@@ -7,6 +7,7 @@
 // - Device memory starts as NaN, and the host cannot touch it.
 // - Nothing runs until someone waits. Then the newest work that is free to run goes first.
 // - Library calls and copies on two streams that touch the same memory unordered are refused.
+// - `Xgetrf` drops NaN, and a narrow product needs a depth that is a multiple of 64.
 // - Kernels run their own bodies, thread by thread (threads.hpp).
 //
 // It also prices every call (costs.hpp), and can do only that, for sizes that it could never
@@ -18,9 +19,7 @@
 #include <functional>
 #include <hone/core/view.hpp>
 #include <hone/cuda/check.hpp>
-#include <span>
 #include <string>
-#include <typeindex>
 
 #include "costs.hpp"
 #include "threads.hpp"
@@ -41,9 +40,8 @@ struct Settings {
   /// A planted fault: this many more cudaStreamWaitEvent calls work, and the next does nothing.
   long waits_until_lost = -1;
   Prices prices{};
-  /// If there is one, nothing is computed. It supplies what the host reads from the device, and is
-  /// told the reduction that this is the result of, or `void`.
-  std::function<void(std::type_index, std::span<std::byte>)> script{};
+  /// Calls are priced, but nothing is computed, and the host reads zeros.
+  bool only_prices = false;
 };
 
 struct Counters {
@@ -82,9 +80,6 @@ void charge(const Cost& cost);
 
 cudaError_t launch(cudaStream_t stream, std::function<void()> kernel);
 
-/// For the script.
-std::type_index& last_reduction();
-
 struct Launcher {
   template <class Body>
   static cudaError_t launch(cudaStream_t stream, hone::detail::LaunchShape shape, Body body) {
@@ -96,10 +91,6 @@ struct Launcher {
         shape.threads < warp_threads || shape.threads % warp_threads != 0) {
       complaint() = "a launch must have some blocks, of whole warps within the kernel's bounds";
       return cudaErrorInvalidConfiguration;
-    }
-    if constexpr (
-        requires { body.reduction; } && !requires { body.reduction.partial; }) {
-      last_reduction() = typeid(body.reduction);
     }
     const Cost cost = cost_of(body);
     charge(cost);

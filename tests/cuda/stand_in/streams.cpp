@@ -90,7 +90,7 @@ void join_default(cudaStream_t stream) {
 
 void enqueue(cudaStream_t stream, std::vector<Access> accesses, std::function<void()> run) {
   stream = resolve(stream);
-  if (settings().script) {
+  if (settings().only_prices) {
     return;
   }
   join_default(stream);

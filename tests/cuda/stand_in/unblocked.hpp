@@ -13,11 +13,14 @@ using hone::Index;
 using hone::MatrixView;
 using hone::detail::conjugate;
 
-/// Returns `info`.
+/// Returns `info`. Like cuSOLVER's before CUDA 13.4, it can drop NaN: here every one becomes zero.
 template <class T>
 int getrf(MatrixView<T> a, Index* pivots) {
   int info = 0;
   for (Index k = 0; k < std::min(a.rows(), a.cols()); ++k) {
+    for (Index i = 0; i < a.rows(); ++i) {
+      a(i, k) = a(i, k) == a(i, k) ? a(i, k) : T{};  // NOLINT(misc-redundant-expression)
+    }
     Index pivot = k;
     for (Index i = k; i < a.rows(); ++i) {
       pivot = std::norm(a(i, k)) > std::norm(a(pivot, k)) ? i : pivot;
