@@ -18,7 +18,7 @@ PAGES = [
     page
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
     if "```python" in page.read_text() and page.name != "checkpoints.md"
-]
+] + sorted(ROOT.glob("tests/released/*/samples.md"))
 
 
 def test_kernel_ridge_predicts_the_same(monkeypatch):

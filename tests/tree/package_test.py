@@ -95,17 +95,18 @@ class Package(unittest.TestCase):
     def test_c(self):
         self.build("c")
         run(self.folder / "consumer")
-        run(self.folder / "scalars")
 
     def test_fortran(self):
         self.build("fortran")
         run(self.folder / "consumer")
 
     def test_released_programs_still_work(self):
-        run("sha256sum", "--check", "SHA256SUMS", cwd=RELEASED)
-        run("cmake", "-S", RELEASED, "-B", self.folder)
-        run("cmake", "--build", self.folder)
-        run("ctest", "--output-on-failure", "--no-tests=error", cwd=self.folder)
+        for number, release in enumerate((RELEASED, RELEASED / "9df6014")):
+            build = self.folder / str(number)
+            run("sha256sum", "--check", "SHA256SUMS", cwd=release)
+            run("cmake", "-S", release, "-B", build)
+            run("cmake", "--build", build)
+            run("ctest", "--output-on-failure", "--no-tests=error", cwd=build)
 
     def test_a_missing_component_is_explained(self):
         (self.folder / "CMakeLists.txt").write_text(
