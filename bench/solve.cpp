@@ -121,7 +121,7 @@ void add_many_column_cases() {
            {{"hone", RunLu{}}, {"dgesv", run_dgesv}});
   for (const bool sampled : {false, true}) {
     const hone::Options options{.check =
-                                    sampled ? hone::Check::sampled : hone::Check::every_column};
+                                    sampled ? hone::Check::automatic : hone::Check::every_column};
     const std::string kind = sampled ? "sampled " : "";
     add_case(kind + "360 columns n=4096", [] { return uniform_system(4096, 360); },
              {{"hone", RunLu{options}}, {"dgesv", run_dgesv}});

@@ -51,7 +51,6 @@ set_property(TARGET hone-cpu-real hone-cpu-complex hone-cpu-network
   APPEND PROPERTY COMPILE_DEFINITIONS HONE_ON_CPU)
 target_link_libraries(hone-cpu-complex INTERFACE hone-cpu-real)
 hone_add_part(hone-c c_interface.cpp)
-target_sources(hone-c PRIVATE ${PROJECT_SOURCE_DIR}/src/c_first_release.cpp)
 target_link_libraries(hone-c PUBLIC hone-cpu-complex)
 
 # Shared, so that its inline functions cannot be replaced by copies that a user's file compiled with

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <hone/solve/solve.hpp>
+#include <hone/api/solve.hpp>
 
 template <class T, class Backend>
 hone::Report dispatch(hone::Method method, hone::MatrixView<const T> a, hone::MatrixView<const T> b,

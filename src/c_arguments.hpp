@@ -92,7 +92,7 @@ inline Options to_options(const hone_options& given, Triangle triangle, Operatio
           .triangle = triangle,
           .operation = operation,
           .rank_tolerance = given.rank_tolerance,
-          .check = given.sampled_check == 0 ? Check::every_column : Check::sampled,
+          .check = given.sampled_check < 0 ? Check::every_column : Check::automatic,
           .determinant_tolerance = given.determinant_tolerance};
 }
 

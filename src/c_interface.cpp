@@ -1,8 +1,8 @@
 // The functions of <hone/hone.h>.
 
+#include <hone/api/batch.hpp>
+#include <hone/api/engine.hpp>
 #include <hone/cpu/cpu.hpp>
-#include <hone/solve/batch.hpp>
-#include <hone/solve/engine.hpp>
 #include <memory>
 #include <variant>
 #include <vector>

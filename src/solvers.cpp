@@ -1,13 +1,13 @@
 // The solvers for HONE_SCALAR and its single-precision kin, which share most of their kernels. They
 // are for the back end HONE_BACKEND, which the header HONE_BACKEND_HEADER declares.
 
-#include <hone/solve/kept_solver.hpp>
-#include <hone/solve/mirrored.hpp>
-#include <hone/solve/regression_solver.hpp>
+#include <hone/solver/kept_solver.hpp>
+#include <hone/solver/regression_solver.hpp>
+#include <hone/solver/single_solve.hpp>
 
 #ifdef HONE_ON_CPU
-#include <hone/solve/checked_batch.hpp>
-#include <hone/solve/operator_system.hpp>
+#include <hone/solver/checked_batch.hpp>
+#include <hone/solver/operator_solve.hpp>
 
 #include "cpu_operations.hpp"
 #endif

@@ -35,7 +35,7 @@ if(NOT HONE_BUILD_COMPILED AND NOT "float" IN_LIST HONE_TEST_SCALARS)
   # hone-solve and hone::refine need both kinds of double.
   hone_keep_scalars(hone-cpu ${HONE_TEST_SCALARS} complex-double)
 endif()
-add_library(test-support STATIC support.cpp scalars/reference.cpp scalars/hard_inputs.cpp)
+add_library(test-support STATIC support.cpp scalars/reference.cpp scalars/hard_inputs.cpp scalars/promise.cpp)
 hone_configure_program(test-support)
 target_link_libraries(test-support PUBLIC doctest::doctest hone-cpu)
 set(HONE_TESTS_LEFT_OUT "" CACHE STRING "Files not to compile, as in view|ladder, for a preset that runs only some suites")

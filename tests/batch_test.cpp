@@ -43,6 +43,20 @@ TEST_CASE("the kernel solves a small system to its last digit, on every instruct
   }
 }
 
+TEST_CASE("in a batch, a subnormal solution is ok and a bad column harms no other") {
+  for (const ScalarKind& kind : scalar_kinds()) {
+    const double least = kind.single() ? 0x1p-149 : 0x1p-1074;
+    const MatrixXcd a = MatrixXd{{2, 1}, {1, 4}}.replicate(1, 2);
+    const MatrixXcd b = MatrixXd{{4 * least, 4, nan64, 4}, {10 * least, 9, 1, 9}};
+    for (const Method method : {Method::lu, Method::cholesky}) {
+      const auto [x, statuses] = kind.solve_batch(method, a, b, {}, {});
+      CHECK((statuses == std::vector{Status::ok, Status::non_finite}));
+      CHECK((x.col(0) == Eigen::Vector2cd(least, 2 * least)));
+      CHECK(distance_from(x.col(3), Eigen::Vector2cd(1, 2)) <= 10 * kind.roundoff);
+    }
+  }
+}
+
 TEST_CASE("what is tested is x as it is returned, after rounding, overflow and underflow") {
   for (const ScalarKind& kind : scalar_kinds()) {
     if (!kind.single()) {
@@ -55,7 +69,8 @@ TEST_CASE("what is tested is x as it is returned, after rounding, overflow and u
     for (const Precision precision : {Precision::automatic, Precision::fp64}) {
       INFO(kind.name, " from ", precision);
       CHECK(solved(3e-20, 1e22, precision).report.status == Status::non_finite);
-      CHECK(!solved(3e29, 1e-22, precision).report.ok());
+      const Outcome vanished = solved(3e29, 1e-22, precision);
+      CHECK((vanished.report.ok() && vanished.x.isZero(0)));
       const double third = 1.0F / 3;
       CHECK(solved(3, 1, precision).report.backward_error / (3 * third - 1) == doctest::Approx(1));
     }

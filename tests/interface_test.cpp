@@ -97,9 +97,9 @@ TEST_CASE("a real matrix takes a complex b") {
   b(5, 1).imag(inf64);
   const Eigen::MatrixXcd kept = b;
   CHECK(hone::solve(a, b, b).non_finite_at == hone::Position{'B', 5, 1});
-  CHECK(b == kept);
+  CHECK((b.col(0).isApprox(x.col(0), 20 * u64) && b.col(1) == kept.col(1)));
   CHECK(!hone::least_squares(a.leftCols(2), b.col(1), b.col(1).head(2)).ok());
-  CHECK(b == kept);
+  CHECK(b.col(1) == kept.col(1));
 }
 
 TEST_CASE("a complex matrix takes a real b") {

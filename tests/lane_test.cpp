@@ -1,8 +1,8 @@
 // The CPU back end's operations other than GEMM, in every instruction set.
 
+#include <hone/api/eigen.hpp>
 #include <hone/factor/cholesky.hpp>
 #include <hone/factor/lu.hpp>
-#include <hone/solve/eigen.hpp>
 
 #include "library.hpp"
 #include "support.hpp"

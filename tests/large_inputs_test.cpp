@@ -46,13 +46,15 @@ struct RowPair {
 std::vector<RowPair> pairs_of_rows(Index n, double widest) {
   using namespace hone::detail;
   hone::Cpu cpu;
-  const Probes<CpuLane, double> probes(BackendAccess::lane(cpu), n, n, 0);
+  Probes<CpuLane, double> probes;
+  const auto z = probes.extend_to(BackendAccess::lane(cpu),
+                                  Embedding<double>{.length = n, .order = n}, probe_count);
   std::vector<RowPair> pairs;
   for (Index i = 0; i < n; ++i) {
     for (Index k = 0; k < i; ++k) {
       double gap = 0;
       for (Index j = 0; j < probe_count; ++j) {
-        gap = std::max(gap, std::abs(probes.z()(i, j) - probes.z()(k, j)) / std::sqrt(2));
+        gap = std::max(gap, std::abs(z[j].b(i, 0) - z[j].b(k, 0)) / std::sqrt(2));
       }
       if (gap < widest) {
         pairs.push_back({gap, k, i});
@@ -126,14 +128,64 @@ TEST_CASE("a kernel matrix with a repeated point is never ok") {
 }
 
 TEST_CASE("the probes tell every pair of rows apart") {
-  const double limit = hone::detail::residual_for_one_pair;
+  const double limit = hone::detail::probe_limit(2);
   CHECK(pairs_of_rows(10000, limit).empty());
   check_never_ok(std::span<const RowPair>(pairs_of_rows(order_for_pairs, inf64)).first(100));
 }
 
-// It takes minutes. Run it with --no-skip.
-TEST_CASE("no two equal rows are ok from 16 bits" * doctest::skip()) {
-  check_never_ok(pairs_of_rows(order_for_pairs, inf64));
+TEST_CASE("a tall regression is as accurate for 17 columns as for one") {
+  constexpr Index rows = 50000;
+  const MatrixXd a = MatrixXd::NullaryExpr(rows, 11, [](Index i, Index j) {
+    return static_cast<double>(j < 10 ? Index{i % 10 == j} : 1990 + i % 31);
+  });
+  const MatrixXd b = MatrixXd::NullaryExpr(
+      rows, 17, [](Index i, Index j) { return std::sin(static_cast<double>(i * (j + 1)) / rows); });
+  const MatrixXcd truth = pseudo_solution(a, b);
+  for (const Index columns : {1, 16, 17}) {
+    const Outcome outcome = solve_real(Method::qr, a, b.leftCols(columns));
+    INFO(outcome.report);
+    CHECK(outcome.report.ok());
+    // This is the error of LAPACK's dgels, in the thirteenth column.
+    CHECK(relative_error(outcome.x, truth.leftCols(columns)) <= 3.7e-11);
+  }
+}
+
+TEST_CASE("the slow kinds of QR, and a plain inverse, report progress and can be cancelled") {
+  std::vector<double> fractions;
+  std::size_t allowed = 1000;
+  const hone::Options options{.progress = [&](const hone::Progress& progress) {
+    if (progress.phase == hone::Phase::factoring && progress.precision == Precision::fp64) {
+      fractions.push_back(progress.fraction);
+    }
+    return fractions.size() < allowed;
+  }};
+  MatrixXd repeated = uniform(500, 400, 1);
+  MatrixXd heavy = repeated;
+  repeated.col(7) = repeated.col(3);
+  heavy.topRows(5) *= 1e18;
+  for (const MatrixXd& a : {repeated, heavy}) {
+    fractions.clear();
+    allowed = 1000;
+    const hone::Report whole = solve_real(Method::qr, a, uniform(500, 1, 2), options).report;
+    REQUIRE(whole.status <= Status::rank_deficient);
+    const auto last_start =
+        std::is_sorted_until(fractions.rbegin(), fractions.rend(), std::greater{});
+    REQUIRE(last_start - fractions.rbegin() >= 8);
+    allowed = fractions.size() - 4;
+    fractions.clear();
+    const hone::Report cut = solve_real(Method::qr, a, uniform(500, 1, 2), options).report;
+    CHECK(cut.attempts.back().ending == Ending::cancelled);
+    CHECK(cut.attempts.back().kernel.name == whole.attempts.back().kernel.name);
+    CHECK(fractions.size() == allowed);
+  }
+
+  int calls = 0;
+  const auto lu = scalar_kinds()[0].factor(Method::lu, uniform(2100, 2100, 1),
+                                           {.progress = [&](const auto&) { return ++calls > 0; }});
+  const auto plain = lu->plain();
+  calls = 0;
+  CHECK(plain->inverse().allFinite());
+  CHECK(calls >= 2);
 }
 
 TEST_CASE("the rank does not fall as rows are added") {
@@ -146,7 +198,9 @@ TEST_CASE("the rank does not fall as rows are added") {
     const Outcome outcome = kind.solve(Method::qr, a, b, {}, {});
     INFO(kind.name, '\n', outcome.report);
     CHECK((outcome.report.ok() && outcome.report.rank == 2));
-    CHECK(relative_error(outcome.x, MatrixXd{{-start}, {1}}) <= error_floor(kind));
+    // Rounding each element of the second column moves the slope by this much.
+    const double e = start * kind.roundoff * std::sqrt(4.0 / rows);
+    CHECK(relative_error(outcome.x, MatrixXd{{-start}, {1}}) <= 30 * e);
 
     a.col(1).setConstant(3);
     CHECK(kind.solve(Method::qr, a, b, {}, {}).report.rank == 1);

@@ -1,20 +1,20 @@
-// When a rung is given up, the choice of the next as a table, and the table of precisions that it
-// reads.
+// The pure decisions, as tables: when a rung is given up, which is next, and what the status is.
 
 #include <doctest/doctest.h>
 
 #include <hone/formats/float.hpp>
 #include <hone/formats/traits.hpp>
+#include <hone/plan/rung.hpp>
 #include <hone/refine/monitor.hpp>
-#include <hone/solve/next_rung.hpp>
+#include <hone/refine/verdict.hpp>
 #include <limits>
 
 namespace {
 
-using hone::Method;
-using hone::detail::Evidence;
+using hone::detail::Failure;
+using hone::detail::Findings;
+using hone::detail::Obstacle;
 using hone::detail::Rung;
-using hone::detail::Rungs;
 
 template <class Format>
 void check_row(hone::Precision precision) {
@@ -36,7 +36,7 @@ int step_of_giving_up(int first, int plateau, double affordable_steps) {
   monitor.start(options, attempt, affordable_steps);
   double distance = 1e12;
   for (int step = 0; distance > 1; ++step) {
-    monitor.record({.distance = distance, .weighings = first > 0 && step >= first ? 1 : 0});
+    monitor.record({.distance = distance, .gain = std::log(1e12 / distance)});
     if (monitor.reason_to_stop()) {
       return step;
     }
@@ -50,7 +50,7 @@ int step_of_giving_up(int first, int plateau, double affordable_steps) {
 
 TEST_SUITE_BEGIN("next-rung");
 
-TEST_CASE("a short plateau is waited out where factoring again is dear, also once the goal moves") {
+TEST_CASE("a short plateau is waited out where factoring again is dear") {
   constexpr double dear = 45;
   constexpr double cheap = 10;
   CHECK(step_of_giving_up(0, 5, dear) == 0);
@@ -61,41 +61,85 @@ TEST_CASE("a short plateau is waited out where factoring again is dear, also onc
 
 TEST_CASE("what follows each kind of failure") {
   using enum hone::Precision;
-  using enum Method;
-  constexpr Rungs cpu{lu, fp32, fp64};
-  constexpr Rungs gpu{cholesky, fp16x3, fp64};
-  constexpr Rungs single{lu, fp32, fp32};
-  constexpr Rungs named{.method = lu, .middle = fp32, .working = fp64, .automatic = false};
-  constexpr Rungs strict{.method = lu, .middle = fp32, .working = fp64, .fallback = false};
+  using enum hone::detail::FactorKind;
+  struct Rungs {
+    hone::Precision middle;
+    hone::Precision working;
+    bool fallback = true;
+  };
+  constexpr Rungs cpu{fp32, fp64};
+  constexpr Rungs gpu{fp16x3, fp64};
+  constexpr Rungs single{fp32, fp32};
+  constexpr Rungs strict{fp32, fp64, false};
+  constexpr Rung qr{fp64, {}, householder_qr};
   struct Row {
     const char* name;
     Rungs rungs;
-    Evidence failed;
+    Failure failed;
     std::optional<Rung> next;
   };
   const std::initializer_list<Row> table{
-      {"16 bits", cpu, {{lu, int16}}, Rung{lu, fp32}},
-      {"slices coarser than the middle", cpu, {{lu, fp16x3}}, Rung{lu, fp32}},
-      {"the middle", cpu, {{lu, fp32}}, Rung{lu, fp64}},
-      {"the top", cpu, {{lu, fp64}}, {}},
-      {"another middle", gpu, {{cholesky, bf16x3}}, Rung{cholesky, fp16x3}},
-      {"finer than the middle", gpu, {{cholesky, fp32}}, Rung{cholesky, fp64}},
-      {"16 bits, for float", single, {{lu, bf16}}, Rung{lu, fp32}},
-      {"the top, for float", single, {{lu, fp32}}, {}},
-      {"a head is kept", cpu, {{lu, int16, {64, 320}}}, Rung{lu, fp32, {64, 64}}},
-      {"but not at the top", cpu, {{lu, fp32, {64, 64}}}, Rung{lu, fp64}},
-      {"stale factors", cpu, {.rung = {lu, int16}, .stale = true}, Rung{lu, int16}},
-      {"stale QR in place of LU", cpu, {.rung = {qr, fp64}, .stale = true}, Rung{lu, fp64}},
-      {"falling pivots", cpu, {.rung = {lu, int16}, .pivots_keep_falling = true}, Rung{lu, fp64}},
-      {"the same, named", named, {.rung = {lu, tf32}, .pivots_keep_falling = true}, Rung{lu, fp32}},
-      {"growth below the top", cpu, {.rung = {lu, fp32}, .pivots_grew = true}, Rung{lu, fp64}},
-      {"growth at the top", cpu, {.rung = {lu, fp64}, .pivots_grew = true}, Rung{qr, fp64}},
-      {"growth, for float", single, {.rung = {lu, fp32}, .pivots_grew = true}, Rung{qr, fp64}},
-      {"no fallback", strict, {{lu, int16}}, {}},
-      {"no fallback, stale", strict, {.rung = {lu, int16}, .stale = true}, {}},
+      {"16 bits", cpu, {{int16}}, Rung{fp32}},
+      {"slices coarser than the middle", cpu, {{fp16x3}}, Rung{fp32}},
+      {"the middle", cpu, {{fp32}}, Rung{fp64}},
+      {"the top", cpu, {{fp64}}, {}},
+      {"another middle", gpu, {{bf16x3, {}, cholesky}}, Rung{fp16x3, {}, cholesky}},
+      {"finer than the middle", gpu, {{fp32, {}, cholesky}}, Rung{fp64, {}, cholesky}},
+      {"16 bits, for float", single, {{bf16}}, Rung{fp32}},
+      {"the top, for float", single, {{fp32}}, {}},
+      {"a head is kept", cpu, {{int16, {64, 320}}}, Rung{fp32, {64, 64}}},
+      {"but not at the top", cpu, {{fp32, {64, 64}}}, Rung{fp64}},
+      {"stale factors", cpu, {{int16}, true}, Rung{int16}},
+      {"growth", cpu, {{fp64}, false, Obstacle::pivot_growth}, qr},
+      {"growth, for float", single, {{fp32}, false, Obstacle::pivot_growth}, qr},
+      {"poor scales", cpu, {{fp64}, false, Obstacle::scaling}, Rung{fp64, {}, rescaled_lu}},
+      {"rough normal equations", cpu, {{int16, {}, cholesky_qr}}, Rung{fp32, {}, householder_qr}},
+      {"normal equations at the top", cpu, {{fp64, {}, cholesky_qr}}, qr},
+      {"heavy rows", cpu, {qr, false, Obstacle::heavy_rows}, Rung{fp64, {}, sorted_qr}},
+      {"low rank", cpu, {qr, false, Obstacle::rank}, Rung{fp64, {}, pivoted_qr}},
+      {"the rank is decided", cpu, {{fp64, {}, pivoted_qr}}, {}},
+      {"no fallback", strict, {{int16}}, {}},
+      {"no fallback, stale", strict, {{int16}, true}, {}},
+      {"no fallback, low rank", strict, {qr, false, Obstacle::rank}, Rung{fp64, {}, pivoted_qr}},
   };
-  for (const Row& row : table) {
-    CHECK_MESSAGE((next_rung(row.rungs, row.failed) == row.next), std::string(row.name));
+  for (const auto& [name, rungs, failed, next] : table) {
+    CHECK_MESSAGE((next_rung(failed, rungs.middle, rungs.working, rungs.fallback) == next),
+                  std::string(name));
+  }
+}
+
+TEST_CASE("the status that follows from each finding") {
+  using enum hone::Ending;
+  using enum hone::Method;
+  using enum hone::Status;
+  constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
+  const std::initializer_list<std::pair<Findings, hone::Status>> table{
+      {{}, ok},
+      {{.stable_factors = false}, ok},
+      {{.error_estimate = 0.0099}, ok},
+      // It was another column that stalled.
+      {{.ending = stagnated}, ok},
+      {{.error_estimate = 0.01}, ill_conditioned},
+      {{.error_estimate = unknown}, ill_conditioned},
+      {{.ending = unconfirmed, .nonsingular = false}, ill_conditioned},
+      {{.ending = unconfirmed, .nonsingular = false, .passed = false}, ill_conditioned},
+      {{.stable_factors = false, .error_estimate = 0.01}, not_converged},
+      {{.stable_factors = false, .nonsingular = false}, not_converged},
+      {{.ending = step_limit, .nonsingular = false}, not_converged},
+      {{.ending = stagnated, .passed = false}, not_converged},
+      {{.accurate = false}, not_converged},
+      {{.ending = cancelled}, not_converged},
+      {{.method = qr, .full_rank = false, .nonsingular = false}, rank_deficient},
+      {{.ending = zero_pivot, .nonsingular = false}, singular},
+      {{.method = cholesky, .ending = zero_pivot, .nonsingular = false}, not_positive_definite},
+      {{.ending = zero_pivot, .stable_factors = false, .nonsingular = false}, not_converged},
+      {{.finite = false}, non_finite},
+      {{.ending = zero_pivot, .finite = false}, non_finite},
+  };
+  int row = 0;
+  for (const auto& [findings, status] : table) {
+    CHECK_MESSAGE(to_string(status_of(findings)) == to_string(status), "row ", row);
+    ++row;
   }
 }
 

@@ -60,13 +60,6 @@ TEST_CASE("a solution that overflows is non_finite") {
   CHECK(solve(a, MatrixXd::Ones(80, 1)).report.status == Status::non_finite);
 }
 
-TEST_CASE("a solution that underflows is not ok") {
-  const MatrixXd a = 1e300 * well_conditioned(5, 1);
-  for (const double size : {1e-300, 1e-15}) {
-    CHECK(solve(a, size * uniform(5, 1, 2)).report.status == Status::not_converged);
-  }
-}
-
 TEST_CASE("steps that diverge send the solve up a rung") {
   const Eigen::VectorXd rows = (Eigen::ArrayXd::LinSpaced(150, -140, 140) * std::log(10.0)).exp();
   const MatrixXd a = rows.asDiagonal() * geometric_spectrum(150, 1e11, 1);

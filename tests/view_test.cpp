@@ -1,4 +1,4 @@
-#include <hone/solve/eigen.hpp>
+#include <hone/api/eigen.hpp>
 #include <random>
 #include <set>
 

@@ -4,11 +4,11 @@
 
 #include <cmath>
 #include <cstdio>
+#include <hone/api/solve.hpp>
 #include <hone/core/matrix.hpp>
 #include <hone/core/random.hpp>
 #include <hone/core/report_text.hpp>
 #include <hone/cuda/backend.hpp>
-#include <hone/solve/solve.hpp>
 #include <string>
 
 using hone::Index;

@@ -1,15 +1,15 @@
 // The number types, gemm and the solvers, on an NVIDIA GPU. Compile with nvcc, and link hone::cuda.
 #pragma once
 
+#include "hone/api/checked_gemm.hpp"
+#include "hone/api/factorization.hpp"
+#include "hone/api/gemm.hpp"
+#include "hone/api/regress.hpp"
+#include "hone/api/solve.hpp"
 #include "hone/core/report_text.hpp"
 #include "hone/cuda/backend.hpp"
 #include "hone/cuda/launch.cuh"
 #include "hone/formats.hpp"
-#include "hone/solve/checked_gemm.hpp"
-#include "hone/solve/factorization.hpp"
-#include "hone/solve/gemm.hpp"
-#include "hone/solve/regress.hpp"
-#include "hone/solve/solve.hpp"
 
 namespace hone {
 

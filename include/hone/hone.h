@@ -28,18 +28,18 @@ typedef float _Complex hone_complex_float; /* Likewise. */
 #endif
 
 /* What a call returns. From -1 to -99, argument number -code is illegal. After a negative code, X
- * is as it was. Where X would be filled with NaN but is B, it is also left as it was. */
+ * is as it was. Where X is B, a column that would be NaN is also left as it was. */
 enum {
-  HONE_OK = 0,                    /* X is as accurate as LAPACK's, or within the tolerance. */
-  HONE_ILL_CONDITIONED = 1,       /* It passes, but no digit of X is promised. */
+  HONE_OK = 0,                    /* X passes the test and has digits, and A is not singular. */
+  HONE_ILL_CONDITIONED = 1,       /* No digit of X is promised. */
   HONE_RANK_DEFICIENT = 2,        /* X is the least-squares solution of least norm. */
   HONE_NOT_CONVERGED = 3,         /* X is the best iterate. */
   HONE_NOT_POSITIVE_DEFINITE = 4, /* X is NaN. */
   HONE_SINGULAR = 5,              /* X is NaN. */
-  HONE_NON_FINITE = 6,            /* NaN or infinity in the input, or X overflows. X is NaN. */
-  HONE_MISUSE = -100,             /* Invalid options or HONE_ISA, or X overlaps A. */
-  HONE_OUT_OF_MEMORY = -101,      /* An allocation failed. */
-  HONE_INTERNAL_ERROR = -102      /* A fault in hone. */
+  HONE_NON_FINITE = 6,       /* NaN or infinity in the input, or X overflows: that column is NaN. */
+  HONE_MISUSE = -100,        /* Invalid options or HONE_ISA, or X overlaps A. */
+  HONE_OUT_OF_MEMORY = -101, /* An allocation failed. */
+  HONE_INTERNAL_ERROR = -102 /* A fault in hone. */
 };
 
 /* The formats of the factorization's matrix products. */
@@ -66,9 +66,9 @@ typedef struct hone_options {
   int threads;       /* Zero is OpenMP's default. */
   int borrow; /* Kept factors refer to the caller's A, which must outlive them, instead of a copy.
                */
-  double tolerance;      /* A backward error to stop at. Zero asks for LAPACK's accuracy. */
+  double tolerance;      /* A backward error to stop at. Zero asks for the componentwise test. */
   double rank_tolerance; /* As in hone::Options. */
-  int sampled_check; /* Test random combinations of many columns, as hone::Check::sampled does. */
+  int sampled_check;     /* Negative tests each of many columns, and not random combinations. */
   double determinant_tolerance; /* As in hone::Options. */
 } hone_options;
 
@@ -87,23 +87,6 @@ typedef struct hone_report {
   double error_estimate;      /* The likely relative error of X. */
   int sampled_check;          /* Whether that was done, and not a test of every column. */
 } hone_report;
-
-/* A program that was compiled when hone_options ended at `rank_tolerance`, and hone_report at
- * `shift`, calls the plain symbols, which go no further than that. */
-#define hone_dgesv_with hone_dgesv_with_v2
-#define hone_zgesv_with hone_zgesv_with_v2
-#define hone_dposv_with hone_dposv_with_v2
-#define hone_zposv_with hone_zposv_with_v2
-#define hone_dgels_with hone_dgels_with_v2
-#define hone_zgels_with hone_zgels_with_v2
-#define hone_dlu hone_dlu_v2
-#define hone_zlu hone_zlu_v2
-#define hone_dcholesky hone_dcholesky_v2
-#define hone_zcholesky hone_zcholesky_v2
-#define hone_dqr hone_dqr_v2
-#define hone_zqr hone_zqr_v2
-#define hone_dsolve hone_dsolve_v2
-#define hone_zsolve hone_zsolve_v2
 
 #define hone_ssysv hone_shesv
 #define hone_dsysv hone_dhesv

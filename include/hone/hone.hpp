@@ -1,12 +1,12 @@
 // The number types, gemm and the solvers, on the CPU.
 #pragma once
 
+#include "hone/api/batch.hpp"
+#include "hone/api/factorization.hpp"
+#include "hone/api/gemm.hpp"
+#include "hone/api/refine.hpp"
+#include "hone/api/regress.hpp"
+#include "hone/api/solve.hpp"
 #include "hone/core/report_text.hpp"
 #include "hone/cpu/cpu.hpp"
 #include "hone/formats.hpp"
-#include "hone/solve/batch.hpp"
-#include "hone/solve/factorization.hpp"
-#include "hone/solve/gemm.hpp"
-#include "hone/solve/refine.hpp"
-#include "hone/solve/regress.hpp"
-#include "hone/solve/solve.hpp"

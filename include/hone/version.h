@@ -4,7 +4,7 @@
 /* Its first number. */
 #define HONE_VERSION_MAJOR 0
 /* Its second number. */
-#define HONE_VERSION_MINOR 1
+#define HONE_VERSION_MINOR 2
 /* Its third number. */
 #define HONE_VERSION_PATCH 0
 

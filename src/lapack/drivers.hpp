@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <hone/core/backend.hpp>
 #include <hone/hone.hpp>
 #include <limits>
 #include <numeric>
@@ -21,17 +22,14 @@ template <class T>
 struct Solved {
   Matrix<T> x;
   int steps;
+  double backward_error;
   std::vector<Index> row_order;
 };
 
 /// Empty unless the status is `ok`.
 template <Method M, class T>
 std::optional<Solved<T>> solve_or_decline(MatrixView<const T> a, MatrixView<const T> b,
-                                          Options options) {
-  // A program may rely on `info` to show that A is indefinite. GMRES can hide that.
-  if (M == Method::cholesky) {
-    options.refinement = Refinement::classical;
-  }
+                                          const Options& options) {
   Cpu cpu;
   const auto engine = detail::make_engine<M, T>(cpu, a.rows(), a.cols(), options);
   engine->assign(a, false, false);
@@ -41,7 +39,7 @@ std::optional<Solved<T>> solve_or_decline(MatrixView<const T> a, MatrixView<cons
   if (!report.ok()) {
     return std::nullopt;
   }
-  return Solved<T>{std::move(x), report.steps, engine->row_order()};
+  return Solved<T>{std::move(x), report.steps, report.backward_error, engine->row_order()};
 }
 
 /// So that a program that does use the factors gets no plausible answer.
@@ -104,13 +102,12 @@ bool take_plain(const Call<T>& call) {
   return true;
 }
 
-/// ‖b − Ax‖∞ < √n ‖A‖∞ ‖x‖∞ u, which the mixed drivers promise. From n = 100 that is hone's own
-/// test. Below, the bound is so tight that the residual's rounding counts, so it is computed as a
-/// caller would.
+/// ‖b − Ax‖∞ < √n ‖A‖∞ ‖x‖∞ u, which the mixed drivers promise. Where the rounding of a residual
+/// could decide that, it is computed as a caller would.
 template <class T>
-bool meets_mixed_bound(const Call<T>& call, Matrix<T> x) {
-  constexpr Index least_implied_order = 100;
-  if (x.rows() >= least_implied_order) {
+bool meets_mixed_bound(const Call<T>& call, Matrix<T> x, double backward_error) {
+  const double bound = std::sqrt(x.rows()) * detail::unit_roundoff;
+  if (backward_error + detail::compensated_sum_error < bound) {
     return true;
   }
   Matrix<T> a = detail::as_eigen(call.a);
@@ -128,7 +125,6 @@ bool meets_mixed_bound(const Call<T>& call, Matrix<T> x) {
   };
   const double norm_a = a.cwiseAbs().rowwise().sum().maxCoeff();
   const Eigen::ArrayXd residuals = norms(r);
-  const double bound = std::sqrt(x.rows()) * detail::unit_roundoff;
   return (residuals == 0 || residuals / norm_a / norms(x) < bound).all();
 }
 
@@ -136,8 +132,9 @@ bool meets_mixed_bound(const Call<T>& call, Matrix<T> x) {
 template <Method M, class T, class Single>
 bool take_mixed(const Call<T>& call, MatrixView<T> x, Single* single_factors, int& iterations) {
   constexpr int most_iterations = 30;
-  const std::optional<Solved<T>> solved = solve_square<M>(call, {.max_steps = most_iterations});
-  if (!solved || !meets_mixed_bound(call, solved->x)) {
+  const std::optional<Solved<T>> solved =
+      solve_square<M>(call, {.max_steps = most_iterations, .check = Check::every_column});
+  if (!solved || !meets_mixed_bound(call, solved->x, solved->backward_error)) {
     return false;
   }
   write_pivots(solved->row_order, call.pivots);

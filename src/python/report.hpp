@@ -13,7 +13,7 @@ namespace hone::python {
 inline nb::tuple fields_of(const ColumnReport& column) {
   return nb::make_tuple(column.passed, column.steps, column.backward_error,
                         column.equilibrated_error, column.componentwise_error, column.forward_error,
-                        column.error_estimate);
+                        column.error_estimate, to_string(column.status));
 }
 
 inline nb::tuple fields_of(const Attempt& attempt) {

@@ -36,7 +36,7 @@ Request read_request(const nb::dict& given, const Options& defaults = {}) {
   keywords.read("operation", options.operation, {"none", "transpose", "adjoint"});
   keywords.read("use_initial_guess", options.use_initial_guess);
   keywords.read("rank_tolerance", options.rank_tolerance);
-  keywords.read("check", options.check, {"every_column", "sampled"});
+  keywords.read("check", options.check, {"every_column", "sampled", "automatic"});
   keywords.read("determinant_tolerance", options.determinant_tolerance);
   keywords.read("threads", request.controls.threads);
   keywords.read("progress", request.controls.progress);
@@ -197,8 +197,11 @@ nb::tuple log_determinant(const Kept& kept, double tolerance, const nb::dict& gi
 }
 
 Plain plain_factors(const Kept& kept, const nb::dict& given) {
-  return kept.run(read_request(given).controls,
-                  [&](auto& engine) { return Plain(kept.worker(), engine.plain_factors()); });
+  return kept.run(read_request(given).controls, [&](auto& engine) {
+    auto plain = engine.plain_factors();
+    plain->keep_progress();
+    return Plain(kept.worker(), std::move(plain));
+  });
 }
 
 void apply_plain(const Plain& plain, std::string_view name, const Input& b, const Output& x,

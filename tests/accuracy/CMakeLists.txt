@@ -1,22 +1,21 @@
-find_path(HONE_LAPACKE_INCLUDE lapacke.h PATH_SUFFIXES lapacke openblas)
-find_library(HONE_LAPACKE_LIBRARY NAMES lapacke openblas)
-find_path(HONE_GMP_INCLUDE gmpxx.h)
-find_library(HONE_GMP_LIBRARY gmp)
-if(NOT HONE_LAPACKE_INCLUDE OR NOT HONE_LAPACKE_LIBRARY OR NOT HONE_GMP_INCLUDE OR NOT HONE_GMP_LIBRARY)
-  message(STATUS "hone: no LAPACKE or no GMP, so hone-accuracy is not built")
-  return()
-endif()
+find_path(HONE_LAPACKE_INCLUDE lapacke.h PATH_SUFFIXES lapacke openblas REQUIRED)
+find_library(HONE_LAPACKE_LIBRARY NAMES lapacke openblas REQUIRED)
+find_library(HONE_CBLAS_LIBRARY NAMES cblas openblas blas REQUIRED)
+find_path(HONE_GMP_INCLUDE gmpxx.h REQUIRED)
+find_library(HONE_GMP_LIBRARY gmp REQUIRED)
 
-add_executable(hone-accuracy main.cpp reference.cpp scaling.cpp
+add_executable(hone-accuracy main.cpp reference.cpp pseudo_inverse.cpp double_double.cpp scaling.cpp
   exact_fit.cpp solvers.cpp judge.cpp tally.cpp)
 hone_configure_program(hone-accuracy)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(double_double.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=off"
+  SKIP_PRECOMPILE_HEADERS ON)
 # Its files share most of the Eigen code that they instantiate.
 set_target_properties(hone-accuracy PROPERTIES UNITY_BUILD ON)
 target_include_directories(hone-accuracy SYSTEM PRIVATE ${HONE_LAPACKE_INCLUDE} ${HONE_GMP_INCLUDE})
 target_link_libraries(hone-accuracy PRIVATE
   hone-cpu-real hone-cpu-complex command-line matrix-files matrix-families
-  ${HONE_LAPACKE_LIBRARY} ${HONE_GMP_LIBRARY})
+  ${HONE_LAPACKE_LIBRARY} ${HONE_CBLAS_LIBRARY} ${HONE_GMP_LIBRARY})
 
 add_executable(standard-errors standard_errors.cpp)
 hone_configure_program(standard-errors)
@@ -27,10 +26,13 @@ target_link_libraries(standard-errors PRIVATE
 add_test(NAME standard-errors COMMAND standard-errors)
 set_tests_properties(standard-errors PROPERTIES SKIP_RETURN_CODE 77)
 
-# Every family, method and scalar, and last, proof that the suite can fail.
-add_test(NAME accuracy COMMAND hone-accuracy --systems 276 --largest 140)
+# Every family, method and scalar; every family at a large order; and proof that the suite can fail.
+add_test(NAME accuracy COMMAND hone-accuracy --systems 300 --largest 140)
+add_test(NAME accuracy-large COMMAND hone-accuracy --systems 25 --smallest 257 --largest 700)
 add_test(NAME accuracy-can-fail COMMAND hone-accuracy --systems 14 --tolerance 1e-4)
-set_tests_properties(accuracy-can-fail PROPERTIES PASS_REGULAR_EXPRESSION "backward error is.*FAILED")
-# This tolerance is the normwise test alone, which breaks no promise but the one about LAPACK.
-add_test(NAME accuracy-needs-lapacks COMMAND hone-accuracy --systems 69 --largest 100 --tolerance 1.1e-15)
-set_tests_properties(accuracy-needs-lapacks PROPERTIES PASS_REGULAR_EXPRESSION "Far behind LAPACK.*FAILED")
+set_tests_properties(accuracy-can-fail PROPERTIES PASS_REGULAR_EXPRESSION "backward error over its limit.*FAILED")
+set_tests_properties(accuracy accuracy-large accuracy-can-fail PROPERTIES ENVIRONMENT OPENBLAS_NUM_THREADS=1)
+if(HONE_TEST_AT_FULL_SIZE)
+  add_test(NAME accuracy-largest COMMAND hone-accuracy --first 16 --systems 6 --smallest 1200 --largest 2000)
+  set_tests_properties(accuracy-largest PROPERTIES LABELS full-size)
+endif()

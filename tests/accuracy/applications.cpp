@@ -35,7 +35,8 @@ MatrixXcd finish(Draw& draw, MatrixXd a, VectorXd b) {
 /// The same, by the normal equations where a definite matrix is wanted.
 MatrixXcd finish_fit(Draw& draw, const MatrixXd& a, const VectorXd& b) {
   if (draw.definite) {
-    return finish(draw, a.transpose().lazyProduct(a), a.transpose().lazyProduct(b));
+    return finish(draw, times(a.transpose().cast<Complex>(), a.cast<Complex>()).real(),
+                  a.transpose().lazyProduct(b));
   }
   return finish(draw, a, b);
 }

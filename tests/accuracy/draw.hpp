@@ -1,6 +1,8 @@
 // What the families of matrices share.
 #pragma once
 
+#include <cblas.h>
+
 #include <cmath>
 #include <random>
 
@@ -52,7 +54,13 @@ struct Family {
 };
 
 inline MatrixXcd times(const MatrixXcd& a, const MatrixXcd& b) {
-  return a.lazyProduct(b);
+  MatrixXcd c = MatrixXcd::Zero(a.rows(), b.cols());
+  const Complex one = 1;
+  const auto m = static_cast<int>(a.rows());
+  const auto k = static_cast<int>(a.cols());
+  cblas_zgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, m, static_cast<int>(b.cols()), k, &one,
+              a.data(), std::max(m, 1), b.data(), std::max(k, 1), &one, c.data(), std::max(m, 1));
+  return c;
 }
 
 /// A itself, or AᴴA where a definite matrix is wanted.

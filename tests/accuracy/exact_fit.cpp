@@ -5,20 +5,14 @@
 #include <limits>
 #include <vector>
 
+#include "real_form.hpp"
+
 namespace {
 
-using Eigen::MatrixXd;
 using Numbers = std::vector<mpf_class>;
 
 /// Enough for the normal equations at a condition number of 10³⁰⁰.
 constexpr mp_bitcnt_t bits = 2200;
-
-/// A complex matrix acts on the real parts of a vector above its imaginary parts.
-MatrixXd as_real(const MatrixXcd& a) {
-  MatrixXd real(2 * a.rows(), 2 * a.cols());
-  real << a.real(), -a.imag(), a.imag(), a.real();
-  return real;
-}
 
 /// The rows of AᵀB.
 std::vector<Numbers> inner_products(const MatrixXd& a, const MatrixXd& b) {
@@ -79,7 +73,7 @@ MatrixXcd exact_fit(const System& system) {
   if (!system.scalar.complex) {
     return solve(system.a.real(), system.b.real()).cast<std::complex<double>>();
   }
-  const MatrixXd parts = solve(as_real(system.a), as_real(system.b).leftCols(system.b.cols()));
+  const MatrixXd parts = solve(real_matrix(system.a, true), real_columns(system.b, true));
   MatrixXcd x(system.a.cols(), system.b.cols());
   x.real() = parts.topRows(x.rows());
   x.imag() = parts.bottomRows(x.rows());

@@ -8,14 +8,18 @@
 
 namespace {
 
-/// a ← Q a, where Q is the product of a reflection for each column of `directions`.
-void reflect(const MatrixXcd& directions, MatrixXcd& a) {
-  for (Index k = 0; k < directions.cols(); ++k) {
-    const Eigen::VectorXcd v = directions.col(k).normalized();
-    for (Index j = 0; j < a.cols(); ++j) {
-      a.col(j) -= Complex(2.0 * v.dot(a.col(j))) * v;
-    }
-  }
+/// a ← Q a, where Q = I − V T Vᴴ is the product of a reflection for each column of V. Then T⁻¹ is
+/// the lower triangle of VᴴV, with half of its diagonal (Puglisi, 1992).
+void reflect(const MatrixXcd& v, MatrixXcd& a) {
+  const MatrixXcd adjoint = v.adjoint();
+  MatrixXcd triangle = times(adjoint, v);
+  triangle.diagonal() /= 2;
+  MatrixXcd y = times(adjoint, a);
+  const Complex one = 1;
+  const auto k = static_cast<int>(v.cols());
+  cblas_ztrsm(CblasColMajor, CblasLeft, CblasLower, CblasNoTrans, CblasNonUnit, k,
+              static_cast<int>(y.cols()), &one, triangle.data(), k, y.data(), k);
+  a -= times(v, y);
 }
 
 /// The five modes of LAPACK's latm1, from 1 down to 1 / κ.
@@ -136,7 +140,26 @@ MatrixXcd singular(Draw& draw) {
   return times(draw.definite ? MatrixXcd(right.adjoint()) : integers(draw.rows, rank), right);
 }
 
-constexpr std::array<Family, 23> families{{{"randsvd 1", randsvd<1>},
+/// I − (1 ± ε) v vᴴ for a unit v. Its one small eigenvalue may be negative.
+MatrixXcd rank_one_update(Draw& draw) {
+  const double clear_of_rounding = 100 * draw.scalar.roundoff();
+  const bool negative = draw.below(2) == 0;
+  const double gap = std::max(1 / draw.condition, clear_of_rounding);
+  const MatrixXcd v = draw.matrix(draw.rows, 1).normalized();
+  draw.singular = draw.definite && negative;
+  return MatrixXcd::Identity(draw.rows, draw.cols) -
+         (negative ? 1 + gap : 1 - gap) * times(v, v.topRows(draw.cols).adjoint());
+}
+
+/// A band of small integers, whose columns are often solved with no rounding at all.
+MatrixXcd banded(Draw& draw) {
+  const auto width = static_cast<double>(draw.below(3));
+  return from_formula(draw, [&](double i, double j) {
+    return i == j ? 2 * width + std::fmod(i, 7) + 1 : (std::abs(i - j) <= width ? -1 : 0);
+  });
+}
+
+constexpr std::array<Family, 25> families{{{"randsvd 1", randsvd<1>},
                                            {"randsvd 2", randsvd<2>},
                                            {"randsvd 3", randsvd<3>},
                                            {"randsvd 4", randsvd<4>},
@@ -150,6 +173,8 @@ constexpr std::array<Family, 23> families{{{"randsvd 1", randsvd<1>},
                                            {"kernel", kernel},
                                            {"sparse", sparse},
                                            {"singular", singular},
+                                           {"rank-one update", rank_one_update},
+                                           {"banded", banded},
                                            {"penalty", penalty},
                                            {"Lagrange", lagrange},
                                            {"radial basis", radial_basis},
@@ -160,54 +185,51 @@ constexpr std::array<Family, 23> families{{{"randsvd 1", randsvd<1>},
                                            {"mixed units", mixed_units},
                                            {"Markov", markov}}};
 
-struct LargeKind {
-  MatrixXcd (*make)(Draw&);
-  Method method;
-};
-
-constexpr std::array<LargeKind, 12> large_kinds{{{radial_basis, Method::lu},
-                                                 {penalty, Method::cholesky},
-                                                 {gaussian_process, Method::cholesky},
-                                                 {lagrange, Method::lu},
-                                                 {interior_point, Method::lu},
-                                                 {weighted_regression, Method::qr},
-                                                 {mixed_units, Method::lu},
-                                                 {markov, Method::lu},
-                                                 {penalty, Method::lu},
-                                                 {uniform, Method::lu},
-                                                 {radial_basis, Method::cholesky},
-                                                 {dummy_regression, Method::qr}}};
-
-void draw_shape(Draw& draw, Method method, Index largest) {
-  // Half are large enough for several blocks, and so for low-precision products.
+void draw_shape(Draw& draw, Method method, Index smallest, Index largest) {
+  // The time goes as the cube of the order, so the more there is of it, the rarer is an order.
+  constexpr double costly_order = 256;
   const auto top = static_cast<double>(largest);
-  draw.cols = std::lround(draw.below(2) == 0 ? std::pow(top, draw.uniform(0, 1))
-                                             : top * std::pow(4, draw.uniform(-1, 0)));
-  draw.cols = std::max<Index>(draw.cols, 1);
+  const auto bottom = static_cast<double>(smallest);
+  const double place = std::pow(draw.uniform(0, 1), top > costly_order ? 3 : 0.7);
+  draw.cols = std::lround(bottom * std::pow(top / bottom, place));
   draw.rows = draw.cols + (method == Method::qr ? draw.below(draw.cols + 4) : 0);
   // Most of the range is beyond a float, so it is mostly spared that part.
   const bool short_range = draw.scalar.single && draw.below(4) != 0;
   draw.condition = std::pow(10, draw.uniform(0, short_range ? 8 : 18));
 }
 
-/// A random b, a column of A, or A x for a plain or a random x, with or without noise.
-MatrixXcd draw_right_hand_sides(Draw& draw, const MatrixXcd& a) {
-  // hone does less for each column where there are many.
-  constexpr Index many = 17;
-  constexpr Index most_rows_for_many = 500;
-  const bool has_many = draw.below(32) == 0 && a.rows() <= most_rows_for_many;
-  const Index columns = has_many ? many : 1 + draw.below(2);
-  const Index kind = draw.below(5);
-  if (kind == 4) {
-    return a.col(draw.below(a.cols()));
-  }
+/// A random B, columns of A or of I, or A X for a plain or a random X, with or without noise.
+MatrixXcd draw_right_hand_sides(Draw& draw, const MatrixXcd& a, Index columns) {
+  const Index kind = draw.below(6);
   if (kind == 0) {
     return draw.matrix(a.rows(), columns);
+  }
+  if (kind >= 4) {
+    const Index first = draw.below(a.cols());
+    return MatrixXcd::NullaryExpr(a.rows(), columns, [&](Index i, Index j) {
+      return kind == 4 ? a(i, (first + j) % a.cols())
+                       : Complex(i == (first + j) % a.rows() ? 1 : 0);
+    });
   }
   const MatrixXcd fit =
       times(a, kind == 1 ? MatrixXcd::Ones(a.cols(), columns) : draw.matrix(a.cols(), columns));
   const double noise = kind == 3 ? std::pow(10, draw.uniform(-16, 0)) : 0;
   return fit + noise * fit.cwiseProduct(draw.matrix(a.rows(), columns));
+}
+
+/// The family's own b comes first, and now and then the last column is near the underflow.
+MatrixXcd draw_columns(Draw& draw, const MatrixXcd& a) {
+  constexpr std::array<Index, 8> counts{1, 1, 1, 3, 3, 17, 17, 100};
+  MatrixXcd b = draw_right_hand_sides(draw, a, counts[draw.below(counts.size())]);
+  if (draw.b.size() > 0 && draw.below(4) != 0) {
+    b.col(0) = draw.b;
+  }
+  const double largest = b.rightCols(1).cwiseAbs().maxCoeff();
+  if (draw.below(10) == 0 && largest > 0) {
+    b.rightCols(1) *= 1 / largest;
+    b.rightCols(1) *= draw.scalar.smallest_normal() * draw.decades(-5, 2);
+  }
+  return b;
 }
 
 System make_system(Draw& draw, const Family& family, Method method, std::string name) {
@@ -219,8 +241,7 @@ System make_system(Draw& draw, const Family& family, Method method, std::string 
     draw.b.resize(0, 0);
   }
   a = rounded(draw.scalar, a);
-  const bool own_b = draw.b.size() > 0 && draw.below(4) != 0;
-  const MatrixXcd b = rounded(draw.scalar, own_b ? draw.b : draw_right_hand_sides(draw, a));
+  const MatrixXcd b = rounded(draw.scalar, draw_columns(draw, a));
   return {std::move(name),
           std::string(family.name),
           method,
@@ -239,25 +260,15 @@ std::mt19937_64 generator_for(std::uint64_t seed, Index number) {
 
 }  // namespace
 
-System generate(std::uint64_t seed, Index number, Index largest) {
+System generate(std::uint64_t seed, Index number, Index smallest, Index largest) {
   constexpr std::array methods{Method::lu, Method::cholesky, Method::qr};
   const Family& family = families[number % families.size()];
   const Method method = methods[number / families.size() % methods.size()];
   const ScalarKind& scalar =
       scalar_kinds[number / families.size() / methods.size() % scalar_kinds.size()];
   Draw draw{scalar, method == Method::cholesky, generator_for(seed, number)};
-  draw_shape(draw, method, largest);
+  draw_shape(draw, method, smallest, largest);
   return make_system(draw, family, method, std::to_string(number));
-}
-
-System generate_large(std::uint64_t seed, Index number) {
-  constexpr double least_order = 2000;
-  const LargeKind& kind = large_kinds[number % large_kinds.size()];
-  Draw draw{scalar_kinds[0], kind.method == Method::cholesky, generator_for(seed, number)};
-  draw.cols = std::lround(least_order * std::exp2(draw.uniform(0, 1)));
-  draw.rows = draw.cols + (kind.method == Method::qr ? draw.cols / 2 : 0);
-  const Family& family = *std::ranges::find(families, kind.make, &Family::make);
-  return make_system(draw, family, kind.method, std::to_string(number));
 }
 
 std::size_t family_count() {

@@ -7,11 +7,9 @@
 #include "system.hpp"
 
 /// Successive numbers run through every family, method and scalar. The rest is drawn from the seed
-/// and the number alone. The smaller dimension is at most `largest`.
-System generate(std::uint64_t seed, Index number, Index largest);
-
-/// The same for real FP64 systems of order 2,000 to 4,000, where `automatic` starts from 16 bits.
-System generate_large(std::uint64_t seed, Index number);
+/// and the number alone. The smaller dimension is in this range, unless the family is hopeless
+/// there.
+System generate(std::uint64_t seed, Index number, Index smallest, Index largest);
 
 std::size_t family_count();
 

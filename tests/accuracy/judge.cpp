@@ -1,6 +1,7 @@
 #include "judge.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <hone/core/report_text.hpp>
 
@@ -12,34 +13,45 @@ namespace {
 
 using hone::detail::concatenate;
 
-// In units of 1 / u. An estimate may be 30 times too low, and `ok` needs one below 0.1.
-constexpr double never_ok_sensitivity = 3;
-constexpr double always_ok_condition = 1e-3;
-constexpr double always_full_condition = 1e-4;
+/// x has digits if its true error is below this.
+constexpr double largest_error = 0.01;
+/// In units of e, and of LAPACK's error.
+constexpr double allowed_sensitivities = 30;
+constexpr double allowed_lapack_errors = 10;
+/// A system is well posed if rounding its data moves x, and A towards a lower rank, by less.
+constexpr double well_posed = 1e-4;
+/// It must also be of full rank in norms, after scaling. These are in units of 1 / u.
+constexpr double largest_square_condition = 0.1;
+constexpr double largest_fit_condition = 1e-3;
 constexpr double always_determinant_condition = 1e-5;
 /// In units of u.
 constexpr double full_error = 10;
+/// Up to this order the slow references are used: long double determinants, and GMP.
+constexpr Index largest_determinant = 128;
+constexpr Index largest_exact = 64;
+
+bool may_underflow(const System& system) {
+  return system.b.colwise().norm().minCoeff() < std::sqrt(system.scalar.smallest_normal());
+}
 
 class Judge {
  public:
   explicit Judge(const System& system)
       : system_(system), truth_(system), u_(system.scalar.roundoff()) {
     if (const auto x = solve_with_lapack(system)) {
-      lapack_error_ = system.singular ? std::numeric_limits<double>::infinity() : forward_error(*x);
+      lapack_errors_ = truth_.forward_errors(*x);
     }
   }
 
-  double tau() const {
-    const auto n = static_cast<double>(std::min(system_.a.rows(), system_.a.cols()));
-    return std::max(std::sqrt(n), 10.0) * u_;
-  }
+  double tau() const { return std::max(std::sqrt(static_cast<double>(order())), 10.0) * u_; }
 
   const Reference& truth() const { return truth_; }
 
-  double forward_error(const MatrixXcd& x) const { return worst(x, &Reference::forward_error); }
-
-  /// NaN where LAPACK has no answer.
-  double lapack_error() const { return lapack_error_; }
+  /// NaN where LAPACK has no answer, or the truth is not known.
+  double lapack_error() const {
+    const bool is_known = lapack_errors_.size() > 0 && (truth_.is_resolved() || system_.singular);
+    return is_known ? lapack_errors_.maxCoeff() : unknown;
+  }
 
   Trial run(const hone::Options& options, Call call = Call::usual, const char* name = "") const {
     return assess(options, solve_with_hone(system_, options, call), name);
@@ -48,15 +60,21 @@ class Judge {
   /// Where pivots double at each step, a plain LU is only ever right by luck, as is LAPACK's.
   void claim_plain_solve(std::vector<Claim>& claims) const {
     constexpr double luck = 100;
-    const MatrixXcd x = solve_with_hone(system_, {}, Call::plain).x;
-    const double of_bound = worst(x, &Reference::scaled_error) / (4 * tau() * truth_.sensitivity());
-    if (must_be_ok(false) && !(system_.method == Method::lu && system_.family == "Wilkinson")) {
-      claims.push_back(
-          {"plain solve", std::fmin(of_bound, forward_error(x) / (luck * lapack_error_)), 1});
+    if (is_well_posed() && !may_underflow(system_) &&
+        !(system_.method == Method::lu && system_.family == "Wilkinson")) {
+      const MatrixXcd x = solve_with_hone(system_, {}, Call::plain).x;
+      const double usual = std::fmax(lapack_error(), truth_.sensitivities().maxCoeff());
+      // Without refinement, factors are only stable in norms.
+      const double in_norms = tau() * truth_.normwise_sensitivity();
+      claims.push_back({"plain solve", truth_.forward_errors(x).maxCoeff(),
+                        std::max({luck * usual, in_norms, system_.scalar.error_floor()})});
     }
   }
 
   void claim_determinants(hone::Precision first_rung, std::vector<Claim>& claims) const {
+    if (order() > largest_determinant) {
+      return;
+    }
     for (const double tolerance : {0.0, 1.0}) {
       const auto d = determinant_with_hone(system_, first_rung, tolerance);
       const double error = system_.singular ? std::numeric_limits<double>::infinity()
@@ -76,97 +94,94 @@ class Judge {
     Trial trial{options.precision, options.fallback, options.accuracy == hone::Accuracy::full,
                 report};
     trial.call = name;
-    trial.backward_error = square() ? worst(x, &Reference::backward_error) : unknown;
-    trial.forward_error = system_.singular ? unknown : forward_error(x);
+    const VectorXd errors = report.ok() || trial.full ? errors_of(x) : VectorXd();
     if (report.ok()) {
-      check_ok(trial, x);
-      if (trial.forward_error > system_.scalar.error_floor() && !std::isnan(lapack_error_)) {
-        trial.lapack_ratio = trial.forward_error / lapack_error_;
-      }
-    } else if (options.fallback && must_be_ok(trial.full)) {
-      trial.faults.emplace_back(Fault::missed,
-                                concatenate(report.status, " at condition ", truth_.condition()));
+      check_ok(trial, x, errors);
+    } else if (options.fallback && is_well_posed()) {
+      trial.faults.emplace_back(Fault::missed, concatenate(report.status, " although e is ",
+                                                           truth_.sensitivities().maxCoeff()));
     }
-    for (Index j = 0; j < std::ssize(report.columns); ++j) {
+    for (Index j = 0; j < std::min(std::ssize(report.columns), errors.size()); ++j) {
       const double bound = report.columns[j].forward_error;
-      if (!std::isnan(bound) && (system_.singular || !(truth_.forward_error(x, j) <= bound))) {
+      if (errors(j) > bound) {
         trial.faults.emplace_back(
-            Fault::low_bound,
-            concatenate("the bound is ", bound, " and the error ", truth_.forward_error(x, j)));
+            Fault::low_bound, concatenate("the bound is ", bound, " and the error ", errors(j)));
       }
     }
     return trial;
   }
 
  private:
-  bool square() const { return system_.method != Method::qr; }
+  Index order() const { return std::min(system_.a.rows(), system_.a.cols()); }
 
-  /// Least squares may call a matrix rank deficient well before it is ill-conditioned.
-  bool must_be_ok(bool full) const {
-    constexpr double rank_margin = 100;
-    const double limit =
-        (full ? always_full_condition : always_ok_condition) / (square() ? 1 : rank_margin);
-    return truth_.sensitivity() * u_ < limit && (!full || truth_.resolves(u_));
+  bool is_well_posed() const {
+    const double largest_condition =
+        (system_.method == Method::qr ? largest_fit_condition : largest_square_condition) / u_;
+    return truth_.resolves(u_) && truth_.condition() < largest_condition &&
+           std::max(truth_.sensitivities().maxCoeff(), truth_.nearness_to_singular()) < well_posed;
   }
 
-  double worst(const MatrixXcd& x,
-               double (Reference::*error)(const MatrixXcd&, Index) const) const {
-    double result = x.allFinite() ? 0 : std::numeric_limits<double>::infinity();
-    for (Index j = 0; j < x.cols(); ++j) {
-      result = std::max(result, (truth_.*error)(x, j));
-    }
-    return result;
+  /// Infinite if A is singular, and NaN if the truth is out of reach.
+  VectorXd errors_of(const MatrixXcd& x) const {
+    return truth_.is_resolved() || system_.singular ? truth_.forward_errors(x)
+                                                    : VectorXd::Constant(x.cols(), unknown);
   }
 
-  bool is_right_fit(const MatrixXcd& x) const {
-    if (square() || system_.singular) {
-      return false;
-    }
+  /// For what only hone could solve. The exact solution is rounded, so this only tests for digits.
+  double error_by_gmp(const MatrixXcd& x) const {
     if (exact_.size() == 0) {
       exact_ = exact_fit(system_);
     }
     const Eigen::ArrayXXd errors = (x - exact_).cwiseAbs().colwise().maxCoeff();
     const Eigen::ArrayXXd sizes = exact_.cwiseAbs().colwise().maxCoeff();
-    return (errors <= system_.scalar.error_floor() * sizes).all();
+    const double worst =
+        (errors / (sizes + system_.scalar.smallest_normal())).maxCoeff<Eigen::PropagateNaN>();
+    return std::fmin(worst, std::numeric_limits<double>::infinity());
   }
 
-  void check_ok(Trial& trial, const MatrixXcd& x) const {
-    const auto require = [&](std::string_view what, double value, double limit) {
+  void check_ok(Trial& trial, const MatrixXcd& x, const VectorXd& errors) const {
+    const auto require = [&](Fault fault, std::string_view what, double value, double limit) {
       if (!(value <= limit)) {
-        trial.faults.emplace_back(Fault::false_ok,
-                                  concatenate(what, " is ", value, ", above ", limit));
+        trial.faults.emplace_back(fault, concatenate(what, " is ", value, ", above ", limit));
       }
     };
-    // Weights, or an x near zero, can make a fit look more sensitive than it is.
-    const bool excused = truth_.sensitivity() > never_ok_sensitivity / u_ && is_right_fit(x);
-    if (!excused) {
-      require("the sensitivity", truth_.sensitivity(), never_ok_sensitivity / u_);
+    // A batch does not say how it checked, and so gets the weaker test wherever it may have
+    // sampled.
+    const bool sampled = trial.report.check == hone::Check::sampled ||
+                         (trial.report.columns.empty() && x.cols() > 32);
+    require(Fault::false_ok, "the backward error over its limit", truth_.backward_error(x, sampled),
+            1);
+    if (errors.hasNaN()) {
+      trial.is_confirmed = order() <= largest_exact;
+      require(Fault::false_ok, "the error", trial.is_confirmed ? error_by_gmp(x) : 0,
+              largest_error);
+      return;
     }
-    if (square()) {
-      // The reference's own residual has only 11 bits to spare.
-      require("the backward error", trial.backward_error, 1.001 * tau());
-      double reported = trial.report.backward_error;
-      for (const hone::ColumnReport& column : trial.report.columns) {
-        reported = std::max(reported, column.equilibrated_error);
-      }
-      if (!trial.report.columns.empty()) {
-        require("the reported backward error's own error",
-                std::abs(reported - trial.backward_error), tau() / 2);
-      }
-    } else if (!excused) {
-      require("the scaled error", worst(x, &Reference::scaled_error),
-              4 * tau() * truth_.sensitivity());
+    trial.forward_error = errors.maxCoeff();
+    require(Fault::false_ok, "the error", trial.forward_error, largest_error);
+    const double floor = system_.scalar.error_floor();
+    VectorXd allowed = (allowed_sensitivities * truth_.sensitivities()).cwiseMax(floor);
+    if (lapack_errors_.size() > 0) {
+      allowed = allowed.cwiseMax(allowed_lapack_errors * lapack_errors_);
+    }
+    Index worst = 0;
+    errors.cwiseQuotient(allowed).maxCoeff(&worst);
+    require(Fault::inaccurate, "the error", errors(worst), allowed(worst));
+    if (lapack_error() >= truth_.sensitivities().maxCoeff() / 10) {
+      trial.is_near_lapack =
+          trial.forward_error <= std::max(allowed_lapack_errors * lapack_error(), floor);
     }
     if (trial.full) {
-      require("the forward error", trial.forward_error, full_error * u_);
-      require("the forward error bound", trial.report.forward_error, full_error * u_);
+      require(Fault::false_ok, "the full error", trial.forward_error, full_error * u_);
+      require(Fault::false_ok, "its bound", trial.report.forward_error, full_error * u_);
     }
   }
 
   const System& system_;
   Reference truth_;
   double u_;
-  double lapack_error_ = unknown;
+  /// Empty if LAPACK reported a failure.
+  VectorXd lapack_errors_;
   /// Once it has been needed.
   mutable MatrixXcd exact_;
 };
@@ -180,11 +195,16 @@ void judge_symmetric(System system, Verdict& verdict) {
 }
 
 /// The truth is that of the stacked system that LAPACK would be given.
-void judge_regression(const System& system, Verdict& verdict) {
+void judge_regression(System system, Verdict& verdict) {
+  // A subnormal b can then be weighted without rounding.
+  system.b = 8 * rounded(system.scalar, system.b / 8);
   const Index m = system.a.rows();
   const Index n = system.a.cols();
-  const Eigen::VectorXd roots =
-      Eigen::VectorXd::NullaryExpr(m, [&](Index i) { return static_cast<double>(i * i % 11) / 8; });
+  // Their products with the scalar are exact in a double.
+  const Eigen::VectorXd roots = Eigen::VectorXd::NullaryExpr(m, [&](Index i) {
+    const auto eighths = static_cast<unsigned>(i * i % 11);
+    return (system.scalar.single ? eighths : std::bit_floor(eighths)) / 8.0;
+  });
   const double ridge_root =
       m % 2 == 0 ? 0 : std::exp2(std::logb(system.a.cwiseAbs().maxCoeff()) - 8);
   if (!std::isfinite(ridge_root * ridge_root) ||
@@ -197,9 +217,9 @@ void judge_regression(const System& system, Verdict& verdict) {
                  system.scalar,
                  MatrixXcd::Zero(m + n, n),
                  MatrixXcd::Zero(m + n, 1)};
-  stacked.a.topRows(m) = rounded(system.scalar, roots.asDiagonal() * system.a);
+  stacked.a.topRows(m) = roots.asDiagonal() * system.a;
   stacked.a.bottomRows(n).diagonal().setConstant(ridge_root);
-  stacked.b.topRows(m) = rounded(system.scalar, roots.asDiagonal() * system.b.col(0));
+  stacked.b.topRows(m) = roots.asDiagonal() * system.b.col(0);
   if (!stacked.a.allFinite() || !stacked.b.allFinite()) {
     return;
   }
@@ -208,7 +228,8 @@ void judge_regression(const System& system, Verdict& verdict) {
   const Solved fit =
       regress_with_hone(system, roots.cwiseAbs2(), ridge_root * ridge_root, deviations);
   verdict.other_trials.push_back(judge.assess({}, fit, "regress"));
-  if (fit.report.ok() && deviations.allFinite()) {
+  if (fit.report.ok() && deviations.allFinite() && !may_underflow(stacked) &&
+      judge.truth().is_resolved()) {
     const double error =
         (deviations.array() / judge.truth().deviations().array() - 1).abs().maxCoeff();
     verdict.claims.push_back(
@@ -237,8 +258,7 @@ void judge_other_calls(const System& system, const Judge& judge, hone::Precision
 
 Verdict judge(const System& system, hone::Precision first_rung, double tolerance) {
   const Judge judge(system);
-  Verdict verdict{judge.truth().condition(), judge.truth().sensitivity(), judge.lapack_error(),
-                  !judge.truth().resolves(system.scalar.roundoff())};
+  Verdict verdict{judge.truth().condition(), judge.lapack_error()};
   for (const hone::Accuracy accuracy : {hone::Accuracy::backward, hone::Accuracy::full}) {
     for (const auto& [rung, fallback] :
          {std::pair(hone::Precision::automatic, true), std::pair(first_rung, true),
@@ -246,6 +266,10 @@ Verdict judge(const System& system, hone::Precision first_rung, double tolerance
       verdict.trials.push_back(judge.run({rung, fallback, accuracy, tolerance}));
     }
   }
-  judge_other_calls(system, judge, first_rung, verdict);
+  // They share the solver with the usual calls, and each needs a reference of its own.
+  constexpr Index largest_for_other_calls = 256;
+  if (std::min(system.a.rows(), system.a.cols()) <= largest_for_other_calls) {
+    judge_other_calls(system, judge, first_rung, verdict);
+  }
   return verdict;
 }

@@ -3,6 +3,7 @@
 
 #include <hone/core/options.hpp>
 #include <limits>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,7 +12,15 @@
 inline constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
 
 /// A promise that a solve broke.
-enum class Fault { false_ok, low_bound, missed };
+enum class Fault {
+  /// It is `ok`, but breaks the inequality or lacks digits.
+  false_ok,
+  /// It is `ok`, with an error above 30e, ten times LAPACK's and the floor.
+  inaccurate,
+  low_bound,
+  /// A well-posed system was refused.
+  missed,
+};
 
 /// One solve by hone. Errors are the worst column's true ones.
 struct Trial {
@@ -19,10 +28,12 @@ struct Trial {
   bool fallback;
   bool full;
   hone::Report report;
-  double backward_error = unknown;
   double forward_error = unknown;
-  /// The error over LAPACK's, for an `ok` answer whose error is above the floor. Otherwise zero.
-  double lapack_ratio = 0;
+  /// Whether an `ok` answer's error is within ten times LAPACK's or the floor. Empty where LAPACK
+  /// failed or was lucky, with an error below e / 10.
+  std::optional<bool> is_near_lapack{};
+  /// False if it is `ok` and no reference could solve the system.
+  bool is_confirmed = true;
   /// Each with its reason.
   std::vector<std::pair<Fault, std::string>> faults{};
   /// The public call, unless it is the method's usual one.
@@ -38,11 +49,8 @@ struct Claim {
 
 struct Verdict {
   double condition;
-  double sensitivity;
   /// NaN if LAPACK reported a failure.
   double lapack_error = unknown;
-  /// The reference is too rough to check an error of a few u.
-  bool rough = false;
   /// The first has the default options.
   std::vector<Trial> trials{};
   /// By the other public calls that suit the system, or one that is made from it.

@@ -22,32 +22,32 @@ enum ExitCode { exit_passed = 0, exit_failed = 1 };
 
 struct Arguments {
   std::optional<std::string> folder;
-  std::optional<Index> systems;
+  Index systems = 1200;
   Index first = 0;
   std::uint64_t seed = 1;
   std::optional<Index> largest;
   std::optional<std::string> json_path;
   double tolerance = 0;
-  bool large = false;
+  Index smallest = 1;
 };
 
-constexpr Index small_systems = 1104;
-constexpr Index large_systems = 12;
-constexpr Index largest_generated = 200;
+constexpr Index largest_generated = 256;
 constexpr Index largest_read = 1500;
 
 void declare_arguments(CLI::App& app, Arguments& arguments) {
   constexpr Index most = Index{1} << 40;
   app.add_option("folder", arguments.folder, "Matrices to try, instead of the standard families")
       ->check(CLI::ExistingDirectory);
-  app.add_option("--systems", arguments.systems,
-                 "How many systems to generate: 1104, or 12 large ones")
-      ->check(CLI::Range(Index{1}, most));
-  app.add_flag("--large", arguments.large, "Generate systems of order 2000 to 4000 instead");
+  app.add_option("--systems", arguments.systems, "How many systems to generate")
+      ->check(CLI::Range(Index{1}, most))
+      ->capture_default_str();
+  app.add_option("--smallest", arguments.smallest, "The smallest order to generate")
+      ->check(CLI::Range(1, 100000))
+      ->capture_default_str();
   app.add_option("--first", arguments.first, "The number of the first, to repeat a fault")
       ->check(CLI::Range(Index{0}, most));
   app.add_option("--seed", arguments.seed, "Of the generated systems")->capture_default_str();
-  app.add_option("--largest", arguments.largest, "The largest order: 200 to generate, 1500 to read")
+  app.add_option("--largest", arguments.largest, "The largest order: 256 to generate, 1500 to read")
       ->check(CLI::Range(1, 100000));
   app.add_option("--json", arguments.json_path, "Also write the results to this file");
   app.add_option("--tolerance", arguments.tolerance,
@@ -73,13 +73,11 @@ void show_progress(const std::string& text) {
 }
 
 void run_generated(const Arguments& arguments, Tally& tally) {
-  const Index systems = arguments.systems.value_or(arguments.large ? large_systems : small_systems);
-  for (Index done = 0; done < systems; ++done) {
+  const Index largest = std::max(arguments.largest.value_or(largest_generated), arguments.smallest);
+  for (Index done = 0; done < arguments.systems; ++done) {
     const Index number = arguments.first + done;
-    show_progress(hone::detail::concatenate(done, " of ", systems));
-    const System system = arguments.large ? generate_large(arguments.seed, number)
-                                          : generate(arguments.seed, number,
-                                                     arguments.largest.value_or(largest_generated));
+    show_progress(hone::detail::concatenate(done, " of ", arguments.systems));
+    const System system = generate(arguments.seed, number, arguments.smallest, largest);
     tally.add(system, judge(system, first_rung_for(number), arguments.tolerance));
   }
 }

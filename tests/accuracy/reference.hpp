@@ -2,57 +2,86 @@
 #pragma once
 
 #include <complex>
+#include <optional>
+#include <random>
 
-#include "system.hpp"
+#include "double_double.hpp"
+#include "pseudo_inverse.hpp"
 
 class Reference {
  public:
   explicit Reference(const System& system);
 
+  /// Whether the true solution was found. If not, only `backward_error` and `determinant_error`
+  /// mean anything, and the other figures are infinite.
+  bool is_resolved() const { return is_resolved_; }
+
   /// Of the matrix as hone scales it: in the ∞-norm, or for least squares in the 2-norm.
   double condition() const { return condition_; }
 
-  /// The worst column's κ, or for least squares κ + κ² ‖r‖ / (‖A‖‖x‖).
-  double sensitivity() const { return sensitivity_; }
+  /// e, for each column: the root-mean-square relative change in x, in the ∞-norm, when every
+  /// element of A and b is moved at random by up to one rounding.
+  const VectorXd& sensitivities() const { return sensitivities_; }
 
-  /// Of one column of a square system: the larger of ‖b − Ax‖∞ / (‖A‖∞‖x‖∞) as given and as scaled.
-  double backward_error(const MatrixXcd& x, Index j) const;
+  /// The worst column's κ + κ² ‖r‖ / (‖A‖‖x‖), as it shows in the caller's variables.
+  double normwise_sensitivity() const;
 
-  /// The relative error of one column, less what the reference itself may be wrong by: in the
-  /// ∞-norm, and in the 2-norm of the scaled variables.
-  double forward_error(const MatrixXcd& x, Index j) const;
-  double scaled_error(const MatrixXcd& x, Index j) const;
+  /// The spectral radius of A⁺δA for such a δA. At 1, rounding can lower the rank.
+  double nearness_to_singular() const { return nearness_; }
 
-  /// Whether the reference is itself right to this relative error, in the ∞-norm of every column.
-  bool resolves(double error) const;
+  /// The left side of the manual's inequality over its right side, in the worst row and column. If
+  /// the check was `sampled`, it is the inequality for that.
+  double backward_error(const MatrixXcd& x_found, bool sampled) const;
+
+  /// For each column, the relative error in the ∞-norm, less what the reference itself may be wrong
+  /// by and less the smallest subnormal number.
+  VectorXd forward_errors(const MatrixXcd& x) const;
+
+  /// Whether the reference is itself right to this relative error in every column.
+  bool resolves(double error) const { return is_resolved_ && doubts_.maxCoeff() <= error; }
 
   /// How far a logarithm and a sign are from the determinant's, or if A is not square from the
-  /// product of its singular values. It is NaN for the largest matrices.
+  /// product of its singular values.
   double determinant_error(double log_modulus, std::complex<double> sign) const;
 
   /// For least squares: the roots of the diagonal of (AᴴA)⁻¹.
-  const Eigen::VectorXd& deviations() const { return deviations_; }
-
-  using Matrix = Eigen::MatrixX<std::complex<long double>>;
-  using Scales = Eigen::VectorX<long double>;
+  VectorXd deviations() const;
 
  private:
-  void scale(const System& system);
-  template <class T>
-  void solve(Method method);
+  using Scales = Eigen::VectorX<long double>;
 
-  /// Scaled, as R A C and R b, so that the caller's x is C times `x_`.
-  Matrix a_;
-  Matrix b_;
+  bool is_tall() const { return a_.rows() > a_.cols(); }
+  bool is_wide() const { return a_.rows() < a_.cols(); }
+  const MatrixXd& tall() const { return is_wide() ? transposed_ : a_; }
+
+  MatrixXd scaled(const MatrixXcd& x) const;
+  /// ‖·‖∞ of each column, in the caller's variables but for the column's own scale.
+  Scales sizes(const MatrixXd& x) const;
+  MatrixXd random(Index rows, Index cols);
+  bool solve(bool carefully);
+  bool inverse_is_useful();
+  void find_sensitivities(const MatrixXd& y, const MatrixXd& r);
+  void find_condition(Method method);
+
+  ScalarKind scalar_;
+  /// R A C and R B S, in real form. The caller's X is C `x_` S⁻¹.
+  MatrixXd a_;
+  MatrixXd transposed_;
+  MatrixXd b_;
   Scales rows_;
   Scales cols_;
-  Matrix x_;
-  /// How far off each element may be.
-  Eigen::MatrixX<long double> doubt_;
-  long double callers_norm_;
-  long double scaled_norm_ = 0;
-  std::complex<long double> log_determinant_;
-  Eigen::VectorXd deviations_;
-  double condition_ = 0;
-  double sensitivity_ = 0;
+  Scales b_scales_;
+  MatrixXcd complex_a_;
+  MatrixXd moduli_;
+
+  std::optional<PseudoInverse> inverse_;
+  std::mt19937_64 generator_;
+  bool is_resolved_ = false;
+  DoubleDouble x_{{}};
+  /// How far off each column may be, relatively.
+  VectorXd doubts_;
+  VectorXd sensitivities_;
+  double condition_;
+  double nearness_;
+  mutable std::optional<std::complex<long double>> log_determinant_;
 };

@@ -162,19 +162,15 @@ std::optional<MatrixXcd> solve_with_lapack(const System& system) {
   });
 }
 
-Eigen::MatrixXd r_by_lapack(Eigen::MatrixXd a) {
+Eigen::MatrixXd pseudo_inverse_by_lapack(Eigen::MatrixXd a) {
   const auto m = static_cast<lapack_int>(a.rows());
-  Eigen::VectorXd tau(a.cols());
-  LAPACKE_dgeqrf(LAPACK_COL_MAJOR, m, static_cast<lapack_int>(a.cols()), a.data(), m, tau.data());
-  return a.topRows(a.cols());
-}
-
-double inverse_norm_by_lapack(Eigen::MatrixXd a) {
-  const auto n = static_cast<lapack_int>(a.rows());
-  std::vector<lapack_int> pivots(n);
-  if (LAPACKE_dgetrf(LAPACK_COL_MAJOR, n, n, a.data(), n, pivots.data()) != 0) {
-    return std::numeric_limits<double>::infinity();
-  }
-  LAPACKE_dgetri(LAPACK_COL_MAJOR, n, a.data(), n, pivots.data());
-  return a.cwiseAbs().rowwise().sum().maxCoeff<Eigen::PropagateNaN>();
+  const auto n = static_cast<lapack_int>(a.cols());
+  Eigen::VectorXd tau(n);
+  LAPACKE_dgeqrf(LAPACK_COL_MAJOR, m, n, a.data(), m, tau.data());
+  const Eigen::MatrixXd r = a.topRows(n);
+  LAPACKE_dorgqr(LAPACK_COL_MAJOR, m, n, n, a.data(), m, tau.data());
+  a.transposeInPlace();
+  const lapack_int info =
+      LAPACKE_dtrtrs(LAPACK_COL_MAJOR, 'U', 'N', 'N', n, m, r.data(), n, a.data(), n);
+  return a * (info == 0 ? 1 : std::numeric_limits<double>::quiet_NaN());
 }

@@ -26,8 +26,5 @@ hone::LogDeterminant<std::complex<double>> determinant_with_hone(const System& s
 /// By gesv, posv or gels. Empty unless it reports success.
 std::optional<MatrixXcd> solve_with_lapack(const System& system);
 
-/// For a tall A = Q R: R, with leftovers below its diagonal.
-Eigen::MatrixXd r_by_lapack(Eigen::MatrixXd a);
-
-/// ‖A⁻¹‖∞
-double inverse_norm_by_lapack(Eigen::MatrixXd a);
+/// R⁻¹Qᵀ, for a tall A.
+Eigen::MatrixXd pseudo_inverse_by_lapack(Eigen::MatrixXd a);

@@ -18,6 +18,8 @@ struct ScalarKind {
 
   double roundoff() const { return single ? 0x1p-24 : 0x1p-53; }
 
+  double smallest_normal() const { return single ? 0x1p-126 : 0x1p-1022; }
+
   /// An error that is good enough however well LAPACK does.
   double error_floor() const { return 1e-13 * roundoff() / 0x1p-53; }
 };
@@ -49,7 +51,7 @@ struct System {
   /// The scalar holds these exactly.
   MatrixXcd a{};
   MatrixXcd b{};
-  /// Known from its construction to have less than full rank.
+  /// Known from its construction to have less than full rank, or for Cholesky to be indefinite.
   bool singular = false;
   bool row_major = false;
   /// hone is given Aᴴ, and asked to solve with its adjoint.

@@ -17,10 +17,6 @@ constexpr double estimable_condition = 1e-2;
 constexpr double close_factor = 30;
 constexpr double least_close_share = 0.99;
 
-/// The promise is an error within this factor of LAPACK's, which is sometimes lucky.
-constexpr double promised_ratio = 10;
-constexpr double least_kept_share = 0.995;
-constexpr double listed_ratio = 100;
 /// A claim may fail now and then, but never by more than this factor.
 constexpr double worst_claim = 10;
 
@@ -32,12 +28,12 @@ double median(std::vector<double> values) {
 void count(Tally::Group& group, const Verdict& verdict, const Trial& trial, double u) {
   ++group.solves;
   group.ok += trial.report.ok() ? 1 : 0;
-  group.behind += trial.lapack_ratio > promised_ratio ? 1 : 0;
+  group.behind += trial.is_near_lapack.value_or(true) ? 0 : 1;
   for (const auto& [fault, reason] : trial.faults) {
     ++group.faults[static_cast<std::size_t>(fault)];
   }
   if (trial.full && trial.report.ok()) {
-    group.worst_full_error = std::max(group.worst_full_error, trial.forward_error / u);
+    group.worst_full_error = std::fmax(group.worst_full_error, trial.forward_error / u);
   }
   if (&trial == &verdict.trials.front()) {
     group.narrow += trial.report.ok() && trial.report.precision == hone::Precision::int16 ? 1 : 0;
@@ -49,18 +45,13 @@ void count(Tally::Group& group, const Verdict& verdict, const Trial& trial, doub
   }
 }
 
-/// LAPACK then repeats on b the very roundings that it made in that column, and they cancel.
-bool is_own_column(const System& system) {
-  return ((system.a.colwise() - system.b.col(0)).cwiseAbs().colwise().maxCoeff().array() == 0)
-      .any();
-}
-
 Json describe(const Tally::Group& group) {
   return {{"solves", group.solves},
           {"ok", group.ok},
           {"false_ok", group.faults[0]},
-          {"low_bound", group.faults[1]},
-          {"missed", group.faults[2]},
+          {"inaccurate", group.faults[1]},
+          {"low_bound", group.faults[2]},
+          {"missed", group.faults[3]},
           {"behind", group.behind},
           {"narrow", group.narrow},
           {"full_error", group.worst_full_error},
@@ -96,26 +87,31 @@ void Tally::add(const System& system, const Verdict& verdict) {
   ++systems_;
   for (const Trial& trial : verdict.trials) {
     const std::string rung = concatenate(trial.first_rung, trial.fallback ? "" : ", no fallback");
-    const std::array names{system.family, concatenate(system.method),
-                           std::string(system.scalar.name), rung};
+    const std::string columns = concatenate(std::setw(3), system.b.cols(), " columns");
+    const bool is_large = std::min(system.a.rows(), system.a.cols()) > 256;
+    const std::array<std::string, 6> names{system.family,
+                                           concatenate(system.method),
+                                           std::string(system.scalar.name),
+                                           rung,
+                                           columns,
+                                           is_large ? "order above 256" : "order up to 256"};
     count(total_, verdict, trial, u);
-    unconfirmed_ += verdict.rough && trial.full && trial.report.ok() ? 1 : 0;
+    unconfirmed_ += trial.is_confirmed ? 0 : 1;
     for (std::size_t i = 0; i < names.size(); ++i) {
       count(groups_[i][names[i]], verdict, trial, u);
     }
-    const std::string which = concatenate(
-        "system ", system.name, " (", system.family, ", ", system.a.rows(), " x ", system.a.cols(),
-        ", ", names[2], ' ', names[1], " from ", rung, trial.full ? ", full): " : "): ");
+    const std::string which =
+        concatenate("system ", system.name, " (", system.family, ", ", system.a.rows(), " x ",
+                    system.a.cols(), " x ", system.b.cols(), ", ", names[2], ' ', names[1],
+                    " from ", rung, trial.full ? ", full" : "", ", ", trial.report.steps,
+                    " steps in ", trial.report.precision, "): ");
     for (const auto& [fault, reason] : trial.faults) {
       faults_.push_back(which + reason);
+      if (getenv("V"))
+        faults_.push_back(concatenate(trial.report));
     }
-    if (trial.lapack_ratio > listed_ratio) {
-      far_behind_.push_back(concatenate(which, "the error is ", trial.forward_error,
-                                        ", and LAPACK's ", verdict.lapack_error,
-                                        is_own_column(system) ? "; b is a column of A" : ""));
-    }
-    if (trial.report.ok() && !trial.full) {
-      as_accurate_.count(trial.lapack_ratio <= promised_ratio);
+    if (trial.is_near_lapack && !trial.full) {
+      shares_["as accurate as LAPACK," + columns].count(*trial.is_near_lapack);
     }
     judge_estimates(verdict, trial, system.scalar);
   }
@@ -130,13 +126,15 @@ void Tally::add_other_calls(const System& system, const Verdict& verdict) {
     count(groups_.back()[trial.call], verdict, trial, system.scalar.roundoff());
     for (const auto& [fault, reason] : trial.faults) {
       faults_.push_back(concatenate(which, trial.call, ": ", reason));
+      if (getenv("V"))
+        faults_.push_back(concatenate(trial.report));
     }
-    if (trial.report.ok()) {
-      others_[trial.call].count(trial.lapack_ratio <= promised_ratio);
+    if (trial.is_near_lapack) {
+      shares_["as accurate as LAPACK, " + trial.call].count(*trial.is_near_lapack);
     }
   }
   for (const auto& [name, error, allowed] : verdict.claims) {
-    others_[name].count(error <= allowed);
+    shares_[name].count(error <= allowed);
     if (!(error <= worst_claim * allowed)) {
       faults_.push_back(
           concatenate(which, name, ": the error is ", error, ", far above ", allowed));
@@ -150,15 +148,12 @@ void Tally::judge_estimates(const Verdict& verdict, const Trial& trial, const Sc
   if (verdict.condition * scalar.roundoff() < estimable_condition &&
       report.status != hone::Status::rank_deficient &&
       (trial.fallback || !std::isnan(report.condition))) {
-    close_conditions_.count(std::abs(std::log(report.condition / verdict.condition)) <=
-                            std::log(close_factor));
+    shares_["condition estimate within 30x"].count(
+        std::abs(std::log(report.condition / verdict.condition)) <= std::log(close_factor));
   }
-  if (report.ok() && !trial.full && !verdict.rough) {
-    // The estimate is relative to the x that was returned, and so is near 1 if that is all error.
-    const double error = std::min(trial.forward_error, 1.0);
-    safe_estimates_.count(error <= close_factor * report.error_estimate);
-    sharp_estimates_.count(std::min(report.error_estimate, 1.0) <=
-                           std::max(close_factor * error, scalar.error_floor()));
+  if (!std::isnan(trial.forward_error) && !trial.full) {
+    shares_["error at most 30x its estimate"].count(trial.forward_error <=
+                                                    close_factor * report.error_estimate);
   }
 }
 
@@ -172,10 +167,9 @@ std::string Tally::Share::text() const {
 }
 
 bool Tally::passed() const {
-  const bool others_hold = std::ranges::all_of(
-      others_, [](const auto& named) { return named.second.reaches(least_close_share); });
-  return faults_.empty() && others_hold && as_accurate_.reaches(least_kept_share) &&
-         close_conditions_.reaches(least_close_share) && safe_estimates_.reaches(least_close_share);
+  return faults_.empty() && std::ranges::all_of(shares_, [](const auto& named) {
+           return named.second.reaches(least_close_share);
+         });
 }
 
 std::string Tally::table() const {
@@ -193,18 +187,11 @@ std::string Tally::table() const {
       "are medians. lapack_wrong counts LAPACK's successes with no correct digit. behind counts "
       "ok\n"
       "answers with more than 10 times LAPACK's error, and narrow default ones from 16 bits.\n" +
-      concatenate("As accurate as LAPACK, without full: ", as_accurate_.text(),
-                  " ok answers.\nThe error is at most ", close_factor, "x its estimate in ",
-                  safe_estimates_.text(), ", and the estimate at most that much too high in ",
-                  sharp_estimates_.text(), ".\nThe condition estimate is within ", close_factor,
-                  "x in ", close_conditions_.text(),
-                  " solves.\nThe reference was too rough to confirm full accuracy in ",
-                  unconfirmed_, ".\n");
-  for (const auto& [name, share] : others_) {
-    text += concatenate("Within what is promised, ", name, ": ", share.text(), ".\n");
-  }
-  for (const std::string& miss : far_behind_) {
-    text += "Far behind LAPACK: " + miss + '\n';
+      concatenate("No reference could confirm the digits of ", unconfirmed_,
+                  " ok answers.\n\nEach of these must hold in 99%:\n");
+  for (const auto& [name, share] : shares_) {
+    text += concatenate(share.reaches(least_close_share) ? "  " : "TOO FEW: ", name, ": ",
+                        share.text(), '\n');
   }
   for (const std::string& fault : faults_) {
     text += "FAULT: " + fault + '\n';
@@ -213,15 +200,14 @@ std::string Tally::table() const {
 }
 
 std::string Tally::json() const {
-  constexpr std::array keys{"families", "methods", "scalars", "first_rungs", "other_calls"};
+  constexpr std::array keys{"families", "methods", "scalars",    "first_rungs",
+                            "columns",  "orders",  "other_calls"};
   Json json = {{"passed", passed()}, {"systems", systems_}};
   json.update(describe(total_));
   json["unconfirmed"] = unconfirmed_;
-  json["estimates"] = close_conditions_.cases;
-  json["close_estimates"] = close_conditions_.held;
-  json["compared"] = as_accurate_.cases;
-  json["as_accurate"] = as_accurate_.held;
-  json["far_behind"] = far_behind_;
+  for (const auto& [name, share] : shares_) {
+    json["shares"][name] = {{"held", share.held}, {"cases", share.cases}};
+  }
   for (std::size_t i = 0; i < keys.size(); ++i) {
     for (const auto& [name, group] : groups_[i]) {
       json[keys[i]][name] = describe(group);

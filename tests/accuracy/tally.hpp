@@ -17,11 +17,11 @@ class Tally {
   std::string table() const;
   std::string json() const;
 
-  /// The solves that share a family, a method, a scalar or a first rung.
+  /// The solves that share a family, a method, a scalar, a first rung or a size.
   struct Group {
     Index solves = 0;
     Index ok = 0;
-    std::array<Index, 3> faults{};
+    std::array<Index, 4> faults{};
     /// `ok` answers that have more than 10 times LAPACK's error.
     Index behind = 0;
     /// Default solves whose x came from 16-bit factors.
@@ -55,19 +55,11 @@ class Tally {
 
   Index systems_ = 0;
   Group total_;
-  /// Families, methods, scalars and first rungs. Last, and in no total, are the other calls.
-  std::array<std::map<std::string, Group>, 5> groups_;
-  /// Solves that are `ok` at full accuracy, where the reference cannot confirm it.
+  /// Families, methods, scalars, first rungs, columns and orders. Last, and in no total, are the
+  /// other calls.
+  std::array<std::map<std::string, Group>, 7> groups_;
   Index unconfirmed_ = 0;
-  /// Of the `ok` answers without `full`: those that keep the promise.
-  Share as_accurate_;
-  Share close_conditions_;
-  /// Of the same answers: those whose error estimate is not far too low, and not far too high.
-  Share safe_estimates_;
-  Share sharp_estimates_;
-  /// For each other call, its `ok` answers that keep the promise. For each kind of claim, those
-  /// that hold.
-  std::map<std::string, Share> others_;
-  std::vector<std::string> far_behind_;
+  /// What need only hold nearly always.
+  std::map<std::string, Share> shares_;
   std::vector<std::string> faults_;
 };

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <hone/api/eigen.hpp>
 #include <hone/cuda/queue.hpp>
-#include <hone/solve/eigen.hpp>
 
 /// A column-major matrix in device memory, whose copies use the queue's stream.
 template <class T>

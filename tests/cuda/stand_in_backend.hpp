@@ -1,10 +1,10 @@
 #pragma once
 
-#include <hone/solve/checked_gemm.hpp>
-#include <hone/solve/factorization.hpp>
-#include <hone/solve/gemm.hpp>
-#include <hone/solve/regress.hpp>
-#include <hone/solve/solve.hpp>
+#include <hone/api/checked_gemm.hpp>
+#include <hone/api/factorization.hpp>
+#include <hone/api/gemm.hpp>
+#include <hone/api/regress.hpp>
+#include <hone/api/solve.hpp>
 
 #include "stand_in/backend.hpp"
 #include "with_setup.hpp"

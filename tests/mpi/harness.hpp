@@ -1,8 +1,8 @@
 // Whole matrices, dealt out to the ranks and collected again.
 #pragma once
 
+#include <hone/api/engine.hpp>
 #include <hone/mpi.hpp>
-#include <hone/solve/engine.hpp>
 
 #include "../../examples/process_grid.hpp"
 #include "../scalars/reference.hpp"

@@ -179,6 +179,14 @@ TEST_CASE("penalties, units, weights and zero solutions are no harder on a grid"
       check_heavy_rows(solver);
       check_constant_columns(solver);
       check_zero_solutions(solver);
+      check_exact_columns(solver);
+      check_digits(solver);
+      check_subnormal_solutions(solver);
+      check_independent_columns(solver);
+      check_barely_indefinite(solver);
+      check_stiff_fits(solver);
+      check_insensitive_systems(solver);
+      check_extreme_units(solver);
     }
   }
 }

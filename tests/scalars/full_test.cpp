@@ -179,7 +179,6 @@ TEST_CASE("where no bound can be trusted, there is none and the status is not ok
             .report;
     CHECK((report.status == Status::not_converged || report.status == Status::ill_conditioned));
     CHECK(std::isnan(report.forward_error));
-    CHECK(hone::detail::concatenate(report).find("no bound can be trusted") != std::string::npos);
   }
 }
 

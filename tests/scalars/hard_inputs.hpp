@@ -36,3 +36,13 @@ void check_mixed_units(const SolverUnderTest& solver);
 void check_heavy_rows(const SolverUnderTest& solver);
 void check_constant_columns(const SolverUnderTest& solver);
 void check_zero_solutions(const SolverUnderTest& solver);
+
+// What `ok` promises, at the edges of the format and for several columns.
+void check_exact_columns(const SolverUnderTest& solver);
+void check_digits(const SolverUnderTest& solver);
+void check_subnormal_solutions(const SolverUnderTest& solver);
+void check_independent_columns(const SolverUnderTest& solver);
+void check_barely_indefinite(const SolverUnderTest& solver);
+void check_stiff_fits(const SolverUnderTest& solver);
+void check_insensitive_systems(const SolverUnderTest& solver);
+void check_extreme_units(const SolverUnderTest& solver);

@@ -38,6 +38,61 @@ TEST_CASE("a fit whose solution is zero, or nearly, is ok") {
   with_every_scalar(check_zero_solutions);
 }
 
+TEST_CASE("columns whose residual is exactly zero pass with the others") {
+  with_every_scalar(check_exact_columns);
+}
+
+TEST_CASE("a light unknown gets its digits, for any number of columns") {
+  with_every_scalar(check_digits);
+}
+
+TEST_CASE("a subnormal solution is as near as the format allows") {
+  with_every_scalar(check_subnormal_solutions);
+}
+
+TEST_CASE("a column that is not finite harms no other") {
+  with_every_scalar(check_independent_columns);
+}
+
+TEST_CASE("one small negative eigenvalue is found from any rung") {
+  with_every_scalar(check_barely_indefinite);
+}
+
+TEST_CASE("heavy rows spoil neither the rank nor the solution of a deficient fit") {
+  with_every_scalar(check_stiff_fits);
+}
+
+TEST_CASE("x is judged by how far rounding can move it") {
+  with_every_scalar(check_insensitive_systems);
+}
+
+TEST_CASE("no choice of units makes a matrix singular") {
+  with_every_scalar(check_extreme_units);
+}
+
+TEST_CASE("a heavy row does not hide the determinant from QR") {
+  for (const ScalarKind& kind : scalar_kinds()) {
+    const double heavy = kind.single() ? 0x1p27 : 0x1p56;
+    const auto d =
+        kind.factor(Method::qr, MatrixXd{{heavy, heavy}, {1, 2}}, {})->log_determinant(0);
+    INFO(kind.name);
+    CHECK(d.ok());
+    CHECK(d.value == doctest::Approx(std::log(heavy)).epsilon(1e-6));
+  }
+}
+
+TEST_CASE("repeated solves may decay to zero") {
+  for (const ScalarKind& kind : scalar_kinds()) {
+    const auto lu = kind.factor(Method::lu, MatrixXd{{3, -0.25}, {-0.25, 3}}, {});
+    Outcome outcome{Eigen::Vector2cd(1, 2), {}};
+    for (int step = 0; step < 1000; ++step) {
+      outcome = lu->solve(outcome.x, {}, {});
+      REQUIRE(outcome.report.ok());
+    }
+    CHECK(outcome.x.isZero(0));
+  }
+}
+
 TEST_CASE("a wrong guess does not pass beside a heavy unknown") {
   for (const ScalarKind& kind : scalar_kinds()) {
     const double heavy = kind.single() ? 1e30 : 1e40;

@@ -115,6 +115,7 @@ TEST_CASE("what is beyond Cholesky QR goes to Householder QR") {
   const ScalarKind kind = scalar_kinds().front();
   StackedProblem problem(kind, 1e4);
   const Outcome hard = kind.solve(Method::qr, problem.a, problem.fit, {}, slow);
+  INFO(hard.report);
   REQUIRE(hard.report.ok());
   CHECK((hard.x - problem.x).norm() <=
         10 * std::sqrt(StackedProblem::cols) * u64 * problem.condition * problem.x.norm());
@@ -164,15 +165,16 @@ TEST_CASE("after Cholesky QR has broken down, a solve without fallback gets Hous
   }
 }
 
-TEST_CASE("a large residual on an ill-conditioned matrix promises no digit") {
+TEST_CASE("a large residual on an ill-conditioned matrix takes extra precision to have digits") {
   const ScalarKind kind = scalar_kinds().front();
-  MatrixXcd a = MatrixXcd::Zero(3, 2);
-  a.topRows(2) << 1, 1, 1, 1 + 0x1p-30;
-  const hone::Report report =
-      kind.solve(Method::qr, a, Eigen::Vector3cd(2, 2 + 0x1p-30, 1), {}, {}).report;
-  CHECK(report.status == Status::ill_conditioned);
-  CHECK(report.rank == 2);
-  CHECK(kind.solve(Method::qr, a, Eigen::Vector3cd(2, 2 + 0x1p-30, 0), {}, {}).report.ok());
+  const MatrixXcd a = MatrixXd{{1, 1}, {1, 1 + 0x1p-30}, {1, 1 - 0x1p-30}};
+  const MatrixXcd fit = a.rowwise().sum();
+  const MatrixXcd b = fit + Eigen::Vector3cd(-2, 1, 1);
+  const Outcome outcome = kind.solve(Method::qr, a, b, {}, {});
+  CHECK((outcome.report.ok() && outcome.report.rank == 2));
+  CHECK(distance_from(outcome.x, Eigen::Vector2cd(1, 1)) < 0.01);
+  CHECK(!kind.solve(Method::qr, a, b, {.max_steps = 0}, {}).report.ok());
+  CHECK(kind.solve(Method::qr, a, fit, {}, {}).report.ok());
 }
 
 TEST_CASE("rank deficiency is reported, with the minimum-norm solution") {

@@ -42,9 +42,10 @@ TEST_CASE("every column is tested where there are few, or the factors are not th
   CHECK(
       check_of(Method::lu, 40, {.precision = Precision::fp64, .accuracy = hone::Accuracy::full}) ==
       Check::every_column);
-  CHECK(kind.solve(Method::lu, a, b, {.precision = Precision::fp64}, {}).report.check ==
+  CHECK(kind.solve(Method::lu, a, b, {}, {}).report.check == Check::sampled);
+  CHECK(kind.solve(Method::lu, a, b, {.check = Check::every_column}, {}).report.check ==
         Check::every_column);
-  CHECK_THROWS_AS(kind.solve(Method::lu, a, b, {.check = static_cast<Check>(2)}, {}),
+  CHECK_THROWS_AS(kind.solve(Method::lu, a, b, {.check = static_cast<Check>(3)}, {}),
                   std::invalid_argument);
 }
 
@@ -71,14 +72,14 @@ TEST_CASE("a sampled estimate covers a column that lacks the others' heavy unkno
   const ScalarKind kind = scalar_kinds().front();
   MatrixXcd a = random_matrix(kind, n, n, 1);
   MatrixXcd x = random_matrix(kind, n, 40, 2);
-  a.col(3) *= 0x1p-40;
-  x.row(3) *= 0x1p40;
+  a.col(3) *= 0x1p-28;
+  x.row(3) *= 0x1p28;
   x(3, 5) = 1;
   const Outcome outcome =
       kind.solve(Method::lu, a, product(a, x),
                  {.precision = Precision::fp64, .tolerance = 1e-13, .check = Check::sampled}, {});
   const double error = (outcome.x - x).col(5).cwiseAbs().maxCoeff();
-  REQUIRE((outcome.report.check == Check::sampled && error > 1e-7));
+  REQUIRE((outcome.report.check == Check::sampled && error > 1e-10));
   CHECK(error <= 30 * outcome.report.columns[5].error_estimate);
 }
 

@@ -8,13 +8,17 @@ from tree import BLOCK, PAGES, ROOT
 HEADERS = ROOT / "include" / "hone"
 OUTPUTS = {"text", "console"}
 MIDDLE = {"factor", "refine", "cpu", "cuda"}
+SOLVERS = {"plan", "system", "solver", "api"}
 MAY_INCLUDE = {
     "formats": set(),
     "core": {"formats"},
     **{layer: {"formats", "core"} for layer in MIDDLE},
-    "solve": {"formats", "core", "Eigen"} | MIDDLE,
-    "nn": {"formats", "core", "Eigen", "solve"},
-    "mpi": {"formats", "core", "Eigen", "solve", "nn"} | MIDDLE,
+    "factor": {"formats", "core", "Eigen"},
+    "plan": {"formats", "core", "factor", "refine"},
+    "system": {"formats", "core", "factor", "refine", "plan", "Eigen"},
+    **{layer: {"formats", "core", "Eigen"} | MIDDLE | SOLVERS for layer in ("solver", "api")},
+    "nn": {"formats", "core", "Eigen", "api"},
+    "mpi": {"formats", "core", "Eigen", "nn"} | MIDDLE | SOLVERS,
 }
 
 
@@ -37,7 +41,7 @@ class Structure(unittest.TestCase):
 
     def test_a_breach_is_noticed(self):
         text = '#include "hone/cpu/lane.hpp"\n#include <Eigen/Core>\n#include "hone/core/view.hpp"'
-        self.assertEqual(forbidden_includes("factor", text), {"cpu", "Eigen"})
+        self.assertEqual(forbidden_includes("refine", text), {"cpu", "Eigen"})
 
     def test_links_lead_somewhere(self):
         for page in PAGES:

@@ -210,6 +210,11 @@ void for_each_by_column(L& lane, Index rows, Index cols, const FunctorFor& funct
   }
 }
 
+template <Lane L, class T>
+void copy_diagonal(L& lane, const ScaledView<T>& a, RealOf<T>* diagonal) {
+  lane.for_each(a.rows(), 1, CopyDiagonal<T>{a.values, diagonal});
+}
+
 /// A reduction over a single column.
 template <Lane L, class Reduction>
 typename Reduction::Value reduce_column(L& lane, Index rows, const Reduction& reduction) {

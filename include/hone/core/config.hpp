@@ -9,6 +9,10 @@
 /// Marks what the compiled library provides, for a program that hides its own symbols.
 #define HONE_EXPORT __attribute__((visibility("default")))
 
+/// For a function that is called from many places, and does far more than a call costs. Inlining
+/// these would take much of a program's compile time.
+#define HONE_OUT_OF_LINE __attribute__((noinline))
+
 namespace hone {
 
 /// Sizes, strides and positions.

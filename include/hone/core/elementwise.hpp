@@ -54,6 +54,16 @@ struct Scale {
   HONE_HOST_DEVICE void operator()(Index i, Index j) const { to(i, j) = factor * from(i, j); }
 };
 
+/// to ← a − b
+template <class W>
+struct Difference {
+  ConstView<W> a;
+  ConstView<W> b;
+  MatrixView<W> to;
+
+  HONE_HOST_DEVICE void operator()(Index i, Index j) const { to(i, j) = a(i, j) - b(i, j); }
+};
+
 /// to ← to + addend
 template <class W>
 struct Add {
@@ -61,6 +71,14 @@ struct Add {
   MatrixView<W> to;
 
   HONE_HOST_DEVICE void operator()(Index i, Index j) const { to(i, j) += addend(i, j); }
+};
+
+template <class T>
+struct CopyDiagonal {
+  ConstView<T> a;
+  RealOf<T>* diagonal;
+
+  HONE_HOST_DEVICE void operator()(Index i, Index /*j*/) const { diagonal[i] = real_part(a(i, i)); }
 };
 
 /// The base of a reduction that adds its values.
@@ -108,6 +126,27 @@ struct InfinityNorm : MaxReduction {
   ConstView<T> x;
 
   HONE_HOST_DEVICE Value operator()(Index i, Index j) const { return modulus(x(i, j)); }
+};
+
+/// The largest of some sizes, and the least that is not zero.
+template <class Real>
+struct Extremes {
+  struct Value {
+    double least;
+    double largest;
+  };
+
+  const Real* sizes;
+
+  HONE_HOST_DEVICE static Value identity() { return {infinity, 0}; }
+
+  HONE_HOST_DEVICE static Value combine(const Value& a, const Value& b) {
+    return {b.least < a.least ? b.least : a.least, b.largest > a.largest ? b.largest : a.largest};
+  }
+
+  HONE_HOST_DEVICE Value operator()(Index i, Index /*j*/) const {
+    return {sizes[i] > 0 ? sizes[i] : infinity, sizes[i]};
+  }
 };
 
 }  // namespace hone::detail

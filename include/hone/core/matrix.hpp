@@ -26,7 +26,8 @@ class Matrix {
   }
 
   /// Leaves the contents undefined. Allocates only to grow.
-  void resize(L& lane, Index rows, Index cols, Layout layout = Layout::column_major) {
+  HONE_OUT_OF_LINE void resize(L& lane, Index rows, Index cols,
+                               Layout layout = Layout::column_major) {
     const bool row_major = layout == Layout::row_major;
     const Index leading_dimension = padded_length<T>(row_major ? cols : rows);
     const Index lines = row_major ? rows : cols;

@@ -9,7 +9,7 @@ namespace hone {
 
 /// How far x is refined.
 enum class Accuracy {
-  backward,  ///< x is as accurate as LAPACK's, or has the backward error `tolerance`.
+  backward,  ///< x is as accurate as its data allows, or has the backward error `tolerance`.
   full,      ///< x is also right to its last digit, and `Report::forward_error` bounds its error.
 };
 
@@ -45,10 +45,9 @@ struct Options {
   Precision precision = Precision::automatic;
   /// Whether to factor again in a higher precision when a rung fails.
   bool fallback = true;
-  /// Whether LAPACK's accuracy is enough.
+  /// Whether a small backward error is enough.
   Accuracy accuracy = Accuracy::backward;
-  /// The normwise backward error at which a column is done. Zero asks for more: for an x that is as
-  /// accurate as LAPACK's.
+  /// The normwise backward error at which a column is done. Zero asks for the componentwise test.
   double tolerance = 0;
   /// The most refinement steps on each rung. Zero gives the unrefined solution.
   int max_steps = 200;
@@ -67,8 +66,8 @@ struct Options {
   /// Called on the calling thread, in the default floating-point environment. Return false to
   /// cancel, which gives `Status::not_converged`. What it throws passes through.
   std::function<bool(const Progress&)> progress{};
-  /// `Check::sampled` is quicker for many right-hand sides, and promises less of each.
-  Check check = Check::every_column;
+  /// `Check::every_column` is slower for many right-hand sides, and promises more of each.
+  Check check = Check::automatic;
   /// What `log_determinant` will be given, if that is not zero. `automatic` then starts from
   /// factors that should meet it, and so need not be made again.
   double determinant_tolerance = 0;
@@ -94,7 +93,7 @@ inline void validate(const Options& options) {
   if (options.accuracy != Accuracy::backward && options.accuracy != Accuracy::full) {
     throw_misuse("accuracy is ", static_cast<int>(options.accuracy), ", which is no Accuracy");
   }
-  if (options.check != Check::every_column && options.check != Check::sampled) {
+  if (options.check < Check::every_column || options.check > Check::automatic) {
     throw_misuse("check is ", static_cast<int>(options.check), ", which is no Check");
   }
 }

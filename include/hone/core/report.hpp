@@ -12,13 +12,13 @@ namespace hone {
 
 /// The outcome of a solve. Where several apply, it is the last one listed.
 enum class Status {
-  ok,                     ///< Every column passes: by default, it is as accurate as LAPACK's.
-  ill_conditioned,        ///< Every column passes, but no digit of x is promised.
+  ok,                     ///< x passes the test and has digits, and A is not singular.
+  ill_conditioned,        ///< A is singular to working precision, or x has no sure digit.
   rank_deficient,         ///< Least squares only. x is the minimum-norm solution.
   not_converged,          ///< x is the best iterate, or zero if there was none.
   not_positive_definite,  ///< Cholesky broke down in working precision. x is NaN.
   singular,               ///< A zero pivot in working precision. x is NaN.
-  non_finite,             ///< NaN or infinity in the input, or x overflows. x is NaN.
+  non_finite,             ///< NaN or infinity in the input, or x overflows. That column is NaN.
 };
 
 /// `custom` is the caller's own solver, in `hone::refine`.
@@ -30,17 +30,19 @@ enum class Check {
   /// Random combinations are tested instead, where a square system has many columns and factors in
   /// working precision. Any doubt falls back to every column.
   sampled,
+  /// The default, which is `sampled` wherever that applies. No report has it.
+  automatic,
 };
 
 /// Why the work on one rung ended.
 enum class Ending {
   converged,    ///< Every column passed, and the probes confirmed the factors.
-  zero_pivot,   ///< The factorization broke down, or QR found the rank too low.
+  zero_pivot,   ///< The factorization broke down.
   overflow,     ///< The factors or an iterate were not finite.
   stagnated,    ///< Further steps stopped helping.
   too_slow,     ///< The next rung was predicted to finish sooner.
   step_limit,   ///< `Options::max_steps` was reached.
-  unconfirmed,  ///< Every column passed, but these factors cannot rule out a singular matrix.
+  unconfirmed,  ///< These factors cannot show that A is nonsingular, or that x has digits.
   cancelled,    ///< `Options::progress` returned false.
 };
 
@@ -73,11 +75,11 @@ struct Attempt {
 
 /// The figures for one right-hand side. They belong to the x that was returned.
 struct ColumnReport {
-  /// Whether it passed the tests.
+  /// Whether it passed the test of its backward error.
   bool passed = false;
   /// Refinement steps that this column took.
   int steps = 0;
-  /// ‖b − Ax‖∞ / (‖A‖∞ ‖x‖∞). For least squares, the figure that its test compares with τ.
+  /// ‖b − Ax‖∞ / (‖A‖∞ ‖x‖∞). For least squares, that of the augmented system.
   double backward_error = detail::not_a_number;
   double equilibrated_error = detail::not_a_number;  ///< The same for the equilibrated system.
   /// For `Accuracy::full`: the largest |b − Ax|ᵢ / (|A||x| + |b|)ᵢ, where |z| is |Re z| + |Im z|.
@@ -88,6 +90,8 @@ struct ColumnReport {
   double forward_error = detail::not_a_number;
   /// The likely ‖x − the true x‖∞ / ‖x‖∞. It is an estimate, not a bound.
   double error_estimate = detail::not_a_number;
+  /// What a solve for this column alone would report.
+  Status status = Status::not_converged;
 };
 
 /// An element of the input, counted from zero.
@@ -104,7 +108,7 @@ struct Position {
 
 /// How a solve went. A figure that is not known is NaN. `std::cout << report` prints it.
 struct Report {
-  /// The outcome.
+  /// The outcome, which is that of the worst column.
   Status status = Status::not_converged;
   /// The kind of factors that gave x.
   Method method = Method::lu;

@@ -53,7 +53,10 @@ inline std::string explain(const Report& report) {
   }
   switch (report.status) {
     case Status::non_finite:
-      return ": the solution overflows";
+      return concatenate(": the solution overflows in column ",
+                         std::ranges::find(report.columns, report.status, &ColumnReport::status) -
+                             report.columns.begin(),
+                         ", counting from 0");
     case Status::singular:
       return ": the factorization met a zero pivot in working precision";
     case Status::not_positive_definite:
@@ -63,7 +66,7 @@ inline std::string explain(const Report& report) {
     case Status::not_converged:
       return ": x is only the best iterate";
     case Status::ill_conditioned:
-      return ": x is so sensitive to the data that no digit is promised";
+      return ": A is so nearly singular, or x so sensitive, that no digit is promised";
     default:
       return "";
   }

@@ -30,16 +30,18 @@ struct Ridged {
   }
 };
 
-/// to ← to + factor · diag(scales) · from
+/// to ← to + factor · diag(scales) · from, where the factor and the scales may be squared first.
 template <class W, class Real>
 struct AddDiagonalProduct {
   double factor;
   const Real* scales;
+  bool squared;
   ConstView<W> from;
   MatrixView<W> to;
 
   HONE_HOST_DEVICE void operator()(Index i, Index j) const {
-    to(i, j) += factor * scales[i] * from(i, j);
+    const double element = factor * scales[i];
+    to(i, j) += (squared ? element * element : element) * from(i, j);
   }
 };
 
@@ -69,7 +71,8 @@ struct RowsOfDiagonal {
   }
 };
 
-enum class Sums { plain, compensated };
+/// With `squares`, each element of A stands for its squared modulus.
+enum class Sums { plain, compensated, squares };
 
 /// y ← y + alpha · A x, or y + alpha · Aᴴx, for alpha = ±1.
 template <Lane L, template <class> class Operator, class T, class W>
@@ -78,13 +81,18 @@ void multiply(L& lane, Sums sums, double alpha, const Ridged<Operator<T>>& a, bo
   const Operator<T> top = adjoint_matrix ? a.top.adjoint() : a.top;
   const ConstView<W> from = adjoint_matrix ? a.upper_part(x) : x;
   const MatrixView<W> to = adjoint_matrix ? y : a.upper_part(y);
-  sums == Sums::plain ? lane.multiply(alpha, top, from, to)
-                      : lane.multiply_compensated(alpha, top, from, to);
+  if (sums == Sums::squares) {
+    lane.multiply_squares(top, from, to);
+  } else if (sums == Sums::plain) {
+    lane.multiply(alpha, top, from, to);
+  } else {
+    lane.multiply_compensated(alpha, top, from, to);
+  }
   if (a.stacked) {
     lane.for_each(a.cols(), y.cols(),
-                  AddDiagonalProduct<W, RealOf<T>>{alpha * a.ridge, a.top.col_scales,
-                                                   adjoint_matrix ? a.lower_part(x) : x,
-                                                   adjoint_matrix ? y : a.lower_part(y)});
+                  AddDiagonalProduct<W, RealOf<T>>{
+                      alpha * a.ridge, a.top.col_scales, sums == Sums::squares,
+                      adjoint_matrix ? a.lower_part(x) : x, adjoint_matrix ? y : a.lower_part(y)});
   }
 }
 

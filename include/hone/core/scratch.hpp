@@ -13,8 +13,7 @@ class ScratchIn {
   T* get(Index count) {
     const Index bytes = count * Index{sizeof(T)};
     if (bytes > buffer_.size()) {
-      buffer_ = {};
-      buffer_ = Buffer(bytes);
+      grow(bytes);
     }
     return reinterpret_cast<T*>(buffer_.data());
   }
@@ -22,6 +21,11 @@ class ScratchIn {
   Index bytes() const { return buffer_.size(); }
 
  private:
+  HONE_OUT_OF_LINE void grow(Index bytes) {
+    buffer_ = {};
+    buffer_ = Buffer(bytes);
+  }
+
   Buffer buffer_;
 };
 

@@ -26,7 +26,8 @@ class MatrixView {
   /// Throws std::invalid_argument for a negative size, too short a distance or missing data.
   MatrixView(T* data, Index rows, Index cols, Index leading_dimension,
              Layout layout = Layout::column_major)
-      : MatrixView(Unchecked{}, data, rows, cols, leading_dimension, layout) {
+      : MatrixView(data, rows, cols, layout == Layout::row_major ? leading_dimension : 1,
+                   layout == Layout::row_major ? 1 : leading_dimension, layout) {
     if (rows < 0 || cols < 0) {
       detail::throw_misuse("a view cannot be ", rows, " x ", cols);
     }
@@ -46,7 +47,7 @@ class MatrixView {
   /// A writable view is also a read-only one.
   template <std::same_as<Scalar> U>
   HONE_HOST_DEVICE MatrixView(const MatrixView<U>& other)
-      : MatrixView(Unchecked{}, other.data(), other.rows(), other.cols(), other.leading_dimension(),
+      : MatrixView(other.data_, other.rows_, other.cols_, other.row_step_, other.col_step_,
                    other.layout()) {}
 
   /// Element (0, 0).
@@ -56,7 +57,7 @@ class MatrixView {
   /// The width.
   HONE_HOST_DEVICE Index cols() const { return cols_; }
   /// The distance between columns, or between rows if row-major.
-  HONE_HOST_DEVICE Index leading_dimension() const { return leading_dimension_; }
+  HONE_HOST_DEVICE Index leading_dimension() const { return row_step_ + col_step_ - 1; }
   /// The order in memory.
   HONE_HOST_DEVICE Layout layout() const { return layout_; }
   /// Whether the layout is `Layout::row_major`.
@@ -66,13 +67,14 @@ class MatrixView {
 
   /// Element (i, j), counted from zero. Like the parts below, it is not range-checked.
   HONE_HOST_DEVICE T& operator()(Index i, Index j) const {
-    return data_[row_major() ? i * leading_dimension_ + j : i + j * leading_dimension_];
+    return data_[i * row_step_ + j * col_step_];
   }
 
   /// The `rows` × `cols` part whose first element is (i, j).
   HONE_HOST_DEVICE MatrixView block(Index i, Index j, Index rows, Index cols) const {
-    T* first = rows == 0 || cols == 0 ? data_ : &(*this)(i, j);
-    return {Unchecked{}, first, rows, cols, leading_dimension_, layout_};
+    // An empty part could begin beyond the array.
+    T* first = data_ + Index{rows != 0} * Index{cols != 0} * (i * row_step_ + j * col_step_);
+    return {first, rows, cols, row_step_, col_step_, layout_};
   }
 
   /// `count` whole rows.
@@ -91,24 +93,28 @@ class MatrixView {
   /// The transpose, in the same memory.
   HONE_HOST_DEVICE MatrixView transpose() const {
     const Layout other = row_major() ? Layout::column_major : Layout::row_major;
-    return {Unchecked{}, data_, cols_, rows_, leading_dimension_, other};
+    return {data_, cols_, rows_, col_step_, row_step_, other};
   }
 
  private:
-  struct Unchecked {};
+  template <class U>
+  friend class MatrixView;
 
-  HONE_HOST_DEVICE MatrixView(Unchecked /*tag*/, T* data, Index rows, Index cols,
-                              Index leading_dimension, Layout layout)
+  HONE_HOST_DEVICE MatrixView(T* data, Index rows, Index cols, Index row_step, Index col_step,
+                              Layout layout)
       : data_(data),
         rows_(rows),
         cols_(cols),
-        leading_dimension_(leading_dimension),
+        row_step_(row_step),
+        col_step_(col_step),
         layout_(layout) {}
 
   T* data_ = nullptr;
   Index rows_ = 0;
   Index cols_ = 0;
-  Index leading_dimension_ = 0;
+  /// To the next row and to the next column. One of them is 1, but with both no access branches.
+  Index row_step_ = 1;
+  Index col_step_ = 0;
   Layout layout_ = Layout::column_major;
 };
 

@@ -25,7 +25,7 @@ bool is_one_plain_row(const ScaledView<T>& a) {
 /// Each thread writes rows of its own, whole ones if there are enough, so new pages are touched in
 /// parallel. A transposing copy goes through them in tiles, whose shape was measured on Zen 5.
 template <class From, class To>
-void copy(CpuContext& cpu, const ScaledView<From>& source, MatrixView<To> target) {
+HONE_OUT_OF_LINE void copy(CpuContext& cpu, const ScaledView<From>& source, MatrixView<To> target) {
   constexpr Index most_rows = 512;
   constexpr Index tile_cols = 64;
   const ScaledView<From> from = target.row_major() ? source : source.transpose();

@@ -91,7 +91,8 @@ auto in_family([[maybe_unused]] const KernelTable& kernels, const Call& call) {
 
 /// to ← from, on the calling thread.
 template <class From, class To>
-void copy_block(const KernelTable& kernels, const ScaledView<From>& from, MatrixView<To> to) {
+HONE_OUT_OF_LINE void copy_block(const KernelTable& kernels, const ScaledView<From>& from,
+                                 MatrixView<To> to) {
   in_family(kernels, [&](auto tag) { copy_elements(tag, from, to); });
 }
 

@@ -80,7 +80,7 @@ class CpuLane {
   }
 
   template <class F>
-  void for_each(Index rows, Index cols, const F& functor) {
+  HONE_OUT_OF_LINE void for_each(Index rows, Index cols, const F& functor) {
     for_each_piece(rows, cols, [&](Range part, Index j) { call_down(functor, part, j); });
   }
 
@@ -108,8 +108,8 @@ class CpuLane {
   }
 
   template <class Reduction>
-  void reduce(Index rows, const Reduction& reduction,
-              std::span<typename Reduction::Value> results) {
+  HONE_OUT_OF_LINE void reduce(Index rows, const Reduction& reduction,
+                               std::span<typename Reduction::Value> results) {
     using Value = typename Reduction::Value;
     const Index pieces = std::max<Index>(ceil_div(rows, piece_length), 1);
     const Index count = pieces * std::ssize(results);
@@ -136,7 +136,8 @@ class CpuLane {
   }
 
   template <class T>
-  void multiply(double alpha, const ScaledView<T>& a, Input<WideOf<T>> x, MatrixView<WideOf<T>> y) {
+  HONE_OUT_OF_LINE void multiply(double alpha, const ScaledView<T>& a, Input<WideOf<T>> x,
+                                 MatrixView<WideOf<T>> y) {
     if (y.cols() > max_gemv_cols) {
       multiply_in_tiles(cpu_, cpu_.kernels->fp64, alpha, a, x, y);
     } else if (a.row_scales != nullptr || a.col_scales != nullptr) {

@@ -37,7 +37,7 @@ class HostBuffer {
  public:
   HostBuffer() = default;
 
-  explicit HostBuffer(Index size) : size_(size) {
+  HONE_OUT_OF_LINE explicit HostBuffer(Index size) : size_(size) {
     if (size > std::numeric_limits<Index>::max() / Index{sizeof(T)}) {
       throw std::bad_array_new_length();
     }

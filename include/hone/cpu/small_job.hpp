@@ -19,11 +19,15 @@ struct SmallErrors {
   double estimate;
 };
 
-/// A system is solved if it is within all three.
+/// A system is solved if it is within all of these.
 struct SmallLimits {
-  double backward_error;
+  /// The componentwise and the normwise backward error, and the likely error of x.
+  double componentwise;
+  double normwise;
   double estimate;
-  double condition;
+  /// For each probe z and its solution y: ‖z − Ây‖₂, and ‖Â‖∞‖y‖₂.
+  double probe_residual;
+  double probe_size;
 };
 
 template <class T>

@@ -35,7 +35,7 @@ struct HermitianWalk {
   T* workspace;
   TaskRef<const Submatrix<T>&> visit;
 
-  void on_diagonal(Range range) const {
+  HONE_OUT_OF_LINE void on_diagonal(Range range) const {
     if (range.count <= written_order) {
       visit(Submatrix<T>{written_out(range), range, range});
       return;
@@ -47,7 +47,7 @@ struct HermitianWalk {
     on_diagonal(bottom);
   }
 
-  void below_diagonal(Range rows, Range cols) const {
+  HONE_OUT_OF_LINE void below_diagonal(Range rows, Range cols) const {
     const bool by_rows = a.values.row_major();
     const Range lines = by_rows ? rows : cols;
     const Range along = by_rows ? cols : rows;

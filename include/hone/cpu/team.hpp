@@ -71,14 +71,7 @@ class Team {
   /// matrix elements all the tasks move, which decides whether threads are worth waking.
   template <class F>
   void run(Index count, Index elements, const F& task) {
-    const bool worth_threads = (count > 1 && elements >= min_parallel_elements) || side_task_;
-    if (worth_threads && size() > 1) {
-      run_in_parallel(count, TaskRef<Index, Scratch&>(task));
-      return;
-    }
-    for (Index number = 0; number < count; ++number) {
-      task(number, serial_scratch_);
-    }
+    run_tasks(count, elements, TaskRef<Index, Scratch&>(task));
   }
 
   /// Calls task(range, scratch) for the pieces of [0, total).
@@ -90,7 +83,7 @@ class Team {
 
   /// The length of an even share of `total` for each thread: a multiple of `unit`, up to `limit`.
   /// If the work is also cut `across` ways in another direction, fewer shares are needed.
-  Index share(Index total, Index unit, Index limit, Index across = 1) const {
+  HONE_OUT_OF_LINE Index share(Index total, Index unit, Index limit, Index across = 1) const {
     const Index threads = size();
     const Index pieces = round_up(ceil_div(std::max<Index>(total, 1), limit),
                                   std::min(threads, ceil_div(2 * threads, across)));
@@ -115,6 +108,17 @@ class Team {
  private:
   /// A few microseconds of work.
   static constexpr Index min_parallel_elements = 20000;
+
+  HONE_OUT_OF_LINE void run_tasks(Index count, Index elements, TaskRef<Index, Scratch&> task) {
+    const bool worth_threads = (count > 1 && elements >= min_parallel_elements) || side_task_;
+    if (worth_threads && size() > 1) {
+      run_in_parallel(count, task);
+      return;
+    }
+    for (Index number = 0; number < count; ++number) {
+      task(number, serial_scratch_);
+    }
+  }
 
   void run_in_parallel([[maybe_unused]] Index count,
                        [[maybe_unused]] TaskRef<Index, Scratch&> task) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "hone/factor/cholesky.hpp"
-#include "hone/factor/determinant.hpp"
+#include "hone/factor/factors.hpp"
 #include "hone/factor/reordered.hpp"
 
 namespace hone::detail {
@@ -10,7 +10,7 @@ namespace hone::detail {
 /// M = PᵀRᴴR P ≈ A + shift · diag(A), with R stored as `F`. P is I unless the factorization is
 /// graded, and then there is no shift.
 template <class F, Lane L>
-class CholeskyFactors {
+class CholeskyFactors final : public Factors<L, WideOf<F>> {
  public:
   using W = WideOf<F>;
 
@@ -29,34 +29,31 @@ class CholeskyFactors {
     });
   }
 
-  void prepare(L& lane, const Demand& demand) { suit_storage(lane, demand, r_.view(), part_); }
+  void prepare(L& lane, const Demand& demand) override {
+    suit_storage(lane, demand, r_.view(), part_);
+  }
 
-  /// x ← M⁻¹b, which is also M⁻ᴴb. It uses b up.
-  void solve(L& lane, bool /*adjoint_solve*/, MatrixView<W> b, MatrixView<W> x) const {
+  void solve(L& lane, bool /*adjoint_solve*/, MatrixView<W> b, MatrixView<W> x) override {
     lane.copy(unscaled(b), x);
     solve_left_half(lane, x, b);
     solve_right_half(lane, x, b);
   }
 
-  static bool has_even_halves() { return true; }
-
-  /// x ← M₂⁻¹x and x ← M₁⁻¹x, where M = M₁M₂ and the halves are alike in size.
-  void solve_right_half(L& lane, MatrixView<W> x, MatrixView<W> spare) const {
+  void solve_right_half(L& lane, MatrixView<W> x, MatrixView<W> spare) override {
     lane.solve_triangular(part_, unscaled(r_.view()), x);
     if (graded_) {
       restore_order(lane, order_.data(), x, spare);
     }
   }
 
-  void solve_left_half(L& lane, MatrixView<W> x, MatrixView<W> spare) const {
+  void solve_left_half(L& lane, MatrixView<W> x, MatrixView<W> spare) override {
     if (graded_) {
       take_order(lane, order_.data(), x, spare);
     }
     lane.solve_triangular(part_.transpose(), adjoint(r_.view()), x);
   }
 
-  /// Of M.
-  Unbounded<W> determinant(L& lane) const {
+  Unbounded<W> determinant(L& lane) override {
     const Unbounded<W> root = diagonal_product(lane, r());
     return root * root;
   }
@@ -94,7 +91,7 @@ class CholeskyFactors {
       return {Ending::cancelled};
     }
     return {cholesky_failure(lane, r_.view()), rounded_share(n, progress.grading, blocks.inner),
-            shift, 1, head_share};
+            shift, head_share};
   }
 
   /// Copies the upper triangle, with any head eliminated. Returns false if that is cancelled.

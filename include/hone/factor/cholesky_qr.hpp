@@ -10,7 +10,7 @@
 
 #include "hone/core/ridged.hpp"
 #include "hone/factor/cholesky.hpp"
-#include "hone/factor/determinant.hpp"
+#include "hone/factor/factors.hpp"
 
 namespace hone::detail {
 
@@ -36,7 +36,7 @@ inline double cholesky_qr_flops(Index rows, Index cols) {
 
 /// RᴴR ≈ AᴴA, with R stored as `F`.
 template <class F, Lane L>
-class CholeskyQrFactors {
+class CholeskyQrFactors final : public OrthogonalFactors<L, WideOf<F>> {
  public:
   using W = WideOf<F>;
 
@@ -84,10 +84,9 @@ class CholeskyQrFactors {
   MatrixView<F> r() const { return r_.view(); }
 
   /// Of R.
-  Unbounded<W> determinant(L& lane) const { return diagonal_product(lane, r()); }
+  Unbounded<W> determinant(L& lane) override { return diagonal_product(lane, r()); }
 
-  /// x ← R⁻¹x or R⁻ᴴx
-  void solve_r(L& lane, bool adjoint_solve, MatrixView<W> x) const {
+  void solve_r(L& lane, bool adjoint_solve, MatrixView<W> x) override {
     solve_upper(lane, r(), adjoint_solve, x);
   }
 

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <numeric>
 #include <vector>
 
 #include "hone/core/backend.hpp"
@@ -70,6 +71,12 @@ std::vector<Index> order_on_host(L& lane, const Matrix<Index, L>& order) {
   std::vector<Index> host(static_cast<std::size_t>(order.view().rows()));
   lane.download(order.data(), std::span(host));
   return host;
+}
+
+inline std::vector<Index> in_order(Index count) {
+  std::vector<Index> order(static_cast<std::size_t>(count));
+  std::iota(order.begin(), order.end(), 0);
+  return order;
 }
 
 /// Each interchange that sorts it flips the sign.

@@ -20,10 +20,11 @@ struct Factored {
   /// The share of the flops whose operands were rounded.
   double update_share = 0;
   double shift = 0;
-  /// The geometric mean of LU's pivots, or 1 if any of them is small.
-  double growth = 1;
   /// The share of the flops that were in FP64, though the factors are not.
   double head_share = 0;
+  /// Set by a QR that decides the rank, and by one that vouches for this condition number.
+  std::optional<Index> rank{};
+  std::optional<double> condition{};
 };
 
 /// The precision follows the Schur complement down: the columns before `head` are eliminated in

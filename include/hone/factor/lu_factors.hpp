@@ -2,10 +2,9 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <span>
 
-#include "hone/factor/determinant.hpp"
+#include "hone/factor/factors.hpp"
 #include "hone/factor/lu.hpp"
 #include "hone/factor/reordered.hpp"
 
@@ -41,25 +40,6 @@ double largest_in(L& lane, const Operator<F>& a) {
   return std::isnan(largest_sum) ? largest_sum : largest_modulus(lane, rows.col(0));
 }
 
-/// A pivot's share in the logarithm of `Factored::growth`. A small one marks a part of the matrix
-/// that has no growth, whatever the rest has.
-template <class F>
-HONE_HOST_DEVICE double growth_term(F pivot) {
-  constexpr double small_pivot = 1.0 / 16;
-  return modulus(pivot) >= small_pivot ? exponent_of(modulus(pivot)) : -infinity;
-}
-
-inline double growth_from(double terms, Index n) {
-  return std::max(std::exp2(terms / static_cast<double>(n)), 1.0);
-}
-
-template <class F>
-struct GrowthTerms : SumReduction<> {
-  ConstView<F> lu;
-
-  HONE_HOST_DEVICE Value operator()(Index i, Index /*j*/) const { return growth_term(lu(i, i)); }
-};
-
 template <class F>
 struct ScaleByPivotRoots {
   ConstView<F> lu;
@@ -74,7 +54,7 @@ struct ScaleByPivotRoots {
 
 /// M = PᵀLU Q ≈ A, with L and U stored as `F`. Q is I unless the factorization is graded.
 template <class F, Lane L>
-class LuFactors {
+class LuFactors final : public Factors<L, WideOf<F>> {
  public:
   using W = WideOf<F>;
 
@@ -102,16 +82,15 @@ class LuFactors {
     apply_pivots(lane, pivots, blocks.outer, lu_.view().block(head, 0, n - head, head));
     apply_pivots(lane, pivots, blocks.outer, order_.view().row_range(head, n - head));
     return {pivot_failure(lane, lu_.view()), rounded_share(n, progress.grading, blocks.inner), 0,
-            growth_from(reduce_column(lane, n, GrowthTerms<F>{{}, lu_.view()}), n), head_share};
+            head_share};
   }
 
-  void prepare(L& lane, const Demand& demand) {
+  void prepare(L& lane, const Demand& demand) override {
     suit_storage(lane, demand, lu_.view(), l_);
     suit_storage(lane, demand, lu_.view(), u_);
   }
 
-  /// x ← M⁻¹b or M⁻ᴴb, using b up.
-  void solve(L& lane, bool adjoint_solve, MatrixView<W> b, MatrixView<W> x) const {
+  void solve(L& lane, bool adjoint_solve, MatrixView<W> b, MatrixView<W> x) override {
     if (adjoint_solve) {
       if (graded_) {
         lane.for_each(x.rows(), x.cols(), PermuteRows<W>{col_order_.data(), false, b, x});
@@ -130,24 +109,26 @@ class LuFactors {
     }
   }
 
-  /// Unless the pivots fall as they do with grading, L and U may be far worse conditioned than M.
-  bool has_even_halves() const { return graded_; }
-
-  /// If so: x ← M₂⁻¹x and x ← M₁⁻¹x, where M = M₁M₂ and each half has the roots of the pivots.
-  void solve_right_half(L& lane, MatrixView<W> x, MatrixView<W> spare) const {
+  /// Each half has the roots of the pivots. But without grading, L and U may be far worse
+  /// conditioned than M, and so M is not split.
+  void solve_right_half(L& lane, MatrixView<W> x, MatrixView<W> spare) override {
+    if (!graded_) {
+      return Factors<L, W>::solve_right_half(lane, x, spare);
+    }
     lane.for_each(x.rows(), x.cols(), ScaleByPivotRoots<F>{lu_.view(), false, x});
     lane.solve_triangular(u_, unscaled(lu_.view()), x);
     restore_order(lane, col_order_.data(), x, spare);
   }
 
-  void solve_left_half(L& lane, MatrixView<W> x, MatrixView<W> spare) const {
-    take_order(lane, order_.data(), x, spare);
-    lane.solve_triangular(l_, unscaled(lu_.view()), x);
-    lane.for_each(x.rows(), x.cols(), ScaleByPivotRoots<F>{lu_.view(), true, x});
+  void solve_left_half(L& lane, MatrixView<W> x, MatrixView<W> spare) override {
+    if (graded_) {
+      take_order(lane, order_.data(), x, spare);
+      lane.solve_triangular(l_, unscaled(lu_.view()), x);
+      lane.for_each(x.rows(), x.cols(), ScaleByPivotRoots<F>{lu_.view(), true, x});
+    }
   }
 
-  /// Of M.
-  Unbounded<W> determinant(L& lane) const {
+  Unbounded<W> determinant(L& lane) override {
     const double sign = sign_of_permutation(order_on_host(lane, order_)) *
                         (graded_ ? sign_of_permutation(order_on_host(lane, col_order_)) : 1);
     return diagonal_product(lane, lu_.view()) * Unbounded<W>::of(sign);
@@ -168,19 +149,8 @@ class LuFactors {
     return reduce_column(lane, n, MovedRows{{}, order_.data()}) / static_cast<double>(n);
   }
 
-  /// Of factors that are not compressed. It is infinite or NaN after an overflow.
-  double largest_element(L& lane) const { return largest_in(lane, unscaled(lu_.view())); }
-
-  /// Whether the pivots, which are finite and not zero, fall threefold from each eighth of the
-  /// matrix to the next, as they do for singular values that fall geometrically to below 10⁻⁸.
-  /// Later pivots may be mere rounding errors, so only three eighths are read, and a spectrum
-  /// that levels off after those looks the same.
-  bool pivots_keep_falling(L& lane) const {
-    constexpr double least_binades = 1.58;
-    std::array<double, 3> levels{};
-    pivot_levels(lane, lu_.view().rows() / 8, levels);
-    return std::min(levels[0] - levels[1], levels[1] - levels[2]) > least_binades;
-  }
+  double largest_element(L& lane) override { return largest_in(lane, unscaled(lu_.view())); }
+  std::vector<Index> row_order(L& lane) override { return order_on_host(lane, order_); }
 
  private:
   std::span<Index> all_pivots() const {

@@ -5,8 +5,7 @@
 
 #include "hone/core/compact_wy.hpp"
 #include "hone/core/ridged.hpp"
-#include "hone/factor/determinant.hpp"
-#include "hone/factor/factored.hpp"
+#include "hone/factor/factors.hpp"
 
 namespace hone::detail {
 
@@ -125,19 +124,6 @@ Factored factor_qr(L& lane, Precision precision, const QrStorage<F>& qr, MatrixV
   return {pivot_failure(lane, qr.r), rounded_flops / qr_flops(m, n)};
 }
 
-template <Lane L, class Factors, class W>
-void solve_square_by_qr(L& lane, Factors& qr, bool adjoint_solve, MatrixView<W> b,
-                        MatrixView<W> x) {
-  lane.copy(unscaled(b), x);
-  if (adjoint_solve) {
-    qr.solve_r(lane, true, x);
-    qr.apply_q(lane, false, x);
-  } else {
-    qr.apply_q(lane, true, x);
-    qr.solve_r(lane, false, x);
-  }
-}
-
 /// det Q. A unitary I − τ v vᴴ has −τ / conj(τ), and each τ is on the diagonal of a T.
 template <class F>
 struct ReflectorDeterminants : ProductReduction<WideOf<F>> {
@@ -153,7 +139,7 @@ struct ReflectorDeterminants : ProductReduction<WideOf<F>> {
 
 /// M = QR ≈ A, stored as `F`.
 template <class F, Lane L>
-class QrFactors {
+class QrFactors final : public OrthogonalFactors<L, WideOf<F>> {
  public:
   using W = WideOf<F>;
 
@@ -165,11 +151,6 @@ class QrFactors {
         inner_(lane.policy().template blocking<F>(n).inner) {}
 
   template <class T>
-  Factored factor(L& lane, const ScaledView<T>& a, const FactorProgress& progress) {
-    return factor(lane, Ridged<ScaledView<T>>{a}, progress);
-  }
-
-  template <class T>
   Factored factor(L& lane, const Ridged<ScaledView<T>>& a, const FactorProgress& progress) {
     copy_rows(lane, a, 0, v_.view());
     // Down the columns of the transpose is along the memory.
@@ -178,24 +159,20 @@ class QrFactors {
     return factor_qr(lane, progress.precision, storage(), work_.view(), progress);
   }
 
-  void prepare(L& /*lane*/, const Demand& /*demand*/) {}
-
   /// With its zeros.
   MatrixView<F> r() const { return r_.view(); }
 
   /// Of M, if that is square. Otherwise only the modulus means anything.
-  Unbounded<W> determinant(L& lane) const {
+  Unbounded<W> determinant(L& lane) override {
     return diagonal_product(lane, r()) *
            reduce_column(lane, r().rows(), ReflectorDeterminants<F>{{}, t_.view()});
   }
 
-  /// x ← R⁻¹x or R⁻ᴴx
-  void solve_r(L& lane, bool adjoint_solve, MatrixView<W> x) const {
+  void solve_r(L& lane, bool adjoint_solve, MatrixView<W> x) override {
     solve_upper(lane, r(), adjoint_solve, x);
   }
 
-  /// x ← Q x or Qᴴx
-  void apply_q(L& lane, bool adjoint_q, MatrixView<W> x) {
+  void apply_q(L& lane, bool adjoint_q, MatrixView<W> x) override {
     const QrStorage<F> qr = storage();
     const Index blocks = ceil_div(qr.v.cols(), qr.block());
     products_.resize(lane, 2 * qr.block(), x.cols());
@@ -209,11 +186,6 @@ class QrFactors {
       lane.multiply(1, adjoint_q ? adjoint(qr.t_at(k)) : unscaled(qr.t_at(k)), y, w);
       lane.multiply(-1, unscaled(qr.v_at(k)), w, part);
     }
-  }
-
-  /// x ← M⁻¹b or M⁻ᴴb, for a square M.
-  void solve(L& lane, bool adjoint_solve, MatrixView<W> b, MatrixView<W> x) {
-    solve_square_by_qr(lane, *this, adjoint_solve, b, x);
   }
 
  private:

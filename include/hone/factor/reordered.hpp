@@ -2,10 +2,10 @@
 #pragma once
 
 #include <algorithm>
-#include <numeric>
 #include <vector>
 
 #include "hone/core/random.hpp"
+#include "hone/factor/determinant.hpp"
 #include "hone/factor/factored.hpp"
 
 namespace hone::detail {
@@ -13,8 +13,7 @@ namespace hone::detail {
 /// The numbers below n, of which the first `count` are drawn at random. Each draw is the same
 /// however many follow it.
 inline std::vector<Index> drawn_first(Index n, Index count) {
-  std::vector<Index> order(static_cast<std::size_t>(n));
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<Index> order = in_order(n);
   for (Index i = 0; i < count; ++i) {
     std::swap(order[i], order[i + random_word(i) % (n - i)]);
   }

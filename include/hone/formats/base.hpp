@@ -41,7 +41,7 @@ HONE_HOST_DEVICE constexpr int bit_width(Word value) {
 }
 
 template <class... Parts>
-std::string concatenate(const Parts&... parts) {
+[[gnu::cold, gnu::noinline]] std::string concatenate(const Parts&... parts) {
   std::ostringstream text;
   (text << ... << parts);
   return text.str();
@@ -49,7 +49,7 @@ std::string concatenate(const Parts&... parts) {
 
 /// Reports a call that is wrong whatever the numbers in its arguments are.
 template <class... Parts>
-[[noreturn]] void throw_misuse(const Parts&... parts) {
+[[noreturn, gnu::cold, gnu::noinline]] void throw_misuse(const Parts&... parts) {
   throw std::invalid_argument(concatenate("hone: ", parts...));
 }
 

@@ -4,13 +4,14 @@
 #include <optional>
 
 #include "hone/factor/cholesky.hpp"
+#include "hone/factor/factors.hpp"
 #include "hone/mpi/storage.hpp"
 #include "hone/mpi/triangular.hpp"
 
 namespace hone::detail {
 
 template <class F>
-class DistributedCholesky {
+class DistributedCholesky final : public Factors<MpiLane, WideOf<F>> {
  public:
   using W = WideOf<F>;
 
@@ -32,9 +33,7 @@ class DistributedCholesky {
     });
   }
 
-  static void prepare(MpiLane& /*lane*/, const Demand& /*demand*/) {}
-
-  void solve(MpiLane& lane, bool /*adjoint_solve*/, MatrixView<W> b, MatrixView<W> x) const {
+  void solve(MpiLane& lane, bool /*adjoint_solve*/, MatrixView<W> b, MatrixView<W> x) override {
     lane.copy(unscaled(b), x);
     solve_triangular(lane, upper.transpose(), unscaled(l()), x);
     solve_triangular(lane, upper, adjoint(l()), x);

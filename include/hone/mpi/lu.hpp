@@ -13,7 +13,7 @@
 namespace hone::detail {
 
 template <class F>
-class DistributedLu {
+class DistributedLu final : public Factors<MpiLane, WideOf<F>> {
  public:
   using W = WideOf<F>;
 
@@ -38,12 +38,10 @@ class DistributedLu {
       }
     }
     find_order(lane.grid());
-    return {pivot_failure(lane, lu()), trailing_share(n_, block), 0, growth(lane.grid())};
+    return {pivot_failure(lane, lu()), trailing_share(n_, block)};
   }
 
-  static void prepare(MpiLane& /*lane*/, const Demand& /*demand*/) {}
-
-  void solve(MpiLane& lane, bool adjoint_solve, MatrixView<W> b, MatrixView<W> x) const {
+  void solve(MpiLane& lane, bool adjoint_solve, MatrixView<W> b, MatrixView<W> x) override {
     if (adjoint_solve) {
       solve_triangular(lane, upper.transpose(), adjoint(lu()), b);
       solve_triangular(lane, unit_lower.transpose(), adjoint(lu()), b);
@@ -55,18 +53,11 @@ class DistributedLu {
     }
   }
 
-  double largest_element(MpiLane& lane) const { return largest_in(lane, unscaled(lu())); }
+  double largest_element(MpiLane& lane) override { return largest_in(lane, unscaled(lu())); }
 
  private:
   const Cyclic<F>& lu() const { return lu_->view(); }
   Range from(Index first) const { return {first, n_ - first}; }
-
-  double growth(const Grid& grid) const {
-    double terms = 0;
-    lu().for_each_diagonal([&](Index /*i*/, F pivot) { terms += growth_term(pivot); });
-    grid.all.sum(std::span(&terms, 1));
-    return growth_from(terms, n_);
-  }
 
   /// Factors the columns from their diagonal down, and swaps the rows of all the others.
   void factor_panel(MpiLane& lane, Range panel, bool by_scalapack) {

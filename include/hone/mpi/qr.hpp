@@ -77,7 +77,7 @@ CyclicMatrix<F> upper_rows(MpiLane& lane, const Cyclic<F>& a, Index rows) {
 }
 
 template <class F>
-class DistributedQr {
+class DistributedQr final : public OrthogonalFactors<MpiLane, WideOf<F>> {
  public:
   using W = WideOf<F>;
 
@@ -86,11 +86,7 @@ class DistributedQr {
   template <class T>
   Factored factor(MpiLane& lane, const Ridged<DistributedView<T>>& unstacked,
                   const FactorProgress& progress) {
-    return factor(lane, unstacked.top, progress);
-  }
-
-  template <class T>
-  Factored factor(MpiLane& lane, const DistributedView<T>& a, const FactorProgress& progress) {
+    const DistributedView<T>& a = unstacked.top;
     using scalapack::first;
     using scalapack::Number;
     v_.reset();
@@ -108,21 +104,15 @@ class DistributedQr {
     return {progress(1) ? pivot_failure(lane, r()) : Ending::cancelled};
   }
 
-  static void prepare(MpiLane& /*lane*/, const Demand& /*demand*/) {}
-
   const Cyclic<F>& r() const { return r_->view(); }
 
-  void solve_r(MpiLane& lane, bool adjoint_solve, MatrixView<W> x) const {
+  void solve_r(MpiLane& lane, bool adjoint_solve, MatrixView<W> x) override {
     solve_triangular(lane, adjoint_solve ? upper.transpose() : upper,
                      adjoint_solve ? adjoint(r()) : unscaled(r()), x);
   }
 
-  void apply_q(MpiLane& lane, bool adjoint_q, MatrixView<W> x) {
+  void apply_q(MpiLane& lane, bool adjoint_q, MatrixView<W> x) override {
     reflect(lane, v_->view(), tau_, adjoint_q, x);
-  }
-
-  void solve(MpiLane& lane, bool adjoint_solve, MatrixView<W> b, MatrixView<W> x) {
-    solve_square_by_qr(lane, *this, adjoint_solve, b, x);
   }
 
  private:

@@ -10,8 +10,8 @@
 #include <memory>
 #include <type_traits>
 
+#include "hone/api/engine.hpp"
 #include "hone/mpi/matrix.hpp"
-#include "hone/solve/engine.hpp"
 
 #ifndef HONE_COMPILED_MPI
 #include "hone/mpi/solver.hpp"

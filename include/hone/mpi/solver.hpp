@@ -1,4 +1,4 @@
-// The driver on many ranks: checks that they agree on each call, and that all fail if one does.
+// The solver on many ranks: checks that they agree on each call, and that all fail if one does.
 #pragma once
 
 #include <memory>
@@ -8,8 +8,8 @@
 #include "hone/mpi/cholesky.hpp"
 #include "hone/mpi/column_blocks.hpp"
 #include "hone/mpi/lu.hpp"
-#include "hone/mpi/truncated_qr.hpp"
-#include "hone/solve/solver.hpp"
+#include "hone/mpi/qr.hpp"
+#include "hone/solver/single_solve.hpp"
 
 namespace hone::detail {
 
@@ -21,8 +21,6 @@ struct FactorKinds<MpiLane> {
   using Cholesky = DistributedCholesky<F>;
   template <class F>
   using Qr = DistributedQr<F>;
-  template <class W>
-  using Truncated = DistributedTruncatedQr<W>;
 
   static constexpr bool has_cholesky_qr = false;
   static constexpr bool can_grade = false;
@@ -40,7 +38,8 @@ class DistributedSolver final : public Engine<Public, mpi::Matrix> {
         a_(a),
         options_(std::move(options)),
         lane_(grid, threads, M != Method::qr),
-        driver_(lane_, a.rows(), a.cols(), options_) {
+        system_(lane_, a.rows(), a.cols(), options_),
+        solver_(lane_, system_) {
     require_valid(lane_, options_);
     require_same(grid, options_);
   }
@@ -61,13 +60,13 @@ class DistributedSolver final : public Engine<Public, mpi::Matrix> {
       grid_.all.agree();
       own_a_ = std::move(copy);
       a_ = a;
-      driver_.matrix_changed(keep_factors);
+      solver_.assign(unscaled(a_), keep_factors);
     });
   }
 
   void factor() override {
     together([&] {
-      with_shared_progress(options_, [&](const Options& shared) { driver_.factor(a_, shared); });
+      with_shared_progress(options_, [&](const Options& shared) { solver_.factor(shared); });
     });
   }
 
@@ -80,6 +79,7 @@ class DistributedSolver final : public Engine<Public, mpi::Matrix> {
       const Cyclic<const T> rhs = checked(grid_, 'B', b);
       const Cyclic<T> solution = checked(grid_, 'X', x);
       require_separate(a_.local, solution.local);
+      require_shapes(a_, merged.operation, rhs, solution);
       with_shared_progress(
           merged, [&](const Options& shared) { solve_checked(rhs, solution, shared, report); });
     });
@@ -92,7 +92,7 @@ class DistributedSolver final : public Engine<Public, mpi::Matrix> {
     try {
       grid_.all.together(work);
     } catch (...) {
-      driver_.matrix_changed(false);
+      solver_.assign(unscaled(a_), false);
       throw;
     }
   }
@@ -112,16 +112,30 @@ class DistributedSolver final : public Engine<Public, mpi::Matrix> {
     use(options);
   }
 
-  /// X is only written once every block has been solved.
+  /// Every rank holds a few whole columns at a time. X is only written once all have been solved.
   void solve_checked(const Cyclic<const T>& b, const Cyclic<T>& x, const Options& options,
                      Report& report) {
+    constexpr Index most_columns = 32;
     const CyclicMatrix<T> result(lane_, x.down, x.across);
-    options.use_initial_guess ? lane_.copy(unscaled(x.local), result.view().local)
-                              : fill(lane_, result.view(), 0);
     const bool x_is_b = grid_.all.largest(overlap_in_memory(b.local, x.local));
-    if (driver_.solve(a_, b, result.view(), x_is_b, options, report)) {
-      lane_.copy(unscaled(result.view().local), x.local);
+    options.use_initial_guess || x_is_b ? lane_.copy(unscaled(x.local), result.view().local)
+                                        : fill(lane_, result.view().local, 0);
+    reset(report, M, b.cols());
+    report.attempts.clear();
+    Report part;
+    for (Index block = 0; block == 0 || block * most_columns < b.cols(); ++block) {
+      const Range cols = piece(block, most_columns, b.cols());
+      const Block<T> whole_b = gather<T>(grid_, b, cols);
+      const Block<T> whole_x = gather<T>(grid_, result.view(), cols);
+      solver_.solve(whole_b.view, whole_x.view, x_is_b, options, part);
+      scatter(whole_x.view, cols.first, result.view());
+      append_report(report, part, cols.first);
+      if (!part.attempts.empty() && part.attempts.back().ending == Ending::cancelled) {
+        break;
+      }
     }
+    summarise_columns(report, options.accuracy);
+    lane_.copy(unscaled(result.view().local), x.local);
   }
 
   Grid grid_;
@@ -129,7 +143,8 @@ class DistributedSolver final : public Engine<Public, mpi::Matrix> {
   Staging<T, MpiLane> own_a_;
   Options options_;
   MpiLane lane_;
-  Driver<MpiLane, SystemFor<MpiLane, T, M>> driver_;
+  SystemFor<MpiLane, T, M> system_;
+  Solver<MpiLane, T> solver_;
 };
 
 template <Method M, class T>

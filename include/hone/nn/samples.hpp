@@ -7,10 +7,10 @@
 #include <type_traits>
 #include <vector>
 
+#include "hone/api/eigen.hpp"
 #include "hone/core/float_scope.hpp"
 #include "hone/nn/network.hpp"
 #include "hone/nn/schema.hpp"
-#include "hone/solve/eigen.hpp"
 
 namespace hone::detail {
 

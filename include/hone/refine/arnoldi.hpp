@@ -82,6 +82,33 @@ class HessenbergLeastSquares {
   std::vector<W> rhs_;
 };
 
+/// The Cholesky factor of a growing Hermitian matrix. It lives on the host.
+template <class W>
+class GrowingCholesky {
+ public:
+  void start() { triangle_.clear(); }
+
+  /// Appends a column down to the diagonal, which is used up. Returns whether the matrix is still
+  /// positive definite.
+  bool append(std::span<W> column) {
+    double pivot = real_part(column.back());
+    for (std::size_t j = 0; j + 1 < column.size(); ++j) {
+      const W* earlier = &triangle_[j * (j + 1) / 2];
+      for (std::size_t i = 0; i < j; ++i) {
+        column[j] -= conjugate(earlier[i]) * column[i];
+      }
+      column[j] /= earlier[j];
+      pivot -= squared_modulus(column[j]);
+    }
+    column.back() = std::sqrt(pivot);
+    triangle_.insert(triangle_.end(), column.begin(), column.end());
+    return pivot > 0;
+  }
+
+ private:
+  std::vector<W> triangle_;
+};
+
 /// A Z = V H, where V is orthonormal and zⱼ = M⁻¹vⱼ. The z and the v may differ in length.
 template <Lane L, class W>
 class Arnoldi {
@@ -90,36 +117,47 @@ class Arnoldi {
   void start(L& lane, ConstView<W> x, ConstView<W> r) {
     size_ = 0;
     x0_.resize(lane, x.rows(), 1);
-    if (capacity() == 0) {
+    if (v_.view().rows() != r.rows()) {
+      v_ = {};
       grow(lane, r.rows());
     }
-    beta_ = two_norm(lane, r);
     lane.copy(unscaled(x), x0_.view());
-    lane.for_each(r.rows(), 1, Scale<W>{r, 1 / beta_, v_.col(0)});
+    // In two steps, since the squares of r could underflow.
+    const double largest = std::max(largest_modulus(lane, r), smallest_normal<W>);
+    lane.for_each(r.rows(), 1, Scale<W>{r, 1 / largest, v_.col(0)});
+    beta_ = largest * normalise(lane, v_.col(0), v_.col(0));
     small_.start(beta_);
+    curvature_.start();
   }
 
-  /// Rounding has used up what one cycle can gain.
-  bool exhausted() const { return small_.residual_norm() <= unit_roundoff * beta_; }
+  /// Rounding has used up what one cycle can gain, or there was no residual to begin with.
+  bool exhausted() const { return !(small_.residual_norm() > unit_roundoff * beta_); }
 
   /// The vector that the caller preconditions next.
   ConstView<W> next_direction() const { return v_.col(size_); }
 
-  /// Takes z = M⁻¹ · next_direction() and w = A z, which it uses up.
-  void extend(L& lane, ConstView<W> z, MatrixView<W> w) {
+  /// Takes z = M⁻¹ · next_direction() and w = A z, which it uses up. If A must be `definite`, it
+  /// returns whether ZᴴA Z is. While that holds, GMRES leaves any part of the residual that lies
+  /// along a negative eigenvector of A M⁻¹, since the roots of its polynomial are positive.
+  bool extend(L& lane, ConstView<W> z, MatrixView<W> w, bool definite) {
     if (size_ + 1 == capacity()) {
       grow(lane, w.rows());
     }
     lane.copy(unscaled(z), z_.col(size_));
     ++size_;
+    if (definite) {
+      project(lane, z_, w);
+      if (!curvature_.append(host_)) {
+        return false;
+      }
+    }
     column_.assign(static_cast<std::size_t>(size_) + 1, 0);
     // Classical Gram–Schmidt twice is as good as the modified form, and is two matrix products.
     project_out(lane, w);
     project_out(lane, w);
-    const double length = two_norm(lane, w);
-    lane.for_each(w.rows(), 1, Scale<W>{w, length > 0 ? 1 / length : 0, v_.col(size_)});
-    column_.back() = length;
+    column_.back() = normalise(lane, w, v_.col(size_));
     small_.append(column_);
+    return true;
   }
 
   /// x ← x₀ + Z y, and r ← V (βe₁ − H y), which is b − A x but for rounding.
@@ -133,15 +171,26 @@ class Arnoldi {
   }
 
  private:
-  /// w ← w − V Vᵀw, adding Vᵀw to the new column of H.
-  void project_out(L& lane, MatrixView<W> w) {
-    const MatrixView<W> basis = v_.first_cols(size_);
+  /// Returns ‖w‖₂. A zero stays zero.
+  static double normalise(L& lane, ConstView<W> w, MatrixView<W> to) {
+    const double length = two_norm(lane, w);
+    lane.for_each(w.rows(), 1, Scale<W>{w, length > 0 ? 1 / length : 0, to});
+    return length;
+  }
+
+  /// Returns Bᴴw, and leaves it in `host_` too.
+  MatrixView<W> project(L& lane, const Matrix<W, L>& basis, ConstView<W> w) {
     const MatrixView<W> h = coefficients_.view().row_range(0, size_);
     fill(lane, h, 0);
-    lane.multiply(1, adjoint(basis), w, h);
-    lane.multiply(-1, unscaled(basis), h, w);
+    lane.multiply(1, adjoint(basis.first_cols(size_)), w, h);
     host_.resize(static_cast<std::size_t>(size_));
     lane.download(h.data(), host_);
+    return h;
+  }
+
+  /// w ← w − V Vᴴw, adding Vᴴw to the new column of H.
+  void project_out(L& lane, MatrixView<W> w) {
+    lane.multiply(-1, unscaled(v_.first_cols(size_)), project(lane, v_, w), w);
     for (std::size_t i = 0; i < host_.size(); ++i) {
       column_[i] += host_[i];
     }
@@ -184,6 +233,7 @@ class Arnoldi {
   Matrix<W, L> z_;
   Matrix<W, L> coefficients_;
   HessenbergLeastSquares<W> small_;
+  GrowingCholesky<W> curvature_;
   std::vector<W> column_;
   std::vector<W> host_;
 };

@@ -1,10 +1,12 @@
-// One right-hand side of the scaled system, and the way to it from the caller's and back.
+// One right-hand side of the scaled system, how good its solution is, and how good it must be.
 #pragma once
 
-#include <cstddef>
-#include <optional>
+#include <algorithm>
+#include <cmath>
+#include <span>
+#include <vector>
 
-#include "hone/refine/stopping.hpp"
+#include "hone/core/backend.hpp"
 
 namespace hone::detail {
 
@@ -14,6 +16,10 @@ struct Slot {
   Index first = 0;
   Index count = 0;
   const Real* scales = nullptr;
+  /// The least and the largest scale, and about 1 / √(their product). `measured` sets them.
+  double least = 1;
+  double largest = 1;
+  double unit = 1;
 
   template <class W>
   MatrixView<W> in(MatrixView<W> columns) const {
@@ -22,6 +28,19 @@ struct Slot {
 
   HONE_HOST_DEVICE int exponent(Index i) const {
     return scales == nullptr ? 0 : exponent_of(scales[i]);
+  }
+
+  /// weight(i) · x̂ᵢ is the caller's xᵢ, but for one common factor that keeps it in range.
+  HONE_HOST_DEVICE double weight(Index i) const { return scales == nullptr ? 1 : unit * scales[i]; }
+
+  template <Lane L>
+  Slot measured(L& lane) const {
+    if (scales == nullptr) {
+      return *this;
+    }
+    const auto [low, high] = reduce_column(lane, count, Extremes<Real>{scales});
+    return {first, count, scales,
+            low,   high,  std::ldexp(1, -(std::ilogb(low) + std::ilogb(high)) / 2)};
   }
 };
 
@@ -35,29 +54,129 @@ struct Embedding {
   Slot<Real> x{};
   /// Both are conjugated, which turns a transposed solve into an adjoint one.
   bool conjugated = false;
-  /// The rows of b̂ that a residual stands for, and that a probe fills. They are the last ones.
-  Index residual_rows = 0;
+  /// The smaller dimension of A. A probe fills that many rows of b̂, the last ones.
+  Index order = 0;
 };
+
+/// Norms of a vector v.
+struct Norms {
+  /// ‖v‖∞, which is NaN if any element is, and ‖v‖∞ in the caller's variables.
+  double largest = 0;
+  double callers = 0;
+  double squares = 0;
+
+  /// The squares may have underflowed.
+  double two() const { return max_or_nan(std::sqrt(squares), largest); }
+};
+
+template <class W, class Real>
+struct MeasureVector {
+  using Value = Norms;
+
+  ConstView<W> v;
+  Slot<Real> slot{};
+  /// The caller's residual is R⁻¹r̂, where its solution is C x̂.
+  bool is_residual = false;
+
+  HONE_HOST_DEVICE static Value identity() { return {}; }
+
+  HONE_HOST_DEVICE Value operator()(Index i, Index j) const {
+    const double size = modulus(v(i, j));
+    const bool divide = is_residual && slot.scales != nullptr;
+    return {size, size * (divide ? slot.least / slot.scales[i] : slot.weight(i)), size * size};
+  }
+
+  HONE_HOST_DEVICE static Value combine(const Value& a, const Value& b) {
+    return {max_or_nan(a.largest, b.largest), b.callers > a.callers ? b.callers : a.callers,
+            a.squares + b.squares};
+  }
+};
+
+/// norms[j] ← those of column j
+template <Lane L, class W, class Real>
+void measure_columns(L& lane, const MeasureVector<W, Real>& vectors, std::vector<Norms>& norms) {
+  norms.resize(static_cast<std::size_t>(vectors.v.cols()));
+  lane.reduce(vectors.v.rows(), vectors, std::span(norms));
+}
+
+/// A size that is zero is within any bound.
+inline double relative_size(double size, double bound) {
+  return size == 0 ? 0 : size / bound;
+}
+
+/// What a residual shows of an iterate. One that is not finite keeps these defaults.
+struct Errors {
+  bool finite = false;
+  /// The normwise backward error, for the caller's system and for the equilibrated one.
+  double caller = infinity;
+  double equilibrated = infinity;
+  /// What the rounding of a residual from the GEMM may hide of both, beyond that of any residual.
+  double hidden = 0;
+  /// The largest ratio of a row's residual to what `ComponentwiseTest` allows it.
+  double row_distance = infinity;
+  /// ‖r‖₂, over the rows that a probe fills.
+  double residual = infinity;
+  /// The largest element of the residual that is still to be removed. Progress is measured by it.
+  double remaining = infinity;
+  /// The root mean square of the residual, its own rounding included. For a fit, `gradient_noise`
+  /// is the rounding of Aᴴr. `Equations::likely_error` turns them into an error in x.
+  double noise = infinity;
+  double gradient_noise = 0;
+  /// The part of `noise` that any residual has.
+  double rounding = 0;
+  /// ‖x‖∞ in the caller's variables, by `Slot::weight`.
+  double size = 0;
+  /// For a probe, this is about the Frobenius norm of Â⁻¹ or Â⁺.
+  double inverse_norm = 0;
+
+  double normwise() const { return std::max(caller, equilibrated); }
+};
+
+/// A column passes when it meets any one of these. A limit of zero is not in force.
+struct Goal {
+  bool componentwise = false;
+  double normwise = 0;
+  double equilibrated = 0;
+  double residual = 0;
+  double noise = 0;
+
+  /// How many times too large the error is, by the nearest limit. NaN can only fail.
+  double distance(const Errors& errors) const {
+    double nearest = infinity;
+    const auto consider = [&](double error, double limit) {
+      nearest = errors.finite && limit > 0 ? std::fmin(nearest, error / limit) : nearest;
+    };
+    consider(errors.row_distance, componentwise ? 1 : 0);
+    consider(errors.normwise() + errors.hidden, normwise);
+    consider(errors.equilibrated, equilibrated);
+    consider(errors.residual, residual);
+    consider(errors.noise - errors.rounding, noise);
+    return nearest;
+  }
+};
+
+/// The componentwise test, unless there is a tolerance. That is lowered by the rounding error of
+/// the residual itself, so that the exact residual passes too.
+inline Goal goal_for(double tolerance) {
+  return {tolerance == 0, std::max(tolerance - compensated_sum_error, tolerance / 2)};
+}
+
+enum class Role { solution, probe, correction };
 
 template <class W>
 struct Column {
   ConstView<W> b;
-  /// The best iterate so far, on any rung.
+  /// The best iterate so far, which the rest describes.
   MatrixView<W> x;
+  Role role = Role::solution;
   Goal goal{};
-  /// Empty for a probe or a correction, which stands for no column of the caller's.
-  std::optional<int> exponent{};
-  bool is_probe = false;
-
-  /// These describe `x`. Attempts count from 1, and 0 is none.
   Errors errors{};
-  std::size_t attempt = 0;
+  bool passed = false;
   int steps = 0;
-  /// Extra-precise residuals have nothing to add to it.
-  bool settled = false;
-
-  bool is_callers() const { return exponent.has_value(); }
-  bool passed() const { return goal.met_by(errors); }
+  /// As in `ColumnReport`.
+  double estimate = not_a_number;
+  double forward = not_a_number;
+  double componentwise = not_a_number;
 };
 
 /// A column that is still being refined.
@@ -67,60 +186,15 @@ struct Iterate {
   /// Its place in the block, which stays as other columns drop out.
   Index slot = 0;
   Errors errors{};
-  /// `errors.residual` at the last fresh residual, and its ratio to the one before.
-  double last_residual = 0;
+  /// `errors.remaining` at the first, the best and the last fresh residual.
+  double first = 0;
+  double best = infinity;
+  double last = 0;
+  /// The ratio of the last to the one before, and how many in a row have gained nothing.
   double contraction = 0;
-  double best_distance = infinity;
   int stalls = 0;
-  /// How often its rows have been weighed. Distances from before the last time do not compare.
-  int weighings = 0;
 
   double distance() const { return column->goal.distance(errors); }
-};
-
-/// The largest binary exponent in R b, or −∞ if b is zero. Forming R b itself could overflow.
-template <class T>
-struct ScaledExponent : MaxReduction {
-  ConstView<T> b;
-  Slot<RealOf<T>> slot;
-
-  HONE_HOST_DEVICE Value operator()(Index i, Index j) const {
-    const double size = max_or_nan(std::abs(real_part(b(i, j))), std::abs(imaginary_part(b(i, j))));
-    return size == 0 ? -infinity : exponent_of(size) + slot.exponent(i);
-  }
-};
-
-/// to ← 2^exponent · (the slot's scales)^power · from, in one rounding.
-template <class From, class To, class Real>
-struct Rescale {
-  ConstView<From> from;
-  Slot<Real> slot;
-  int power;
-  int exponent;
-  bool conjugated;
-  MatrixView<To> to;
-
-  HONE_HOST_DEVICE void operator()(Index i, Index j) const {
-    const auto value = static_cast<WideOf<From>>(conjugate_if(conjugated, from(i, j)));
-    to(i, j) = static_cast<To>(times_power_of_two(value, exponent + power * slot.exponent(i)));
-  }
-};
-
-/// Drops from x̂ the digits that the caller's x would lose, to its precision or to underflow, so
-/// that what is tested is what the caller gets.
-template <class T>
-struct RoundAsReturned {
-  MatrixView<WideOf<T>> x;
-  Slot<RealOf<T>> slot;
-  int exponent;
-
-  HONE_HOST_DEVICE void operator()(Index i, Index j) const {
-    const int shift = slot.exponent(i) - exponent;
-    const auto returned = static_cast<T>(times_power_of_two(x(i, j), shift));
-    if (is_finite(returned)) {
-      x(i, j) = times_power_of_two(static_cast<WideOf<T>>(returned), -shift);
-    }
-  }
 };
 
 }  // namespace hone::detail

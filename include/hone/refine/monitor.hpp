@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
-#include <utility>
 #include <vector>
 
 #include "hone/core/options.hpp"
@@ -16,10 +15,10 @@ namespace hone::detail {
 struct Standing {
   /// The largest `Goal::distance` among them, probes included.
   double distance = 0;
+  /// The least logarithm of the factor by which a residual has fallen.
+  double gain = infinity;
   /// The largest backward error among the caller's columns.
   double error = 0;
-  /// The sum of `Iterate::weighings`. When it rises, the goal has moved.
-  int weighings = 0;
 };
 
 class ConvergenceMonitor {
@@ -35,8 +34,6 @@ class ConvergenceMonitor {
     standings_.reserve(usual_steps);
     attempt.history.reserve(usual_steps);
     standings_.assign(1, {});
-    judged_from_ = 0;
-    weighings_ = 0;
     cancelled_ = false;
   }
 
@@ -48,12 +45,8 @@ class ConvergenceMonitor {
   /// A later record for one step replaces the earlier.
   void record(const Standing& standing) {
     standings_.back() = standing;
-    if (std::exchange(weighings_, standing.weighings) < standing.weighings) {
-      judged_from_ = steps();
-    }
-    const double needed = std::log(standings_.front().distance);
-    const double gained = needed - std::log(standing.distance);
-    const double fraction = standing.distance <= 1 ? 1 : gained / needed;
+    const double fraction =
+        standing.distance <= 1 ? 1 : standing.gain / (standing.gain + std::log(standing.distance));
     const Progress progress{Phase::refining, attempt_->precision,
                             fraction > 0 ? std::min(fraction, 1.0) : 0, steps(), standing.error};
     cancelled_ = cancelled_ || !notify(*options_, progress);
@@ -82,43 +75,29 @@ class ConvergenceMonitor {
   }
 
  private:
-  /// GMRES often starts slowly, and again when the goal moves. It gets this share of the affordable
-  /// steps without question.
-  static constexpr double grace = 0.2;
-  /// At a standstill it gets no more than these, in which it finds the few small singular values
-  /// that one large random matrix in five has.
-  static constexpr double plateau_steps = 8;
-  static constexpr int least_steps_judged = 3;
-
-  /// A rung that the caller named is never judged so soon: GMRES may yet come off the plateau.
-  bool at_a_standstill() const {
-    constexpr double least_gain = 0.9;
-    return options_->precision == Precision::automatic &&
-           !(standings_.back().distance <
-             least_gain * standings_[(judged_from_ + steps()) / 2].distance);
-  }
-
-  /// Extrapolates the contraction of the later half of the steps.
+  /// Extrapolates the gain of the later half of the steps.
   bool too_slow() const {
+    // GMRES often starts slowly, and so gets this share of the affordable steps without question.
+    constexpr double grace = 0.2;
+    // At a standstill `automatic` gives it no more than these, in which it finds the few small
+    // singular values that one large random matrix in five has.
+    constexpr double plateau_steps = 8;
+    constexpr double standstill_gain = 0.1;
+    constexpr int least_steps_judged = 3;
+    const int window = (steps() + 1) / 2;
+    const double gain = standings_.back().gain - standings_[steps() - window].gain;
+    const bool at_a_standstill =
+        options_->precision == Precision::automatic && gain < standstill_gain;
     const double patience =
-        std::min(grace * affordable_steps_, at_a_standstill() ? plateau_steps : infinity);
-    const int judged = steps() - judged_from_;
-    if (judged < least_steps_judged || judged < patience || on_last_rung()) {
-      return false;
-    }
-    const int window = (judged + 1) / 2;
-    const double now = standings_.back().distance;
-    const double before = standings_[standings_.size() - 1 - window].distance;
-    const double gain_per_step = std::log(before / now) / window;
-    return !(std::log(now) <= gain_per_step * affordable_steps_);
+        std::min(grace * affordable_steps_, at_a_standstill ? plateau_steps : infinity);
+    return steps() >= least_steps_judged && steps() >= patience && !on_last_rung() &&
+           !(std::log(standings_.back().distance) <= gain / window * affordable_steps_);
   }
 
   const Options* options_ = nullptr;
   Attempt* attempt_ = nullptr;
   double affordable_steps_ = infinity;
   std::vector<Standing> standings_;
-  int judged_from_ = 0;
-  int weighings_ = 0;
   bool cancelled_ = false;
 };
 

@@ -31,14 +31,14 @@ struct FirstNonFinite : MaxReduction {
 
 /// The first, going down each column in turn.
 template <Lane L, class T>
-std::optional<Position> find_non_finite(L& lane, char name, MatrixView<T> a,
+std::optional<Position> find_non_finite(L& lane, char name, const ScaledView<T>& matrix,
                                         std::optional<Triangle> only = {}) {
   constexpr Index most_cols = 512;
+  const ConstView<T> a = matrix.values;
   std::array<double, most_cols> rows;
   for (Index first = 0; first < a.cols(); first += most_cols) {
     const Index count = std::min(most_cols, a.cols() - first);
-    const FirstNonFinite<std::remove_const_t<T>> search{
-        {}, a, first, only == Triangle::lower, only == Triangle::upper};
+    const FirstNonFinite<T> search{{}, a, first, only == Triangle::lower, only == Triangle::upper};
     lane.reduce(a.rows(), search, std::span(rows).first(count));
     for (Index j = 0; j < count; ++j) {
       if (std::isfinite(rows[j])) {

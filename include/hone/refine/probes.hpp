@@ -1,18 +1,17 @@
-// Random right-hand sides that expose a singular matrix, and give its condition number.
+// Random right-hand sides that show that A is not singular, and how large its inverse is.
 //
 // A small residual does not rule out a singular matrix: with a consistent b, refinement converges
-// to one of many solutions. But if uᵀÂ = 0 for a unit vector u, then ‖z − Ây‖₂ ≥ |uᵀz| for every y,
+// to one of many solutions. But if vᴴÂ = 0 for a unit vector v, then ‖z − Ây‖₂ ≥ |vᴴz| for every y,
 // and for a standard normal z that is below ε with a chance of at most 1.13 ε, even for a complex
-// u. So two z leave residuals below 5 · 10⁻⁷ with a chance below 3.2 · 10⁻¹³. Where rounding
-// stops them short of that, a second pair joins in: four below 7 · 10⁻⁴ have a chance below 4 ·
-// 10⁻¹³.
+// v. So k probes all leave residuals below ε with a chance of at most (1.13 ε)ᵏ.
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <cstdint>
 #include <numbers>
 #include <span>
+#include <utility>
 
 #include "hone/core/matrix.hpp"
 #include "hone/core/random.hpp"
@@ -20,23 +19,16 @@
 
 namespace hone::detail {
 
+/// Two probes are refined first. Where rounding keeps them from their limit, there are four or
+/// eight.
 inline constexpr Index probe_count = 2;
-inline constexpr double residual_for_one_pair = 5e-7;
-inline constexpr double residual_for_two_pairs = 7e-4;
-inline constexpr double stable_probe_error = 2 * unit_roundoff;
+inline constexpr Index most_probes = 8;
 
-/// A probe also stops once it has been solved for stably. Of factors in working precision that is
-/// all that is asked, since they are the last word on the condition number.
-template <class T>
-Goal probe_goal(bool working_precision) {
-  return {.equilibrated_error = working_precision ? default_tolerance<T>(0) : stable_probe_error,
-          .residual = working_precision ? residual_for_two_pairs : residual_for_one_pair};
-}
-
-template <class W>
-bool are_within(std::span<const Column<W>> probes, double residual) {
-  return std::ranges::all_of(
-      probes, [&](const Column<W>& probe) { return probe.errors.residual <= residual; });
+/// The residual that this many probes must reach. The three chances add up to less than 10⁻¹².
+inline double probe_limit(Index count) {
+  constexpr double chance = 3e-13;
+  const double of_one = std::sqrt(chance);
+  return (count == 2 ? of_one : std::sqrt(count == 4 ? of_one : std::sqrt(of_one))) / 1.13;
 }
 
 /// Independent standard normal numbers that depend on nothing but their position.
@@ -55,7 +47,55 @@ struct FillNormal {
   }
 };
 
-/// The first row in which the solutions of the probes are largest.
+template <Lane L, class W>
+class Probes {
+ public:
+  void forget() { count_ = 0; }
+
+  std::span<Column<W>> all() { return std::span(columns_).first(count_); }
+
+  /// Brings their number up to `count`, and returns the new ones, which are yet to be refined.
+  template <class Real>
+  std::span<Column<W>> extend_to(L& lane, const Embedding<Real>& embedding, Index count) {
+    // Steps beyond this gain little, and are left to the last try.
+    const double stable_error = count == most_probes ? 0 : 2 * unit_roundoff;
+    const Index first = std::exchange(count_, count);
+    for (Index k = first; k < count; ++k) {
+      Matrix<W, L>& pair = pairs_[k / 2];
+      if (pair.view().empty()) {
+        pair.resize(lane, embedding.length, 4);
+        fill(lane, pair.view(), 0);
+        const auto z = pair.view().block(embedding.length - embedding.order, 0, embedding.order, 2);
+        lane.for_each(z.rows(), 2, FillNormal<W>{z, random_stream(0, k / 2)});
+      }
+      columns_[k] = {pair.col(k % 2),
+                     pair.col(2 + k % 2),
+                     Role::probe,
+                     {.equilibrated = stable_error, .residual = probe_limit(count)}};
+    }
+    return all().subspan(first);
+  }
+
+  /// The least number, no less than the present one, whose limit they all meet. Zero if there is
+  /// none.
+  Index count_needed() {
+    for (Index count = count_; count <= most_probes; count *= 2) {
+      const double limit = probe_limit(count);
+      if (std::ranges::all_of(all(), [&](const auto& z) { return z.errors.residual <= limit; })) {
+        return count;
+      }
+    }
+    return 0;
+  }
+
+ private:
+  Index count_ = 0;
+  std::array<Column<W>, most_probes> columns_{};
+  /// Each has two z, and their solutions.
+  std::array<Matrix<W, L>, most_probes / 2> pairs_;
+};
+
+/// The first row in which the solutions of two probes are largest.
 template <class W>
 struct LargestRow {
   struct Value {
@@ -63,7 +103,8 @@ struct LargestRow {
     Index row;
   };
 
-  ConstView<W> y;
+  ConstView<W> first;
+  ConstView<W> second;
 
   HONE_HOST_DEVICE static Value identity() { return {-1, 0}; }
 
@@ -72,71 +113,25 @@ struct LargestRow {
   }
 
   HONE_HOST_DEVICE Value operator()(Index i, Index /*j*/) const {
-    double size = 0;
-    for (Index probe = 0; probe < probe_count; ++probe) {
-      size += modulus(y(i, probe));
-    }
-    return {size, i};
+    return {modulus(first(i, 0)) + modulus(second(i, 0)), i};
   }
 };
 
-template <Lane L, class W>
-class Probes {
- public:
-  /// Each z is zero, except in its last `random_rows`.
-  Probes(L& lane, Index length, Index random_rows, std::uint64_t pair)
-      : z_(lane, length, probe_count), y_(lane, length, probe_count) {
-    fill(lane, z_.view(), 0);
-    const MatrixView<W> random = z_.view().row_range(length - random_rows, random_rows);
-    lane.for_each(random_rows, probe_count, FillNormal<W>{random, random_stream(0, pair)});
-  }
-
-  /// A fresh column to refine.
-  Column<W> column(Index probe, const Goal& goal) const {
-    return {.b = z_.col(probe), .x = y_.col(probe), .goal = goal, .is_probe = true};
-  }
-
-  ConstView<W> z() const { return z_.view(); }
-  ConstView<W> y() const { return y_.view(); }
-
- private:
-  Matrix<W, L> z_;
-  Matrix<W, L> y_;
-};
-
-/// Whether the probes' solutions lie in a few directions, as any error in x then does. Among d
-/// directions the cosine between two is about 1 / √d.
-template <Lane L, class W>
-bool are_aligned(L& lane, const Probes<L, W>& probes) {
-  constexpr double largest_chance_cosine = 0.2;
-  const ConstView<W> first = probes.y().col(0);
-  const ConstView<W> second = probes.y().col(1);
-  const double product =
-      modulus(reduce_column(lane, first.rows(), DotProduct<W>{{}, first, second}));
-  return !(product <= largest_chance_cosine * two_norm(lane, first) * two_norm(lane, second));
-}
-
-/// Estimates ‖Â⁻¹‖∞, once both probes have passed. solve_adjoint(b, x) sets x = M⁻ᴴb, and `work`
-/// has two columns.
+/// Estimates ‖Â⁻¹‖∞. solve_adjoint(b, x) sets x = M⁻ᴴb, and `work` has two columns.
 ///
 /// As in Hager's method, y = Â⁻¹z points to a large row i of Â⁻¹, and w = M⁻ᴴeᵢ is that row. But
 /// M⁻¹ from low-precision factors can be far smaller than Â⁻¹. The refined yᵢ is the true row
 /// times z, so yᵢ / wᴴz corrects the size of w.
 template <Lane L, class W, class SolveAdjoint>
-double inverse_norm(L& lane, const Probes<L, W>& probes, MatrixView<W> work,
+double inverse_norm(L& lane, std::span<const Column<W>> probes, MatrixView<W> work,
                     const SolveAdjoint& solve_adjoint) {
   const Index n = work.rows();
-  const auto largest = reduce_column(lane, n, LargestRow<W>{probes.y()});
-  const MatrixView<W> unit = work.col(0);
+  const auto largest = reduce_column(lane, n, LargestRow<W>{probes[0].x, probes[1].x});
   const MatrixView<W> w = work.col(1);
-  fill(lane, unit, 0);
-  fill(lane, unit.row_range(largest.row, 1), 1);
-  solve_adjoint(unit, w);
-
-  double unrefined_size = 0;
-  for (Index probe = 0; probe < probe_count; ++probe) {
-    unrefined_size += modulus(reduce_column(lane, n, DotProduct<W>{{}, w, probes.z().col(probe)}));
-  }
+  set_to_identity(lane, work.col(0), largest.row);
+  solve_adjoint(work.col(0), w);
+  const double unrefined_size = modulus(reduce_column(lane, n, DotProduct<W>{{}, w, probes[0].b})) +
+                                modulus(reduce_column(lane, n, DotProduct<W>{{}, w, probes[1].b}));
   return reduce_column(lane, n, OneNorm<W>{{}, w}) * (largest.size / unrefined_size);
 }
 

@@ -1,78 +1,71 @@
-// Iterative refinement of a block of columns, which share every pass over A and the factors.
+// The refinement loop. A block of columns shares every pass over A and the factors.
 #pragma once
 
 #include <algorithm>
 #include <optional>
 #include <span>
-#include <utility>
 #include <vector>
 
 #include "hone/refine/arnoldi.hpp"
-#include "hone/refine/column.hpp"
+#include "hone/refine/componentwise_test.hpp"
 #include "hone/refine/monitor.hpp"
 
 namespace hone::detail {
 
-/// A scaled linear system with an approximate solver. Each argument is a block of columns.
-template <class S, class W = WideOf<typename S::Scalar>>
-concept Refinable = requires(S& system, MatrixView<W> block, std::span<Iterate<W>> iterates) {
-  { system.embedding() } -> std::convertible_to<Embedding<RealOf<typename S::Scalar>>>;
-  // (b, x): the unrefined solution. It uses b up.
-  system.first_iterates(block, block);
-  // (b, x, r): a fresh residual, and each iterate's errors. It uses b up.
-  system.check(iterates, block, block, block);
-  // (x, r): the errors, from a residual that a recurrence gave.
-  system.estimate(iterates, block, block);
-  // (r, z): the correction for a residual. It uses r up.
-  system.precondition(block, block);
-  // (z, w): what a correction takes off the residual.
-  system.apply(block, block);
-  // Whether a classical step saves enough to be tried first.
-  { S::classical_first } -> std::convertible_to<bool>;
+/// Rounds to the digits of a float, whatever the exponent, so that what is tested is what the
+/// caller gets.
+struct RoundToSingle {
+  MatrixView<double> x;
+
+  HONE_HOST_DEVICE void operator()(Index i, Index j) const {
+    constexpr std::uint64_t half = std::uint64_t{1} << 28;
+    const auto rounded =
+        bit_cast<double>((bit_cast<std::uint64_t>(x(i, j)) + half) & ~(2 * half - 1));
+    x(i, j) = is_finite(x(i, j)) ? rounded : x(i, j);
+  }
 };
 
+template <class T, Lane L, class W>
+void round_as_returned([[maybe_unused]] L& lane, [[maybe_unused]] MatrixView<W> x) {
+  if constexpr (!std::is_same_v<T, W>) {
+    lane.for_each(as_real(x).rows(), x.cols(), RoundToSingle{as_real(x)});
+  }
+}
+
+/// Where the caller's columns begin: at the factors' solution, at their own x unless that is wildly
+/// too large, or at their own x.
+enum class Start { afresh, from_guess, as_they_are };
+
 /// Owns the workspace, so that a second call allocates nothing.
-template <Lane L, Refinable System>
+template <Lane L, class T>
 class Refiner {
  public:
-  using T = typename System::Scalar;
   using W = WideOf<T>;
 
-  Refiner(L& lane, System& system) : lane_(lane), system_(system) {}
+  Refiner(L& lane, Equations<T>& system) : lane_(lane), system_(system) {}
 
   /// Refines until every column passes or there is no use in going on, and leaves in each column
-  /// its best iterate. The work is recorded in the last attempt.
-  Ending refine(std::span<Column<W>> columns, const Options& options, std::span<Attempt> attempts,
-                double affordable_steps) {
-    monitor_.start(options, attempts.back(), affordable_steps);
-    attempt_ = attempts.size();
-    start(columns, options.use_initial_guess);
-    check_residuals();
+  /// its best iterate and what was found of that. Probes come first.
+  Ending refine(std::span<Column<W>* const> columns, Start from, const Options& options,
+                Attempt& attempt, double affordable_steps) {
+    monitor_.start(options, attempt, affordable_steps);
+    start(columns, from);
+    check_residuals(options.max_steps == 0);
     while (!ending()) {
-      if (use_gmres(options.refinement)) {
-        gmres_cycle();
-      } else {
-        classical_step();
-      }
-      check_residuals();
+      uses_gmres_ = uses_gmres_ || needs_gmres(options.refinement);
+      uses_gmres_ ? gmres_cycle() : classical_step();
+      check_residuals(false);
     }
     monitor_.finish();
     return *ending();
   }
 
- private:
-  /// A classical step is cheaper than a GMRES cycle, and as good while it gains this much.
-  static constexpr double strong_contraction = 3e-3;
-  /// A column is given up after this many checks in a row that gained less than this.
-  static constexpr int most_stalls = 3;
-  static constexpr double least_gain = 0.95;
-  /// A cycle aims inside the goal, since its recurrence only approximates the residual.
-  static constexpr double cycle_margin = 0.8;
-  static constexpr Index longest_cycle = 200;
-  /// An initial guess this many times the unrefined solution is passed over.
-  static constexpr double wildest_guess = 1e8;
+  /// Whether a probe of the last call has shown that these factors will confirm nothing.
+  bool is_hopeless() const { return is_hopeless_; }
 
+ private:
   Index count() const { return std::ssize(active_); }
+
   void copy(ConstView<W> from, MatrixView<W> to) { lane_.copy(unscaled(from), to); }
 
   /// The active columns' right-hand sides, in z_.
@@ -83,61 +76,66 @@ class Refiner {
     return z_.first_cols(count());
   }
 
-  void start(std::span<Column<W>> columns, bool use_initial_guess) {
-    const auto& embedding = system_.embedding();
-    x_.resize(lane_, embedding.length, std::ssize(columns));
-    z_.resize(lane_, embedding.length, std::ssize(columns));
-    r_.resize(lane_, embedding.residual_rows, std::ssize(columns));
+  void start(std::span<Column<W>* const> columns, Start from) {
+    // Corrections to a guess this many times too large would have to cancel all of it first.
+    constexpr double wildest_guess = 1e8;
+    x_.resize(lane_, system_.embedding().length, std::ssize(columns));
+    z_.resize(lane_, system_.embedding().length, std::ssize(columns));
+    r_.resize(lane_, system_.residual_rows(), std::ssize(columns));
     active_.clear();
     failure_.reset();
+    is_hopeless_ = false;
+    uses_gmres_ = false;
+    open_.clear();
     retired_error_ = 0;
-    for (Column<W>& column : columns) {
-      active_.push_back(
-          {.column = &column, .slot = count(), .last_residual = two_norm(lane_, column.b)});
+    for (Column<W>* column : columns) {
+      column->passed = false;
+      active_.push_back({column, count()});
     }
-    system_.first_iterates(gather_b(), x_.view());
-    for (Index j = 0; use_initial_guess && j < count(); ++j) {
-      // Corrections to a guess that is far too large would have to cancel all of it first.
-      if (columns[j].is_callers() && !(largest_modulus(lane_, columns[j].x) >
-                                       wildest_guess * largest_modulus(lane_, x_.col(j)))) {
-        copy(columns[j].x, x_.col(j));
+    const MatrixView<W> b = gather_b();
+    system_.begin(b);
+    if (from != Start::as_they_are) {
+      system_.first_iterates(b, x_.view());
+    }
+    for (Index j = 0; from != Start::afresh && j < count(); ++j) {
+      const Column<W>& column = *columns[j];
+      if (column.role == Role::solution &&
+          (from == Start::as_they_are || !(largest_modulus(lane_, column.x) >
+                                           wildest_guess * largest_modulus(lane_, x_.col(j))))) {
+        copy(column.x, x_.col(j));
       }
     }
   }
 
   void record_standing() {
     Standing standing{.error = retired_error_};
-    for (const Iterate<W>& iterate : active_) {
-      standing.distance = std::max(standing.distance, iterate.distance());
-      standing.weighings += iterate.weighings;
-      if (iterate.column->is_callers()) {
-        standing.error = std::max(standing.error, iterate.errors.worse());
+    for (Iterate<W>& iterate : active_) {
+      iterate.first = monitor_.steps() == 0 ? iterate.errors.remaining : iterate.first;
+      if (iterate.distance() > 1) {
+        standing.distance = std::max(standing.distance, iterate.distance());
+        standing.gain =
+            std::fmin(standing.gain, std::log(iterate.first / iterate.errors.remaining));
+      }
+      if (iterate.column->role == Role::solution) {
+        standing.error = std::max(standing.error, iterate.errors.normwise());
       }
     }
     monitor_.record(standing);
   }
 
-  /// The caller's columns are the last ones.
-  void round_as_returned() {
-    const auto& slot = system_.embedding().x;
+  /// Only a fresh residual can pass a column, or change its best iterate. `are_final` says that no
+  /// step could improve these.
+  void check_residuals(bool are_final) {
     const Index first = std::ranges::count_if(
-        active_, [](const Iterate<W>& iterate) { return !iterate.column->is_callers(); });
-    for_each_by_column(lane_, slot.count, count() - first, [&](Index k) {
-      const Index j = first + k;
-      return RoundAsReturned<T>{slot.in(x_.col(j)), slot, *active_[j].column->exponent};
-    });
-  }
-
-  /// Only a fresh residual can pass a column, or change its best iterate.
-  void check_residuals() {
-    round_as_returned();
-    system_.check(std::span(active_), gather_b(), x_.first_cols(count()), r_.first_cols(count()));
+        active_, [](const Iterate<W>& iterate) { return iterate.column->role != Role::solution; });
+    round_as_returned<T>(lane_,
+                         system_.embedding().x.in(x_.view().col_range(first, count() - first)));
+    system_.check(active_, gather_b(), x_.first_cols(count()), r_.first_cols(count()));
     record_standing();
-
     Index kept = 0;
     for (Index j = 0; j < count(); ++j) {
       note_progress(active_[j]);
-      keep_if_best(active_[j], x_.col(j));
+      keep_if_best(active_[j], x_.col(j), passes(active_[j], x_.col(j), are_final));
       if (!retires(active_[j])) {
         move_column(j, kept++);
       }
@@ -145,49 +143,60 @@ class Refiner {
     active_.erase(active_.begin() + kept, active_.end());
   }
 
-  void keep_if_best(const Iterate<W>& iterate, ConstView<W> x) {
+  /// Before the first step, the residual is held against b, whose elements are about 1.
+  void note_progress(Iterate<W>& iterate) {
+    constexpr double least_gain = 0.95;
+    const double remaining = iterate.errors.remaining;
+    const bool is_first = monitor_.steps() == 0;
+    if (is_first) {
+      const bool is_scaled = iterate.column->role != Role::correction;
+      iterate.last = is_scaled ? 2 : largest_modulus(lane_, iterate.column->b);
+    }
+    iterate.stalls = remaining < least_gain * iterate.best ? 0 : iterate.stalls + 1;
+    iterate.best = std::min(iterate.best, remaining);
+    iterate.contraction = remaining / std::exchange(iterate.last, remaining);
+  }
+
+  /// An iterate that can come no nearer to the aim gets the test itself. A GMRES cycle that
+  /// was cut short does not show that.
+  bool passes(const Iterate<W>& iterate, ConstView<W> x, bool is_final) {
+    is_final = is_final || (iterate.stalls > 0 && open_.empty());
+    return iterate.distance() <= 1 ||
+           (is_final && iterate.column->goal.componentwise &&
+            iterate.errors.equilibrated <= backward_error_limit<T> &&
+            passes_exactly(lane_, system_, iterate.column->b, x, exact_work_));
+  }
+
+  void keep_if_best(const Iterate<W>& iterate, ConstView<W> x, bool passed) {
     Column<W>& column = *iterate.column;
-    // Rows are only weighed once the normwise test is passed, so that counts first.
-    const auto standing = [&](const Errors& errors) {
-      return std::pair(std::max(column.goal.normwise_distance(errors), 1.0),
-                       column.goal.distance(errors));
+    const auto rank = [](const Errors& errors) {
+      return std::pair(std::max(errors.normwise(), backward_error_aim<T>), errors.remaining);
     };
-    const bool better = standing(iterate.errors) <= standing(column.errors);
-    if (iterate.errors.finite && (better || column.goal.met_by(iterate.errors))) {
+    const bool better = monitor_.steps() == 0 || rank(iterate.errors) <= rank(column.errors);
+    if (iterate.errors.finite && (passed || better)) {
       copy(x, column.x);
       column.errors = iterate.errors;
-      column.attempt = attempt_;
+      column.passed = passed;
       column.steps = monitor_.steps();
     }
   }
 
-  /// Notes what a fresh residual showed. Rows that rounding holds back are excused from their test.
-  static void note_progress(Iterate<W>& iterate) {
-    const Errors& errors = iterate.errors;
-    iterate.stalls =
-        iterate.distance() < least_gain * iterate.best_distance ? 0 : iterate.stalls + 1;
-    iterate.best_distance = std::min(iterate.best_distance, iterate.distance());
-    iterate.contraction = errors.residual / iterate.last_residual;
-    iterate.last_residual = errors.residual;
-
-    RowGoal& rows = iterate.column->goal.rows;
-    if (iterate.stalls > 0 && errors.row_distance <= rows.rounding_distance &&
-        iterate.column->goal.normwise_distance(errors) <= 1) {
-      rows = {};
-    }
-  }
-
-  /// Whether the column is done with.
+  /// Whether the column is done with. What a probe has reached is for its owner to judge.
   bool retires(const Iterate<W>& iterate) {
-    const Errors& errors = iterate.errors;
-    if (!iterate.column->goal.met_by(errors)) {
-      if (errors.finite && iterate.stalls < most_stalls) {
-        return false;
-      }
-      failure_ = errors.finite ? failure_.value_or(Ending::stagnated) : Ending::overflow;
+    constexpr int most_stalls = 3;
+    const Column<W>& column = *iterate.column;
+    const bool finite = iterate.errors.finite;
+    if (column.role == Role::probe && (!finite || system_.shows_singularity(iterate.errors))) {
+      is_hopeless_ = true;
     }
-    if (iterate.column->is_callers()) {
-      retired_error_ = std::max(retired_error_, errors.worse());
+    if (!column.passed && finite && iterate.stalls < most_stalls) {
+      return false;
+    }
+    if (!column.passed && column.role != Role::probe) {
+      failure_ = finite ? failure_.value_or(Ending::stagnated) : Ending::overflow;
+    }
+    if (column.role == Role::solution) {
+      retired_error_ = std::max(retired_error_, iterate.errors.normwise());
     }
     return true;
   }
@@ -202,18 +211,26 @@ class Refiner {
 
   /// One failure sends the whole block up a rung. On the last rung, the others carry on.
   std::optional<Ending> ending() const {
+    const std::optional<Ending> stop = monitor_.reason_to_stop();
+    if (stop == Ending::cancelled && !active_.empty()) {
+      return stop;
+    }
+    if (is_hopeless_) {
+      return failure_.value_or(Ending::unconfirmed);
+    }
     if (active_.empty()) {
       return failure_.value_or(Ending::converged);
     }
-    const std::optional<Ending> stop = monitor_.reason_to_stop();
     return stop || monitor_.on_last_rung() ? stop : failure_;
   }
 
-  bool use_gmres(Refinement refinement) const {
+  bool needs_gmres(Refinement refinement) const {
+    // A classical step is cheaper than a GMRES cycle, and as good while it gains this much.
+    constexpr double strong_contraction = 3e-3;
     if (refinement != Refinement::automatic) {
       return refinement == Refinement::gmres;
     }
-    return !System::classical_first || std::ranges::any_of(active_, [](const Iterate<W>& iterate) {
+    return std::ranges::any_of(active_, [](const Iterate<W>& iterate) {
       return iterate.contraction > strong_contraction;
     });
   }
@@ -227,6 +244,9 @@ class Refiner {
 
   /// Grows a Krylov space for each column until its recurrence says that it would pass.
   void gmres_cycle() {
+    // A cycle aims inside the goal, since a fresh residual will add its rounding errors.
+    constexpr double margin = 0.5;
+    constexpr Index longest_cycle = 200;
     w_.resize(lane_, r_.view().rows(), count());
     spaces_.resize(std::max(spaces_.size(), active_.size()));
     open_.clear();
@@ -234,11 +254,15 @@ class Refiner {
       spaces_[j].start(lane_, x_.col(j), r_.col(j));
       open_.push_back(j);
     }
+    std::erase_if(open_, [&](Index j) { return spaces_[j].exhausted(); });
     for (Index length = 1;; ++length) {
-      gmres_step();
-      system_.estimate(std::span(active_), x_.first_cols(count()), r_.first_cols(count()));
+      monitor_.begin_step();
+      if (open_.empty() || !gmres_step()) {
+        return;
+      }
+      system_.estimate(active_, x_.first_cols(count()), r_.first_cols(count()));
       std::erase_if(open_, [&](Index j) {
-        return !active_[j].errors.finite || active_[j].distance() <= cycle_margin ||
+        return !active_[j].errors.finite || active_[j].distance() <= margin ||
                spaces_[j].exhausted();
       });
       if (open_.empty() || length == std::min(longest_cycle, r_.view().rows())) {
@@ -251,8 +275,8 @@ class Refiner {
     }
   }
 
-  void gmres_step() {
-    monitor_.begin_step();
+  /// Returns false if a probe has met a direction in which A is not positive.
+  bool gmres_step() {
     const Index width = std::ssize(open_);
     const MatrixView<W> w = w_.first_cols(width);
     const MatrixView<W> z = z_.first_cols(width);
@@ -262,27 +286,31 @@ class Refiner {
     // z ← M⁻¹v, then w ← Â z
     system_.precondition(w, z);
     system_.apply(z, w);
-    for (Index k = 0; k < width; ++k) {
+    for (Index k = 0; k < width && !is_hopeless_; ++k) {
       const Index j = open_[k];
-      spaces_[j].extend(lane_, z.col(k), w.col(k));
-      spaces_[j].iterate(lane_, x_.col(j), r_.col(j));
+      const bool definite = active_[j].column->role == Role::probe && system_.may_be_indefinite();
+      is_hopeless_ = !spaces_[j].extend(lane_, z.col(k), w.col(k), definite);
+      if (!is_hopeless_) {
+        spaces_[j].iterate(lane_, x_.col(j), r_.col(j));
+      }
     }
+    return !is_hopeless_;
   }
 
   L& lane_;
-  System& system_;
+  Equations<T>& system_;
   ConvergenceMonitor monitor_;
-  std::size_t attempt_ = 0;
-
   /// Each has its iterate and residual at the same position in x_ and r_.
   std::vector<Iterate<W>> active_;
   std::optional<Ending> failure_;
+  bool is_hopeless_ = false;
+  bool uses_gmres_ = false;
   double retired_error_ = 0;
-
   Matrix<W, L> x_;
   Matrix<W, L> r_;
   Matrix<W, L> z_;
   Matrix<W, L> w_;
+  Matrix<W, L> exact_work_;
   std::vector<Arnoldi<L, W>> spaces_;
   /// The positions in `active_` whose GMRES cycle is still running.
   std::vector<Index> open_;

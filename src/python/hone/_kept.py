@@ -22,7 +22,7 @@ DEFAULTS = {
     "max_steps": 200,
     "refinement": "automatic",
     "rank_tolerance": 0,
-    "check": "every_column",
+    "check": "automatic",
     "determinant_tolerance": 0,
 }
 

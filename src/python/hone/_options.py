@@ -39,8 +39,8 @@ class Options(TypedDict, total=False):
     """Solve op(A) x = b."""
     rank_tolerance: float
     """Least squares drops a column once pivoted QR of the scaled matrix leaves less of it."""
-    check: Literal["every_column", "sampled"]
-    """With many right-hand sides, `sampled` tests random combinations instead of each."""
+    check: Literal["automatic", "every_column", "sampled"]
+    """Of many right-hand sides, random combinations are tested, unless this is `every_column`."""
     determinant_tolerance: float
     """Start from factors that should give the log-determinant to within this."""
     threads: int

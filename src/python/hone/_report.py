@@ -30,6 +30,7 @@ class ColumnReport:
     componentwise_error: float
     forward_error: float
     error_estimate: float
+    status: Status
 
 
 @dataclass(frozen=True)

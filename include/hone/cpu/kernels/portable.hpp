@@ -11,13 +11,13 @@ inline constexpr bool has_fused_multiply_add = false;
 
 using Words = VectorN<std::int32_t, 4>;
 
-HONE_INLINE Words load_words(const void* from, int count) {
+HONE_OUT_OF_LINE inline Words load_words(const void* from, int count) {
   Words words{};
   std::memcpy(&words, from, static_cast<std::size_t>(count) * sizeof(std::int32_t));
   return words;
 }
 
-HONE_INLINE void store_words(void* to, Words words, int count) {
+HONE_OUT_OF_LINE inline void store_words(void* to, Words words, int count) {
   std::memcpy(to, &words, static_cast<std::size_t>(count) * sizeof(std::int32_t));
 }
 

@@ -95,22 +95,39 @@ void copy_rows_to_rows(const Source from, const MatrixView<To> to) {
   }
 }
 
-/// From element j of the rows on, into at most a square of a column-major matrix.
+/// From element j of the rows on, into a square of a column-major matrix.
 template <class Row, std::size_t Side, class To>
-HONE_INLINE void copy_square(const std::array<Row, Side>& rows, Index j, Index height, Index width,
-                             To* out, Index stride) {
+HONE_INLINE void copy_square(const std::array<Row, Side>& rows, Index j, To* out, Index stride) {
   std::array<Vector<To, Side>, Side> square;
   HONE_UNROLL
   for (std::size_t r = 0; r < Side; ++r) {
-    square[r] = load_converted<To>(rows[r], j, width);
+    square[r] = load_converted<To>(rows[r], j, Side);
   }
   transpose_square<To, Side>(square);
   HONE_UNROLL
   for (Index c = 0; c < Index{Side}; ++c) {
-    if (c < width) {
-      store(out + c * stride, square[c], height);
-    }
+    store(out + c * stride, square[c]);
   }
+}
+
+template <int Side, class To>
+HONE_OUT_OF_LINE void store_transposed(std::array<Vector<To, Side>, Side>& square, Index height,
+                                       Index width, To* out, Index stride) {
+  transpose_square<To, Side>(square);
+  for (Index c = 0; c < std::min<Index>(width, Side); ++c) {
+    store(out + c * stride, square[c], height);
+  }
+}
+
+/// The same for a part of a square, at the edge of the matrix.
+template <int Side, class Source, class To>
+HONE_INLINE void copy_edge(const Source& from, Index i, Index j, Index height, Index width, To* out,
+                           Index stride) {
+  std::array<Vector<To, Side>, Side> square{};
+  for (Index r = 0; r < std::min<Index>(height, Side); ++r) {
+    square[r] = load_converted<To>(row_of(from, i + r), j, width);
+  }
+  store_transposed<Side>(square, height, width, out, stride);
 }
 
 /// In strips, so that each cache line is read in one go and stays in L1 while it is written.
@@ -125,10 +142,10 @@ void copy_rows_to_columns(const Source from, const MatrixView<To> to) {
       const Index height = to.rows() - i;
       Index j = first;
       for (; height >= Side && j + Side <= end; j += Side) {
-        copy_square(rows, j, Side, Side, to.data() + j * stride + i, stride);
+        copy_square(rows, j, to.data() + j * stride + i, stride);
       }
       for (; j < end; j += Side) {
-        copy_square(rows, j, height, end - j, to.data() + j * stride + i, stride);
+        copy_edge<Side>(from, i, j, height, end - j, to.data() + j * stride + i, stride);
       }
     }
   }

@@ -33,7 +33,8 @@ HONE_INLINE Vector<float> load_converted(const Bf16Pairs& a, Index j, Index coun
 }
 
 /// Rounds to BF16 and does what `pair_up` does.
-inline void pair_up_bf16(Tag /*tag*/, ConstView<float> block, MatrixView<float> words) {
+HONE_OUT_OF_LINE inline void pair_up_bf16(Tag /*tag*/, ConstView<float> block,
+                                          MatrixView<float> words) {
   constexpr Index rows_ahead = 8;
   constexpr Index elements_ahead = 48;
   const Index stride = block.leading_dimension();
@@ -69,8 +70,8 @@ HONE_INLINE Vector<float> load_converted(const Int16Pairs<ByRow>& a, Index j, In
 }
 
 /// Does what `quantize` and `pair_up` do. `gains` has room for one number for each row.
-inline void pair_up_int16(Tag /*tag*/, ConstView<float> block, MatrixView<float> words,
-                          float* scales, float* gains) {
+HONE_OUT_OF_LINE inline void pair_up_int16(Tag /*tag*/, ConstView<float> block,
+                                           MatrixView<float> words, float* scales, float* gains) {
   find_scales(whole_limits, block, scales);
   for (Index i = 0; i < block.rows(); ++i) {
     gains[i] = 1 / scales[i];

@@ -68,49 +68,48 @@ using DotSums = std::array<std::array<RunningSum, dot_rows>, max_gemv_cols * par
 template <GemvKind Kind>
 inline constexpr int dot_chain = Kind == GemvKind::fp21 ? 3 : chain_length;
 
-using DotChains = std::array<std::array<Wide, chain_length>, dot_rows>;
+template <int Length>
+using DotChains = std::array<std::array<Wide, Length>, dot_rows>;
 
-template <GemvKind Kind, class T>
+template <GemvKind Kind, int Length, class T>
 HONE_INLINE void load_dot_chains(const Gemv<T>& g, Index i, Index j, Index count, Index ahead,
-                                 DotChains& a) {
+                                 DotChains<Length>& a) {
   HONE_UNROLL
   for (int r = 0; r < dot_rows; ++r) {
     const Index row = std::min(i + r, g.a.rows() - 1);
     const T* line = g.a.values.data() + row * g.a.values.leading_dimension();
     HONE_UNROLL
-    for (int k = 0; k < dot_chain<Kind>; ++k) {
-      const Index offset = std::min<Index>(k * wide_count<T>, count);
+    for (int k = 0; k < Length; ++k) {
       if constexpr (Kind == GemvKind::fp21) {
         a[r][k] =
             widen_fp21(load_fp21_group(line, static_cast<std::size_t>(j) / (3 * wide_count<T>)), k);
       } else {
-        a[r][k] = load_wide<Kind>(g, line, j + offset, count - offset, ahead);
+        a[r][k] = load_wide<Kind>(g, line, j + k * wide_count<T>, count, ahead);
       }
     }
   }
 }
 
-/// Adds the products of up to one chain of vectors of each row, from column j on.
-template <GemvKind Kind, class T>
+/// Adds the products of `Length` vectors of each row, from column j on. Each has `count` elements.
+template <GemvKind Kind, int Length, class T>
 HONE_INLINE void add_dot_chains(const Gemv<T>& g, Index i, Index j, Index count, Index ahead,
                                 DotSums<T>& sums) {
-  DotChains a;
-  load_dot_chains<Kind>(g, i, j, count, ahead, a);
+  DotChains<Length> a;
+  load_dot_chains<Kind, Length>(g, i, j, count, ahead, a);
   for (Index c = 0; c < g.x.cols() * parts_in<T>; ++c) {
     const WideOf<T>* column = g.x.data() + c / parts_in<T> * g.x.leading_dimension() + j;
-    std::array<Wide, chain_length> x;
+    std::array<Wide, Length> x;
     HONE_UNROLL
-    for (int k = 0; k < dot_chain<Kind>; ++k) {
-      const Index offset = std::min<Index>(k * wide_count<T>, count);
-      x[k] = load<WideOf<T>>(column + offset, count - offset);
+    for (int k = 0; k < Length; ++k) {
+      x[k] = load<WideOf<T>>(column + k * wide_count<T>, count);
       x[k] = c % parts_in<T> == 1 ? shuffle<SwapParts>(x[k], x[k]) : x[k];
     }
     HONE_UNROLL
     for (int r = 0; r < dot_rows; ++r) {
       if constexpr (Kind == GemvKind::compensated) {
-        add_compensated(sums[c][r].sum, sums[c][r].error, chain(a[r].data(), x.data()));
+        add_compensated(sums[c][r].sum, sums[c][r].error, chain<Length>(a[r].data(), x.data()));
       } else {
-        sums[c][r].sum += chain<dot_chain<Kind>>(a[r].data(), x.data());
+        sums[c][r].sum += chain<Length>(a[r].data(), x.data());
       }
     }
   }
@@ -153,10 +152,10 @@ void gemv_by_rows(const Gemv<T> g) {
     const Index whole =
         Kind == GemvKind::fp21 ? compressed_count<Kind>(g) : g.a.cols() / stride * stride;
     for (; j < whole; j += stride) {
-      add_dot_chains<Kind>(g, i, j, stride, ahead.from(j), sums);
+      add_dot_chains<Kind, dot_chain<Kind>>(g, i, j, wide_count<T>, ahead.from(j), sums);
     }
-    if (j < g.a.cols()) {
-      add_dot_chains<rest_kind<Kind>>(g, i, j, g.a.cols() - j, ahead.from(j), sums);
+    for (; j < g.a.cols(); j += wide_count<T>) {
+      add_dot_chains<rest_kind<Kind>, 1>(g, i, j, g.a.cols() - j, ahead.from(j), sums);
     }
     for (Index c = 0; c < g.x.cols() * parts_in<T>; ++c) {
       for (Index r = 0; r < std::min<Index>(dot_rows, g.a.rows() - i); ++r) {

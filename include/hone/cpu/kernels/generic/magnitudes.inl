@@ -38,15 +38,6 @@ HONE_INLINE void add_magnitudes(const ScaledRow<T>& row, Summed summed, Index j,
   running.total += summands<RealOf<T>>(summed, size);
 }
 
-template <class T, std::size_t Streams>
-HONE_INLINE void add_along_rows(const std::array<ScaledRow<T>, Streams>& rows, Summed summed,
-                                Index j, Index count, std::array<Magnitudes<T>, Streams>& running) {
-  HONE_UNROLL
-  for (std::size_t s = 0; s < Streams; ++s) {
-    add_magnitudes(rows[s], summed, j, count, running[s]);
-  }
-}
-
 template <class T, class Real>
 void magnitudes_along_rows(const ScaledView<T> a, Summed summed, Real* largest, Real* sums) {
   for (Index i = 0; i < a.rows(); i += magnitude_streams) {
@@ -54,48 +45,46 @@ void magnitudes_along_rows(const ScaledView<T> a, Summed summed, Real* largest, 
     std::array<Magnitudes<T>, magnitude_streams> running{};
     Index j = 0;
     for (; j + lanes<T> <= a.cols(); j += lanes<T>) {
-      add_along_rows(rows, summed, j, lanes<T>, running);
-    }
-    if (j < a.cols()) {
-      add_along_rows(rows, summed, j, a.cols() - j, running);
-    }
-    HONE_UNROLL
-    for (int s = 0; s < magnitude_streams; ++s) {
-      if (i + s < a.rows()) {
-        largest[i + s] = larger(largest[i + s], largest_lane<Real>(running[s].peak));
-        sums[i + s] += sum_of_lanes<Real>(running[s].total);
+      HONE_UNROLL
+      for (int s = 0; s < magnitude_streams; ++s) {
+        add_magnitudes(rows[s], summed, j, lanes<T>, running[s]);
       }
     }
-  }
-}
-
-/// Takes the first `height` of the rows into the results for `count` columns, from column j on.
-template <class T, std::size_t Streams, class Real>
-HONE_INLINE void add_down_columns(const std::array<ScaledRow<T>, Streams>& rows, Index height,
-                                  Summed summed, Index j, Index count, Real* largest, Real* sums) {
-  Magnitudes<T> running{load<Real>(largest + j, count), load<Real>(sums + j, count)};
-  HONE_UNROLL
-  for (Index s = 0; s < Index{Streams}; ++s) {
-    if (s < height) {
-      add_magnitudes(rows[s], summed, j, count, running);
+    // The copy may be indexed by a variable, and the running sums still stay in registers.
+    std::array<Magnitudes<T>, magnitude_streams> totals = running;
+    for (Index s = 0; s < std::min<Index>(a.rows() - i, magnitude_streams); ++s) {
+      if (j < a.cols()) {
+        add_magnitudes(row_of(a, i + s), summed, j, a.cols() - j, totals[s]);
+      }
+      largest[i + s] = larger(largest[i + s], largest_lane<Real>(totals[s].peak));
+      sums[i + s] += sum_of_lanes<Real>(totals[s].total);
     }
   }
-  store(largest + j, running.peak, count);
-  store(sums + j, running.total, count);
 }
 
 template <class T, class Real>
 void magnitudes_down_columns(const ScaledView<T> a, Summed summed, Real* largest, Real* sums) {
   for (Index i = 0; i < a.rows(); i += magnitude_streams) {
     const auto rows = rows_from<magnitude_streams>(a, i, a.rows());
-    const Index height = a.rows() - i;
+    const Index height = std::min<Index>(a.rows() - i, magnitude_streams);
     Index j = 0;
-    for (; height >= magnitude_streams && j + lanes<T> <= a.cols(); j += lanes<T>) {
-      add_down_columns(rows, magnitude_streams, summed, j, lanes<T>, largest, sums);
+    for (; height == magnitude_streams && j + lanes<T> <= a.cols(); j += lanes<T>) {
+      Magnitudes<T> running{load<Real>(largest + j), load<Real>(sums + j)};
+      HONE_UNROLL
+      for (int s = 0; s < magnitude_streams; ++s) {
+        add_magnitudes(rows[s], summed, j, lanes<T>, running);
+      }
+      store(largest + j, running.peak);
+      store(sums + j, running.total);
     }
     for (; j < a.cols(); j += lanes<T>) {
       const Index count = std::min<Index>(a.cols() - j, lanes<T>);
-      add_down_columns(rows, height, summed, j, count, largest, sums);
+      Magnitudes<T> running{load<Real>(largest + j, count), load<Real>(sums + j, count)};
+      for (Index s = 0; s < height; ++s) {
+        add_magnitudes(row_of(a, i + s), summed, j, count, running);
+      }
+      store(largest + j, running.peak, count);
+      store(sums + j, running.total, count);
     }
   }
 }

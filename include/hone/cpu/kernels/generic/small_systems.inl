@@ -1,6 +1,6 @@
 // Small systems, one in each member of a pack, in FP64 whatever their scalar. Each is scaled,
 // factored, and corrected once by a residual in twice the precision. A second correction is not
-// applied, and so measures the error. Any doubt leaves a system to the driver.
+// applied, and so measures the error. Any doubt leaves a system to the solver.
 
 template <class Pack, bool IsComplex>
 class SmallSystems {
@@ -29,15 +29,15 @@ class SmallSystems {
     job.definite ? scale_diagonal() : scale_rows_and_columns();
     apply_scales();
     require_within(lu_.factor(a_, job.definite), usual_growth_per_row * static_cast<double>(n_));
-    Pack condition = larger(norms_.scaled * inverse_norm(job.probes), 1 - Pack{});
-    require_within(condition, job.limits.condition);
+    solve_probes(job.probes, job.limits);
+    if (job.condition != nullptr) {
+      Pack condition = larger(norms_.scaled * inverse_norm(), 1 - Pack{});
+      *job.condition = member(condition, 0);
+    }
     for (Index j = 0; j < job.b.cols(); ++j) {
       load_column(job.b, first, count, j);
       solve_column(vector(vector_count + j), !std::is_same_v<T, WideOf<T>>, job.limits,
                    job.errors == nullptr ? nullptr : job.errors + j);
-    }
-    if (job.condition != nullptr) {
-      *job.condition = member(condition, 0);
     }
     for (Index system = 0; system < count; ++system) {
       if (member(excess_, system) <= 1) {
@@ -216,21 +216,41 @@ class SmallSystems {
     }
   }
 
-  /// The 1-norm of the row of Â⁻¹ in which the probes' solutions are largest.
-  Pack inverse_norm(ConstView<double> probes) {
+  /// Shows that A is nonsingular, as `Probes` do. It leaves the sum of the solutions' moduli in
+  /// the spare vector.
+  void solve_probes(ConstView<double> probes, const SmallLimits& limits) {
     Pack* sizes = scales(spare);
-    Pack peak{};
+    Element* z = vector(rhs);
+    Element* y = vector(correction);
     for (Index probe = 0; probe < probes.cols(); ++probe) {
-      for (Index i = 0; i < n_; ++i) {
-        vector(rhs)[i] = real_element(probes(i, probe) - Pack{});
+      for (Index i = 0; i < Matrix::padded(n_); ++i) {
+        z[i] = real_element((i < n_ ? probes(i, probe) : 0) - Pack{});
       }
-      lu_.solve(vector(rhs), vector(correction));
-      for (Index i = 0; i < n_; ++i) {
-        sizes[i] = (probe == 0 ? Pack{} : sizes[i]) + size_of(vector(correction)[i]);
-        peak = worse_of(peak, sizes[i]);
+      lu_.solve(z, y);
+      for (Index i = 0; i < n_; i += block) {
+        a_.take_products(z, i, y, 0, n_);
       }
+      Pack residual{};
+      Pack squares{};
+      for (Index i = 0; i < n_; ++i) {
+        const Pack size = rough_size(y[i]);
+        sizes[i] = (probe == 0 ? Pack{} : sizes[i]) + (IsComplex ? size_of(y[i]) : size);
+        squares += size * size;
+        residual += rough_size(z[i]) * rough_size(z[i]);
+      }
+      require_within(residual, limits.probe_residual * limits.probe_residual);
+      require_within(norms_.scaled * norms_.scaled * squares,
+                     limits.probe_size * limits.probe_size / 2);
     }
-    require_within(peak, widest_scale);
+  }
+
+  /// The 1-norm of the row of Â⁻¹ in which the probes' solutions are largest.
+  Pack inverse_norm() {
+    const Pack* sizes = scales(spare);
+    Pack peak{};
+    for (Index i = 0; i < n_; ++i) {
+      peak = larger(peak, sizes[i]);
+    }
     Element* w = vector(correction);
     for (Index i = 0; i < n_; ++i) {
       w[i] = real_element(sizes[i] == peak ? 1 - Pack{} : Pack{});
@@ -241,7 +261,6 @@ class SmallSystems {
     for (Index i = 0; i < n_; ++i) {
       sum += size_of(w[i]);
     }
-    require_within(sum, widest_scale);
     return sum;
   }
 
@@ -279,15 +298,39 @@ class SmallSystems {
     Sizes unrefined = record == nullptr ? Sizes{} : backward_errors(x);
     lu_.solve(r, d);
     correct(x, single);
-    Sizes errors = backward_errors(x);
+    require_componentwise(x, limits.componentwise);
+    const bool is_asked = record != nullptr || limits.normwise < 1;
+    Sizes errors = is_asked ? backward_errors(x) : Sizes{};
     lu_.solve(r, d);
     Pack estimate = relative_to(solution_sizes(d).callers, solution_sizes(x).callers);
-    require_within(worse_of(errors.scaled, errors.callers), limits.backward_error);
+    require_within(worse_of(errors.scaled, errors.callers), limits.normwise);
     require_within(estimate, limits.estimate);
     if (record != nullptr) {
       *record = {larger(member(unrefined.scaled, 0), member(unrefined.callers, 0)),
                  member(errors.callers, 0), member(errors.scaled, 0), member(estimate, 0)};
     }
+  }
+
+  /// |r| ≤ limit · (|Â||x| + |b|), which is the test of `ok` with room to spare.
+  void require_componentwise(const Element* x, double limit) {
+    const Matrix a = a_;
+    Pack worst{};
+    for (Index i = 0; i < a.order; i += block) {
+      RealBlock sums{};
+      for (Index k = 0; k < a.order; ++k) {
+        const Pack size = rough_size(x[k]);
+        HONE_UNROLL
+        for (int r = 0; r < block; ++r) {
+          sums[r] += rough_size(a.col(k)[i + r]) * size;
+        }
+      }
+      HONE_UNROLL
+      for (int r = 0; r < block; ++r) {
+        const Pack allowed = limit * (sums[r] + rough_size(vector(rhs)[i + r]));
+        worst = worse_of(worst, rough_size(vector(residual)[i + r]) - allowed);
+      }
+    }
+    require_within(worst <= 0 ? Pack{} : 2 - Pack{}, 1);
   }
 
   /// r ← b − Â x, with one rounding.

@@ -54,7 +54,8 @@ template <class Product, class Real>
 HONE_INLINE void add_outer_products(const Tile<Real>& tile, Index first, Index end,
                                     TileOf<Product>& sums) {
   // Narrow tiles gain from longer runs. Each run asks for one vector of C, so wide ones need many.
-  constexpr int run = 16 / Product::vectors;
+  // Without a fused multiply-add, a step is long enough as it is.
+  constexpr int run = has_fused_multiply_add ? 16 / Product::vectors : 2;
   Index k = first;
   for (; k + run <= end; k += run) {
     prefetch_output<Product>(tile.output, static_cast<std::size_t>(k) / run);

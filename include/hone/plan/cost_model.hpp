@@ -1,0 +1,243 @@
+// Which precision to factor in, from nominal rates. No clock is read, so the choice repeats.
+#pragma once
+
+#include <algorithm>
+
+#include "hone/core/backend.hpp"
+#include "hone/core/options.hpp"
+#include "hone/plan/outlook.hpp"
+#include "hone/refine/sampled_check.hpp"
+
+namespace hone::detail {
+
+/// The size of a problem, counted as if its elements were real.
+struct Workload {
+  Method method;
+  /// The number of pivots.
+  double order;
+  double factor_flops;
+  double stored_elements;
+  /// What one step reads: of the factors, of A, and of each vector.
+  double solve_elements;
+  double product_elements;
+  double vector_elements;
+  /// The steps that a typical matrix takes, counting the first solve: with 16-bit products, with
+  /// split ones, in FP32 below working precision, and in working precision.
+  double narrow_steps;
+  double split_steps;
+  double single_steps;
+  double working_steps;
+  /// What shortcuts leave of the work, while there is a rung to fall back on: of factoring in the
+  /// fastest precision, and of a solve's arithmetic.
+  double narrow_share = 1;
+  double solve_share = 1;
+  /// The factorization whose panels that shortcut has.
+  Method narrow_method = method;
+  /// The width of the block columns, to which a change of precision is tied.
+  Index block = 1;
+  /// Below this order, a lower precision saves less than it risks.
+  double least_mixed_order = 0;
+  /// Whether `Check::sampled` would apply to many columns in working precision.
+  bool can_sample = false;
+  /// Whether the system has a `look`.
+  bool can_look = false;
+};
+
+/// Predicted times for one problem with some number of right-hand sides.
+template <class T>
+class CostModel {
+ public:
+  CostModel(const Rates& rates, const Workload& work, Index columns, const Options& options)
+      : rates_(rates),
+        work_(work),
+        columns_(columns),
+        solves_(options.accuracy == Accuracy::full ? full_accuracy_solves : 1),
+        determinant_tolerance_(options.determinant_tolerance),
+        fallback_(options.fallback),
+        sampled_(options.check != Check::every_column && work.can_sample &&
+                 columns > most_columns_checked) {}
+
+  /// The precision from which the whole solve should be quickest.
+  Precision first_precision() const {
+    Precision best = own_precision<T>;
+    if (work_.order * parts < work_.least_mixed_order) {
+      return best;
+    }
+    for (const Precision candidate : {Precision::fp32, rates_.middle, rates_.fastest}) {
+      if (suits({candidate}, {}) && candidate != best && total(candidate) < total(best)) {
+        best = candidate;
+      }
+    }
+    return best;
+  }
+
+  /// The length of the runs in a first look at the matrix, or zero if that is not worth its time.
+  Index run_to_look_at() const {
+    constexpr double least_order = 512;
+    constexpr double share_for_waits = 0.002;
+    const Precision first = first_precision();
+    if (!work_.can_look || work_.order < least_order || is_working_precision<T>(first)) {
+      return 0;
+    }
+    const double waits = Outlook::runs * column_latency(work_.method, Precision::fp64);
+    Index run = Outlook::cluster_run_for(static_cast<Index>(work_.order));
+    while (static_cast<double>(run) * waits > share_for_waits * total(first)) {
+      run /= 2;
+    }
+    return run < Outlook::shortest_run ? 0 : run;
+  }
+
+  /// The rung from which the whole solve should be quickest, after that look.
+  Rung first_rung(const Outlook& outlook) const {
+    Rung best{own_precision<T>};
+    double least = total(best.precision);
+    for (const Precision precision : {Precision::fp32, rates_.middle, rates_.fastest}) {
+      for (const Grading grading : gradings(outlook, precision)) {
+        const Rung rung{precision, grading};
+        if (suits(rung, outlook) && total(rung, outlook) < least) {
+          best = rung;
+          least = total(rung, outlook);
+        }
+      }
+    }
+    return best;
+  }
+
+  /// Whether to drop factors that are already there, and start from a higher rung.
+  bool worth_refactoring(Precision current, Precision higher) const {
+    return total(higher) < expected_steps(current) * step(current);
+  }
+
+  /// How many steps on this rung take as long as solving on the next.
+  double affordable_steps(Precision current, Precision next) const {
+    return total(next) / step(current);
+  }
+
+ private:
+  static constexpr double parts = parts_in<T>;
+  /// Its corrections gain about twice the digits of the first solve.
+  static constexpr double full_accuracy_solves = 3;
+
+  static double factor_bytes(Precision precision) {
+    return precision == Precision::fp64 ? parts * sizeof(double) : parts * sizeof(float);
+  }
+
+  double flop_rate(Precision precision) const { return rates_.flops[index_of(precision)]; }
+
+  bool suits(const Rung& rung, const Outlook& outlook) const {
+    return flop_rate(rung.precision) > 0 && outlook.allows(rung) &&
+           (determinant_tolerance_ == 0 ||
+            outlook.determinant_error(rung, work_.order) <= determinant_tolerance_);
+  }
+
+  double column_latency(Method method, Precision precision) const {
+    const Latencies& waits = rates_.latencies;
+    if (method == Method::cholesky) {
+      return waits.cholesky_column;
+    }
+    return method == Method::lu && is_rounded(precision) ? waits.rounded_lu_column
+                                                         : waits.other_column;
+  }
+
+  double total(Precision precision) const {
+    const bool shortcut = fallback_ && precision == rates_.fastest;
+    const double wait = column_latency(shortcut ? work_.narrow_method : work_.method, precision);
+    return (shortcut ? work_.narrow_share : 1) * factorization(precision) + work_.order * wait +
+           expected_steps(precision) * step(precision);
+  }
+
+  std::vector<Grading> gradings(const Outlook& outlook, Precision precision) const {
+    std::vector<Grading> all{{}};
+    const Index end = Outlook::runs * outlook.run;
+    const Index last_head = std::is_same_v<T, WideOf<T>> ? end : 0;
+    for (Index head = 0; end > 0 && head <= last_head; head += outlook.run) {
+      const Index last_lead = is_rounded(precision) ? end + work_.block - 1 : head;
+      for (Index lead = head; lead <= last_lead; lead += work_.block) {
+        all.push_back({head, lead});
+      }
+    }
+    return all;
+  }
+
+  double total(const Rung& rung, const Outlook& outlook) const {
+    // The first solve and the last residual see to some of the scalar's bits.
+    const double bits = -std::log2(roundoff_of<T>) - 8;
+    const double steps = solves_ * (1 + bits / outlook.bits_per_step(rung));
+    const double more_steps = std::max(steps - expected_steps(rung.precision), 0.0);
+    return total(rung.precision) + more_steps * step(rung.precision) + price_of_grading(rung);
+  }
+
+  double price_of_grading(const Rung& rung) const {
+    // Gathering the matrix takes as long as this many passes over the factors.
+    constexpr double gathering_passes = 4;
+    const auto n = static_cast<Index>(work_.order);
+    const double head = share_done(n - rung.grading.head, n);
+    const double lead = share_done(n - rung.grading.lead, n);
+    return head * arithmetic(Precision::fp64) + (lead - head) * arithmetic(Precision::fp32) -
+           lead * arithmetic(rung.precision) +
+           (lead > 0 ? gathering_passes * pass(rung.precision) : 0);
+  }
+
+  double arithmetic(Precision precision) const {
+    return parts * parts * work_.factor_flops / flop_rate(precision);
+  }
+
+  double pass(Precision precision) const {
+    return work_.stored_elements * factor_bytes(precision) / rates_.bytes;
+  }
+
+  double factorization(Precision precision) const {
+    // The copy, panels, swaps and packing take as long as this many passes over the factors.
+    constexpr double overhead_passes = 6;
+    return arithmetic(precision) + overhead_passes * pass(precision);
+  }
+
+  /// Of a product with A, over the GEMM's. Those inside a GMRES cycle are plain.
+  double product_cost(bool working) const {
+    constexpr Index most_columns_streamed = 16;
+    const bool many = columns_ > most_columns_streamed && work_.method != Method::qr;
+    const double residual = many ? rates_.residual_cost : Rates{}.residual_cost;
+    if (working) {
+      return sampled_ ? 0 : residual;
+    }
+    return 1 + residual / 2;
+  }
+
+  /// One solve with the factors and one product with A.
+  double step(Precision precision) const {
+    // A solve runs at two thirds of the GEMM's rate.
+    const bool working = is_working_precision<T>(precision);
+    const double solve_cost = 1.5 * (fallback_ && !working ? work_.solve_share : 1);
+    const double flops_per_vector =
+        parts * parts * 2 *
+        (product_cost(working) * work_.product_elements + solve_cost * work_.solve_elements);
+    // The work on vectors, as an equivalent in traffic. It is what makes small systems use FP64.
+    constexpr double bytes_per_vector_element = parts * 150;
+    const double bytes =
+        work_.product_elements * sizeof(T) + work_.solve_elements * factor_bytes(precision);
+    const auto vectors = static_cast<double>(columns_ + probe_count);
+    return std::max(bytes / rates_.bytes, flops_per_vector * vectors / flop_rate(Precision::fp64)) +
+           bytes_per_vector_element * work_.vector_elements * vectors / rates_.bytes +
+           vectors * rates_.latencies.vector_step;
+  }
+
+  double expected_steps(Precision precision) const {
+    if (is_working_precision<T>(precision)) {
+      return solves_ * work_.working_steps;
+    }
+    if (traits_of(precision).products() > 1) {
+      return solves_ * work_.split_steps;
+    }
+    return solves_ * (precision == Precision::fp32 ? work_.single_steps : work_.narrow_steps);
+  }
+
+  Rates rates_;
+  Workload work_;
+  Index columns_;
+  double solves_;
+  double determinant_tolerance_;
+  bool fallback_;
+  bool sampled_;
+};
+
+}  // namespace hone::detail

@@ -1,0 +1,92 @@
+// The ways to factor, and which to try after one has failed. `CostModel` says where to begin.
+#pragma once
+
+#include <optional>
+
+#include "hone/factor/factored.hpp"
+
+namespace hone::detail {
+
+enum class FactorKind {
+  lu,
+  /// LU once more, after scaling A by a matching.
+  rescaled_lu,
+  cholesky,
+  householder_qr,
+  cholesky_qr,
+  /// The two forms of `RankRevealingQr`.
+  pivoted_qr,
+  sorted_qr,
+  /// The caller's own solver.
+  custom,
+};
+
+constexpr Method method_of(FactorKind kind) {
+  if (kind == FactorKind::lu || kind == FactorKind::rescaled_lu) {
+    return Method::lu;
+  }
+  if (kind == FactorKind::cholesky) {
+    return Method::cholesky;
+  }
+  return kind == FactorKind::custom ? Method::custom : Method::qr;
+}
+
+/// One way to factor. The precision is that of the products. Factors are stored in FP64 if that is
+/// `fp64`, and otherwise in FP32.
+struct Rung {
+  Precision precision;
+  Grading grading{};
+  FactorKind kind = FactorKind::lu;
+
+  friend bool operator==(const Rung&, const Rung&) = default;
+};
+
+/// Whether factors in this precision are as good as the scalar `T` itself.
+template <class T>
+constexpr bool is_working_precision(Precision precision) {
+  return precision == Precision::fp64 ||
+         (precision == Precision::fp32 && std::is_same_v<T, SingleOf<T>>);
+}
+
+/// What may have defeated factors in working precision, other than the condition of A.
+enum class Obstacle { none, pivot_growth, scaling, rank, heavy_rows };
+
+struct Failure {
+  Rung rung;
+  /// The factors are those of an earlier matrix.
+  bool stale = false;
+  Obstacle obstacle = Obstacle::none;
+};
+
+/// Empty where there is nothing left to try. `middle` is as in `Rates`. Without `fallback`, the
+/// only step is to decide the rank, since that makes no new factors of A.
+constexpr std::optional<Rung> next_rung(const Failure& failed, Precision middle, Precision working,
+                                        bool fallback) {
+  const auto [precision, grading, kind] = failed.rung;
+  if (failed.obstacle == Obstacle::rank) {
+    return Rung{precision, {}, FactorKind::pivoted_qr};
+  }
+  if (!fallback) {
+    return std::nullopt;
+  }
+  if (failed.stale) {
+    return failed.rung;
+  }
+  const FactorKind stable_kind = kind == FactorKind::cholesky_qr ? FactorKind::householder_qr : kind;
+  if (is_finer(working, precision)) {
+    return is_finer(middle, precision) ? Rung{middle, {grading.head}, stable_kind}
+                                       : Rung{working, {}, stable_kind};
+  }
+  switch (failed.obstacle) {
+    case Obstacle::pivot_growth:
+      return Rung{Precision::fp64, {}, FactorKind::householder_qr};
+    case Obstacle::scaling:
+      return Rung{precision, {}, FactorKind::rescaled_lu};
+    case Obstacle::heavy_rows:
+      return Rung{Precision::fp64, {}, FactorKind::sorted_qr};
+    default:
+      return kind == stable_kind ? std::nullopt : std::optional(Rung{precision, {}, stable_kind});
+  }
+}
+
+}  // namespace hone::detail
