@@ -106,7 +106,7 @@ bool passes_exactly(L& lane, Equations<T>& system, Input<W> b, Input<W> u, Matri
 struct RowFindings {
   /// The largest |rᵢ| / (aim · wᵢ), or a lower bound on it.
   double distance = infinity;
-  /// The largest |rᵢ| among the rows that do not pass with room to spare.
+  /// The largest |rᵢ| among the rows that fail.
   double remaining = infinity;
 };
 
@@ -133,7 +133,7 @@ struct MeasureRows {
     const double residual = modulus(r(i, 0));
     const double ratio =
         residual / (backward_error_aim<T> * (weight + floor) + smallest_normal<double>);
-    return {ratio, 4 * ratio > 1 ? residual : 0};
+    return {ratio, ratio > 1 ? residual : 0};
   }
 };
 

@@ -106,10 +106,7 @@ class AugmentedSystem final : public TallMatrix<L, T> {
         if (!is_rounding_of_r(j)) {
           drop_settled_rows(lane_, f_rows_[j], f_norms_[j], f_.col(j));
         }
-        // R⁻ᴴ would magnify the rounding in a g that has passed.
-        const bool g_passes = g_rows_[j].distance <= 1;
-        drop_settled_rows(lane_, g_passes && corrects_with_q() ? RowFindings{0, 0} : g_rows_[j],
-                          g_norms_[j], g_.col(j));
+        drop_settled_rows(lane_, g_rows_[j], g_norms_[j], g_.col(j));
       }
     }
     form_residual(t);
