@@ -162,7 +162,9 @@ class Judge {
     const double floor = system_.scalar.error_floor();
     VectorXd allowed = (allowed_sensitivities * truth_.sensitivities()).cwiseMax(floor);
     if (lapack_errors_.size() > 0) {
-      allowed = allowed.cwiseMax(allowed_lapack_errors * lapack_errors_);
+      // Unrefined columns are as good as LAPACK's, but are not lucky in the same places.
+      allowed = allowed.cwiseMax(allowed_lapack_errors * lapack_errors_)
+                    .cwiseMax(sampled ? allowed_lapack_errors * lapack_error() : 0);
     }
     Index worst = 0;
     errors.cwiseQuotient(allowed).maxCoeff(&worst);

@@ -107,8 +107,7 @@ void Tally::add(const System& system, const Verdict& verdict) {
                     " steps in ", trial.report.precision, "): ");
     for (const auto& [fault, reason] : trial.faults) {
       faults_.push_back(which + reason);
-      if (getenv("V"))
-        faults_.push_back(concatenate(trial.report));
+      faults_.push_back(concatenate(trial.report));
     }
     if (trial.is_near_lapack && !trial.full) {
       shares_["as accurate as LAPACK," + columns].count(*trial.is_near_lapack);
@@ -126,8 +125,7 @@ void Tally::add_other_calls(const System& system, const Verdict& verdict) {
     count(groups_.back()[trial.call], verdict, trial, system.scalar.roundoff());
     for (const auto& [fault, reason] : trial.faults) {
       faults_.push_back(concatenate(which, trial.call, ": ", reason));
-      if (getenv("V"))
-        faults_.push_back(concatenate(trial.report));
+      faults_.push_back(concatenate(trial.report));
     }
     if (trial.is_near_lapack) {
       shares_["as accurate as LAPACK, " + trial.call].count(*trial.is_near_lapack);

@@ -216,7 +216,7 @@ class ExtendedRefiner {
       const double by_residual =
           margin() * (system_.likely_error(d) + system_.likely_error({.noise = 8 * doubt}));
       state.halved = d.size < std::exchange(state.correction, d.size) / 2;
-      state.error = std::fmin(by_residual, state.solved.passed ? d.size : infinity);
+      state.error = state.solved.passed ? std::fmin(by_residual, d.size) : by_residual + d.size;
       state.open = state.halved && state.error > wanted_error(measure(state));
       if (state.open) {
         system_.subtract_exactly(state.solved.x, state.r);
@@ -261,9 +261,8 @@ class ExtendedRefiner {
       column.errors = state.solved.errors;
       column.steps = steps;
     }
-    // Less than a unit in the last place could not be checked.
-    const double bound =
-        error == 0 ? 0 : std::max((1 + 16 * unit_roundoff) * error, 2 * roundoff_of<T>);
+    // One more rounding covers what is too small to be measured.
+    const double bound = error == 0 ? 0 : std::max(error, roundoff_of<T>) + roundoff_of<T>;
     column.estimate = has_new_x && error < 1 ? bound : std::fmin(column.estimate, bound);
     if (full_) {
       column.forward = error < 1 ? bound : not_a_number;

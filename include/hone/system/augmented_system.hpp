@@ -18,6 +18,7 @@
 #include <vector>
 
 #include "hone/refine/componentwise_test.hpp"
+#include "hone/refine/verdict.hpp"
 #include "hone/system/tall_matrix.hpp"
 
 namespace hone::detail {
@@ -103,7 +104,7 @@ class AugmentedSystem final : public TallMatrix<L, T> {
     for (Index j = 0; j < u.cols(); ++j) {
       iterates[j].errors = errors_of(iterates[j], j);
       if (iterates[j].distance() > 1) {
-        if (!is_rounding_of_r(j)) {
+        if (f_rows_[j].distance > 1 || !is_rounding_of_r(j)) {
           drop_settled_rows(lane_, f_rows_[j], f_norms_[j], f_.col(j));
         }
         drop_settled_rows(lane_, g_rows_[j], g_norms_[j], g_.col(j));
@@ -120,8 +121,8 @@ class AugmentedSystem final : public TallMatrix<L, T> {
   /// ‖g‖ is at most ‖R‖‖h‖. No row is tested, so g must fall to the aim of a typical row, and also
   /// by the factor that the last check called for. A consistent problem is done when r is small.
   void estimate(std::span<Iterate<W>> iterates, ConstView<W> u, ConstView<W> t) override {
-    // A largest element is up to this many times the typical one.
-    constexpr double peak = 4;
+    // What is left of r lies along A, and so moves x further than rounding errors of its size.
+    constexpr double peak = 16;
     measure_columns(lane_, MeasureVector<W, Real>{t}, t_norms_);
     measure_columns(lane_, MeasureVector<W, Real>{r_of(u)}, r_norms_);
     measure_columns(lane_, MeasureVector<W, Real>{x_of(u), x_slot_}, x_norms_);
@@ -184,16 +185,19 @@ class AugmentedSystem final : public TallMatrix<L, T> {
            (errors.noise + this->inverse_norm_ * errors.gradient_noise);
   }
 
-  /// The roots of the weights and of the ridge are rounded, and no correction sees that. Where the
-  /// rows had to be sorted, norms say nothing of it, and so such roundings are solved for.
+  /// The roots of the weights and of the ridge are rounded, and no correction sees that. Norms give
+  /// a quick figure, which may be far too high, and says nothing where the rows had to be sorted.
+  /// Stable factors can solve for such roundings instead.
   double error_from_data(const Column<W>& column) override {
     if (this->weighting_.roots == nullptr && this->weighting_.ridge == 0) {
       return 0;
     }
     const Errors& errors = column.errors;
-    if (this->kind_ != FactorKind::sorted_qr) {
-      const double noise = errors.rounding * (roundoff_of<T> / unit_roundoff);
-      return relative_size(likely_error({.noise = noise}), errors.size);
+    const double noise = errors.rounding * (roundoff_of<T> / unit_roundoff);
+    const double in_norms = relative_size(likely_error({.noise = noise}), errors.size);
+    if (!this->is_stable_ ||
+        (in_norms < largest_error_with_digits && this->kind_ != FactorKind::sorted_qr)) {
+      return in_norms;
     }
     const Matrix<W, L> sums(lane_, m_ + n_, sum_words);
     exact_residual(lane_, *this, column.b, column.x, sums.view());

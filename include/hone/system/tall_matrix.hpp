@@ -108,6 +108,7 @@ class TallMatrix : public System<L, T> {
     const FactorProgress progress{options, rung.precision};
     kind_ = rung.kind;
     rank_ = n_;
+    is_stable_ = is_working_precision<T>(rung.precision) && kind_ != FactorKind::cholesky_qr;
     is_wide_ = rung.precision == Precision::fp64;
     return is_wide_ ? factor_as<W>(progress) : factor_as<SingleOf<T>>(progress);
   }
@@ -163,6 +164,7 @@ class TallMatrix : public System<L, T> {
   /// Of the present factors.
   FactorKind kind_ = FactorKind::householder_qr;
   bool is_wide_ = false;
+  bool is_stable_ = false;
   Index rank_ = 0;
   /// Estimates of ‖Â‖₂, ‖Â⁺‖₂ and the Frobenius norm of Â⁺.
   double norm_ = 0;
