@@ -72,7 +72,7 @@ TEST_CASE("ranks may own nothing, and there may be nothing to own") {
 }
 
 TEST_CASE(
-    "a later block of columns hides neither a doubt about the rank nor its own cancellation") {
+    "a later block of columns hides neither an earlier block's failure nor its own cancellation") {
   const auto block = [](Status status, Index rank, Ending ending) {
     hone::Report report{.status = status, .rank = rank};
     report.columns.resize(1);
@@ -83,7 +83,7 @@ TEST_CASE(
   whole.columns.resize(3);
   hone::detail::append_report(whole, block(Status::not_converged, -1, Ending::step_limit), 0);
   hone::detail::append_report(whole, block(Status::ok, 5, Ending::converged), 1);
-  CHECK((whole.status == Status::not_converged && whole.rank == -1));
+  CHECK((whole.status == Status::not_converged && whole.rank == 5));
   hone::detail::append_report(whole, block(Status::not_converged, -1, Ending::cancelled), 2);
   CHECK((whole.attempts.size() == 1 && whole.attempts[0].ending == Ending::cancelled));
 }

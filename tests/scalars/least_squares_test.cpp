@@ -121,7 +121,7 @@ TEST_CASE("what is beyond Cholesky QR goes to Householder QR") {
         10 * std::sqrt(StackedProblem::cols) * u64 * problem.condition * problem.x.norm());
   if (has_fast_products(kind)) {
     CHECK(hard.report.attempts[0].precision == kind.fast);
-    CHECK(hard.report.precision ==
+    CHECK(hard.report.attempts.at(1).precision ==
           (kind.fast == Precision::int16 ? Precision::fp32 : Precision::fp16x3));
   }
 

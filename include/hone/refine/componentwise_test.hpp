@@ -13,6 +13,7 @@
 // sign, no x need reach the aim, and a column that stalls is tested on an exact residual instead.
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <optional>
 #include <span>
@@ -89,7 +90,7 @@ bool passes_exactly(L& lane, Equations<T>& system, Input<W> b, Input<W> u, Matri
   // A fit has a second vector, before or after the caller's x.
   const Slot<RealOf<T>> other{embedding.x.first == 0 ? embedding.x.count : 0,
                               embedding.length - embedding.x.count};
-  for (const auto& slot : {embedding.x, other}) {
+  for (const auto& slot : std::array{embedding.x, other}) {
     if (slot.count > 0) {
       const Norms norms =
           reduce_column(lane, slot.count, MeasureVector<W, RealOf<T>>{slot.in(u), slot});

@@ -101,9 +101,9 @@ class ExtendedRefiner {
       inner_.steps = 0;
       inner_.history.clear();
       const Ending result = refiner_.refine(block_, from,
-                                            {.max_steps = most_steps,
-                                             .refinement = options.refinement,
-                                             .progress = std::cref(forward)},
+                                            Options{.max_steps = most_steps,
+                                                    .refinement = options.refinement,
+                                                    .progress = std::cref(forward)},
                                             inner_, affordable_steps);
       steps += inner_.steps;
       return result;
@@ -173,11 +173,11 @@ class ExtendedRefiner {
     states_.clear();
     for (Column<W>* column : columns) {
       const auto own = vectors_.view().col_range(std::ssize(states_) * vectors_each, vectors_each);
-      states_.push_back({.column = column,
-                         .x = own.col_range(0, sum_words),
-                         .r = own.col_range(sum_words, sum_words),
-                         .work = own.col_range(2 * Index{sum_words}, 2),
-                         .error = margin() * system_.likely_error(column->errors)});
+      states_.push_back(State{.column = column,
+                              .x = own.col_range(0, sum_words),
+                              .r = own.col_range(sum_words, sum_words),
+                              .work = own.col_range(2 * Index{sum_words}, 2),
+                              .error = margin() * system_.likely_error(column->errors)});
       add_exactly(lane_, 1, column->x, states_.back().x);
       exact_residual(lane_, system_, column->b, column->x, states_.back().r);
     }
@@ -191,12 +191,10 @@ class ExtendedRefiner {
         const MatrixView<double> b = as_real(state.work.col(0));
         lane_.for_each(b.rows(), 1,
                        PerturbedResidual{as_real(state.r), random_stream(3, steps), b});
-        const double enough =
-            wanted_error(measure(state)) / (2 * margin() * system_.likely_error({.noise = 1}));
-        state.solved = {state.work.col(0),
-                        state.work.col(1),
-                        Role::correction,
-                        {.componentwise = true, .noise = enough}};
+        const double enough = wanted_error(measure(state)) /
+                              (2 * margin() * system_.likely_error(Errors{.noise = 1}));
+        state.solved = {state.work.col(0), state.work.col(1), Role::correction,
+                        Goal{.componentwise = true, .noise = enough}};
         block_.push_back(&state.solved);
       }
     }
@@ -214,7 +212,7 @@ class ExtendedRefiner {
       add_exactly(lane_, 1, state.solved.x, state.x);
       const double doubt = unit_roundoff * largest_modulus(lane_, state.r.col(doubt_word));
       const double by_residual =
-          margin() * (system_.likely_error(d) + system_.likely_error({.noise = 8 * doubt}));
+          margin() * (system_.likely_error(d) + system_.likely_error(Errors{.noise = 8 * doubt}));
       state.halved = d.size < std::exchange(state.correction, d.size) / 2;
       state.error = state.solved.passed ? std::fmin(by_residual, d.size) : by_residual + d.size;
       state.open = state.halved && state.error > wanted_error(measure(state));

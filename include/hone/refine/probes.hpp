@@ -68,10 +68,8 @@ class Probes {
         const auto z = pair.view().block(embedding.length - embedding.order, 0, embedding.order, 2);
         lane.for_each(z.rows(), 2, FillNormal<W>{z, random_stream(0, k / 2)});
       }
-      columns_[k] = {pair.col(k % 2),
-                     pair.col(2 + k % 2),
-                     Role::probe,
-                     {.equilibrated = stable_error, .residual = probe_limit(count)}};
+      columns_[k] = {pair.col(k % 2), pair.col(2 + k % 2), Role::probe,
+                     Goal{.equilibrated = stable_error, .residual = probe_limit(count)}};
     }
     return all().subspan(first);
   }

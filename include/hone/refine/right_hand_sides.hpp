@@ -66,7 +66,7 @@ class RightHandSides {
     columns_.clear();
     for (Index j = 0; j < b.cols(); ++j) {
       exponents_[j] = guess && std::isnan(other_exponents_[j]) ? not_a_number : exponents_[j];
-      columns_.push_back({.b = b_.col(j), .x = x_.col(j), .goal = goal});
+      columns_.push_back(Column<W>{.b = b_.col(j), .x = x_.col(j), .goal = goal});
     }
     for_each_by_column(lane_, b.rows(), b.cols(), [&](Index j) {
       return rescaling(b.col(j), embedding.b, 1, exponent(j), embedding.b.in(b_.col(j)));

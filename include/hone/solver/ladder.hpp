@@ -53,8 +53,8 @@ class Ladder {
     Options named = merge(options, no_options);
     named.precision = precision;
     const FactorKind kind = rung_ && rung_->kind == FactorKind::rescaled_lu
-                          ? rung_->kind
-                          : system_.first_kind(precision, named);
+                                ? rung_->kind
+                                : system_.first_kind(precision, named);
     if (rung_ != Rung{precision, {}, kind} || stale_ || factored_.failure == Ending::cancelled) {
       factor({precision, {}, kind}, named);
     }
@@ -115,14 +115,14 @@ class Ladder {
     const bool is_custom = kind == FactorKind::custom;
     // Panels run in the precision of the factors.
     const bool whole = precision == Precision::fp32 || precision == Precision::fp64;
-    attempt = {.precision = is_custom ? Precision::automatic : precision,
-               .kernel = is_custom ? Kernel{} : lane_.kernel(precision),
-               .flop_share = whole ? 1 - factored_.head_share : factored_.update_share,
-               .history = std::move(attempt.history),
-               .method = method_of(kind),
-               .stale = stale_,
-               .shift = factored_.shift,
-               .fp64_share = precision == Precision::fp64 ? 1 : factored_.head_share};
+    attempt = Attempt{.precision = is_custom ? Precision::automatic : precision,
+                      .kernel = is_custom ? Kernel{} : lane_.kernel(precision),
+                      .flop_share = whole ? 1 - factored_.head_share : factored_.update_share,
+                      .history = std::move(attempt.history),
+                      .method = method_of(kind),
+                      .stale = stale_,
+                      .shift = factored_.shift,
+                      .fp64_share = precision == Precision::fp64 ? 1 : factored_.head_share};
     attempt.history.clear();
     if (kind == FactorKind::pivoted_qr || kind == FactorKind::sorted_qr) {
       attempt.kernel = {kind == FactorKind::sorted_qr ? "sorted qr fp64" : "pivoted qr fp64", true};

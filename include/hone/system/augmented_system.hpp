@@ -194,7 +194,7 @@ class AugmentedSystem final : public TallMatrix<L, T> {
     }
     const Errors& errors = column.errors;
     const double noise = errors.rounding * (roundoff_of<T> / unit_roundoff);
-    const double in_norms = relative_size(likely_error({.noise = noise}), errors.size);
+    const double in_norms = relative_size(likely_error(Errors{.noise = noise}), errors.size);
     if (!this->is_stable_ ||
         (in_norms < largest_error_with_digits && this->kind_ != FactorKind::sorted_qr)) {
       return in_norms;
