@@ -120,6 +120,11 @@ void check_barely_indefinite(const SolverUnderTest& solver) {
 }
 
 void check_stiff_fits(const SolverUnderTest& solver) {
+  const double huge = solver.kind.single() ? 0x1p60 : 0x1p300;
+  const MatrixXcd wide = MatrixXd{{huge, 2, 3}, {4 * huge, 5, 7}};
+  check_ok_within(solver, solver.solve(Method::qr, wide, Eigen::Vector2cd(1, 1), {}),
+                  Eigen::Vector3cd(0, 9, 15) / 34, error_floor(solver.kind));
+
   const double w = solver.kind.single() ? 0x1p18 : 0x1p47;
   const MatrixXcd a =
       MatrixXd{{w, 0, w, w}, {1, 2, 0, 1}, {0, 1, 3, 0}, {2, 1, 1, 2}, {1, 1, 1, 1}};

@@ -124,14 +124,14 @@ class Communicator {
 
  private:
   struct Failure {
-    enum class FactorKind { none, misuse, memory, other };
+    enum class Kind { none, misuse, memory, other };
 
-    FactorKind kind = FactorKind::none;
+    Kind kind = Kind::none;
     std::array<char, 508> message{};
   };
 
   static Failure current_failure() noexcept {
-    const auto failure = [](Failure::FactorKind kind, std::string_view text) {
+    const auto failure = [](Failure::Kind kind, std::string_view text) {
       Failure result{kind};
       text.copy(result.message.data(), result.message.size() - 1);
       return result;
@@ -139,18 +139,18 @@ class Communicator {
     try {
       throw;
     } catch (const std::invalid_argument& error) {
-      return failure(Failure::FactorKind::misuse, error.what());
+      return failure(Failure::Kind::misuse, error.what());
     } catch (const std::bad_alloc&) {
-      return failure(Failure::FactorKind::memory, "");
+      return failure(Failure::Kind::memory, "");
     } catch (const std::exception& error) {
-      return failure(Failure::FactorKind::other, error.what());
+      return failure(Failure::Kind::other, error.what());
     } catch (...) {
-      return failure(Failure::FactorKind::other, "hone: another rank threw an exception");
+      return failure(Failure::Kind::other, "hone: another rank threw an exception");
     }
   }
 
   void meet(Failure failure) const {
-    int lowest = failure.kind == Failure::FactorKind::none ? size_ : rank_;
+    int lowest = failure.kind == Failure::Kind::none ? size_ : rank_;
     MPI_Allreduce(MPI_IN_PLACE, &lowest, 1, MPI_INT, MPI_MIN, comm_);
     if (lowest == size_) {
       return;
@@ -159,10 +159,10 @@ class Communicator {
     if (lowest == rank_) {
       return;
     }
-    if (failure.kind == Failure::FactorKind::misuse) {
+    if (failure.kind == Failure::Kind::misuse) {
       throw SharedError<std::invalid_argument>(failure.message.data());
     }
-    if (failure.kind == Failure::FactorKind::memory) {
+    if (failure.kind == Failure::Kind::memory) {
       throw SharedError<std::bad_alloc>();
     }
     throw SharedError<std::runtime_error>(failure.message.data());

@@ -65,8 +65,10 @@ struct Norms {
   double callers = 0;
   double squares = 0;
 
-  /// The squares may have underflowed.
-  double two() const { return max_or_nan(std::sqrt(squares), largest); }
+  /// Where the squares have underflowed or overflowed, the largest element stands in.
+  double two() const {
+    return squares < infinity ? max_or_nan(std::sqrt(squares), largest) : largest;
+  }
 };
 
 template <class W, class Real>

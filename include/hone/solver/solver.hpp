@@ -178,9 +178,10 @@ class Solver {
     for (Index j = 0; j < std::ssize(report.columns); ++j) {
       const Column<W>& column = columns_.columns()[j];
       Findings found = of_factors;
-      // Sound factors in working precision could not give it even one finite iterate.
-      const bool overflows =
-          found.stable_factors && last.ending == Ending::overflow && !column.errors.finite;
+      // Sound factors in working precision could not give it even one finite iterate. That of a fit
+      // holds more than x.
+      const bool overflows = found.stable_factors && found.method != Method::qr &&
+                             last.ending == Ending::overflow && !column.errors.finite;
       found.finite = columns_.is_finite(j) && !overflows;
       found.passed = column.passed;
       found.error_estimate = column.estimate;

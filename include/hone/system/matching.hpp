@@ -19,11 +19,57 @@ struct ScaleExponents {
   Eigen::VectorXd cols;
 };
 
-/// The Hungarian method: each column in turn is matched along a shortest augmenting path. The
-/// result is empty if there is no matching, so that A is singular by its pattern of zeros.
+inline constexpr Index no_index = -1;
+
+/// Matches column `start` along a shortest augmenting path. Returns false if there is no_index.
+inline bool augment(const Eigen::MatrixXf& costs, Index start, ScaleExponents& dual,
+                    std::vector<Index>& col_of) {
+  const Index n = costs.rows();
+  // The row before each on its path, or none where that starts.
+  std::vector<Index> before(n);
+  Eigen::VectorXd slack = Eigen::VectorXd::Constant(n, infinity);
+  std::vector<bool> reached(n);
+  Index row = no_index;
+  do {
+    const Index col = row == no_index ? start : col_of[row];
+    Index nearest = no_index;
+    for (Index i = 0; i < n; ++i) {
+      const double reduced = costs(i, col) - dual.rows(i) - dual.cols(col);
+      if (!reached[i] && reduced < slack(i)) {
+        slack(i) = reduced;
+        before[i] = row;
+      }
+      // Among equals, a free row ends the path.
+      if (!reached[i] && (nearest == no_index || std::pair(slack(i), col_of[i]) <
+                                                     std::pair(slack(nearest), col_of[nearest]))) {
+        nearest = i;
+      }
+    }
+    const double step = slack(nearest);
+    if (step == infinity) {
+      return false;
+    }
+    dual.cols(start) += step;
+    for (Index i = 0; i < n; ++i) {
+      if (reached[i]) {
+        dual.rows(i) -= step;
+        dual.cols(col_of[i]) += step;
+      }
+    }
+    slack.array() -= step;
+    row = nearest;
+    reached[row] = true;
+  } while (col_of[row] != no_index);
+  for (; row != no_index; row = before[row]) {
+    col_of[row] = before[row] == no_index ? start : col_of[before[row]];
+  }
+  return true;
+}
+
+/// The Hungarian method. The result is empty if there is no matching, so that A is singular by its
+/// pattern of zeros.
 template <class W>
 std::optional<ScaleExponents> match_exponents(const Eigen::MatrixX<W>& a) {
-  constexpr Index none = -1;
   const Index n = a.rows();
   Eigen::MatrixXf costs(n, n);
   for (Index k = 0; k < a.size(); ++k) {
@@ -31,45 +77,10 @@ std::optional<ScaleExponents> match_exponents(const Eigen::MatrixX<W>& a) {
     costs(k) = static_cast<float>(size > 0 ? -exponent_of(size) : infinity);
   }
   ScaleExponents dual{costs.rowwise().minCoeff().cast<double>(), Eigen::VectorXd::Zero(n)};
-  std::vector<Index> col_of(n, none);
-  // The row before each on its path, or none where that starts.
-  std::vector<Index> before(n);
-  for (Index start = 0; start < n && dual.rows.allFinite(); ++start) {
-    Eigen::VectorXd slack = Eigen::VectorXd::Constant(n, infinity);
-    std::vector<bool> reached(n);
-    Index row = none;
-    do {
-      const Index col = row == none ? start : col_of[row];
-      Index nearest = none;
-      for (Index i = 0; i < n; ++i) {
-        const double reduced = costs(i, col) - dual.rows(i) - dual.cols(col);
-        if (!reached[i] && reduced < slack(i)) {
-          slack(i) = reduced;
-          before[i] = row;
-        }
-        // Among equals, a free row ends the path.
-        if (!reached[i] && (nearest == none || std::pair(slack(i), col_of[i]) <
-                                                   std::pair(slack(nearest), col_of[nearest]))) {
-          nearest = i;
-        }
-      }
-      const double step = slack(nearest);
-      if (step == infinity) {
-        return std::nullopt;
-      }
-      dual.cols(start) += step;
-      for (Index i = 0; i < n; ++i) {
-        if (reached[i]) {
-          dual.rows(i) -= step;
-          dual.cols(col_of[i]) += step;
-        }
-      }
-      slack.array() -= step;
-      row = nearest;
-      reached[row] = true;
-    } while (col_of[row] != none);
-    for (; row != none; row = before[row]) {
-      col_of[row] = before[row] == none ? start : col_of[before[row]];
+  std::vector<Index> col_of(n, no_index);
+  for (Index start = 0; start < n; ++start) {
+    if (!dual.rows.allFinite() || !augment(costs, start, dual, col_of)) {
+      return std::nullopt;
     }
   }
   // A constant may move between the two. It goes where it leaves the most room.
@@ -78,7 +89,7 @@ std::optional<ScaleExponents> match_exponents(const Eigen::MatrixX<W>& a) {
                                   2);
   dual.rows.array() -= shift;
   dual.cols.array() += shift;
-  return dual.rows.allFinite() ? std::optional(dual) : std::nullopt;
+  return dual;
 }
 
 }  // namespace hone::detail
