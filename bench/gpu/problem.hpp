@@ -103,7 +103,7 @@ class Problem {
     return largest(g) / (norm_ * largest(r));
   }
 
-  /// What hone promises, and as much again for the rounding of the judge's own residual.
+  /// The normwise bound of LAPACK's dsgesv, and as much again for the rounding of this residual.
   bool is_accurate(double error) const {
     return error <= 2 * std::max(std::sqrt(static_cast<double>(kind_.cols)), 10.0) * 0x1p-53;
   }

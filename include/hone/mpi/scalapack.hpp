@@ -46,7 +46,6 @@ using Potrf = void(Text, Int, HONE_MATRIX, int*, Length);
 using Geqrf = void(Int, Int, HONE_MATRIX, void*, void*, Int, int*);
 using Ormqr = void(Text, Text, Int, Int, Int, HONE_MATRIX, void*, HONE_MATRIX, void*, Int, int*,
                    Length, Length);
-using Gels = void(Text, Int, Int, Int, HONE_MATRIX, HONE_MATRIX, void*, Int, int*, Length);
 
 /// Declares a routine for each scalar, and `name<T>` for the one that takes `T`.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a type and names.
@@ -67,11 +66,6 @@ HONE_ROUTINE(Laswp, laswp, laswp);
 HONE_ROUTINE(Potrf, potrf, potrf);
 HONE_ROUTINE(Geqrf, geqrf, geqrf);
 HONE_ROUTINE(Ormqr, ormqr, unmqr);
-HONE_ROUTINE(Gels, gels, gels);
-
-void d_geqpf(Int, Int, HONE_MATRIX, int*, void*, void*, Int, int*) HONE_SYMBOL(pdgeqpf_);
-void z_geqpf(Int, Int, HONE_MATRIX, int*, void*, void*, Int, double*, Int, int*)
-    HONE_SYMBOL(pzgeqpf_);
 
 /// An integer argument. It lives until the end of the call.
 class Number {

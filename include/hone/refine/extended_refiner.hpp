@@ -214,7 +214,11 @@ class ExtendedRefiner {
       const double by_residual =
           margin() * (system_.likely_error(d) + system_.likely_error(Errors{.noise = 8 * doubt}));
       state.halved = d.size < std::exchange(state.correction, d.size) / 2;
-      state.error = state.solved.passed ? std::fmin(by_residual, d.size) : by_residual + d.size;
+      // A correction that was only taken far enough for `by_residual` may itself be far off.
+      const bool was_cut_short =
+          d.row_distance > 1 && d.noise - d.rounding <= state.solved.goal.noise;
+      state.error = state.solved.passed ? std::fmin(by_residual, was_cut_short ? infinity : d.size)
+                                        : by_residual + d.size;
       state.open = state.halved && state.error > wanted_error(measure(state));
       if (state.open) {
         system_.subtract_exactly(state.solved.x, state.r);

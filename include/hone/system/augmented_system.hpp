@@ -401,13 +401,15 @@ class AugmentedSystem final : public TallMatrix<L, T> {
         is_fit(iterate) ? relative_size(r + f, norm_ * x_norms_[j].two()) : infinity;
     const double root = std::sqrt(m_);
     const double rounding = unit_roundoff / 2 * first_size(iterate, j) / root;
+    // Rough factors can make h far too small, and a bound on the error must not depend on them.
+    const bool doubts_h = iterate.column->role == Role::correction && !this->is_stable_;
     return {.finite = true,
             .caller = std::min(of_blocks, misfit),
             .equilibrated = std::min(of_blocks, misfit),
             .row_distance = max_or_nan(f_rows_[j].distance, g_rows_[j].distance),
             .residual = g,
             .noise = f / root + h_norms_[j].two() / std::sqrt(n_) + rounding,
-            .gradient_noise = unit_roundoff / 2 * r / root,
+            .gradient_noise = unit_roundoff / 2 * r / root + (doubts_h ? g / std::sqrt(n_) : 0),
             .rounding = rounding,
             .size = (minimum_norm_ ? r_norms_ : x_norms_)[j].callers,
             .inverse_norm = r};
