@@ -29,6 +29,8 @@ set_tests_properties(standard-errors PROPERTIES SKIP_RETURN_CODE 77)
 # Every family, method and scalar; every family at a large order; and proof that the suite can fail.
 add_test(NAME accuracy COMMAND hone-accuracy --systems 300 --largest 140)
 add_test(NAME accuracy-large COMMAND hone-accuracy --systems 25 --smallest 257 --largest 700)
+# A correction that is abandoned halfway must not vouch for the digits of x.
+add_test(NAME accuracy-abandoned COMMAND hone-accuracy --first 4698 --systems 1)
 add_test(NAME accuracy-can-fail COMMAND hone-accuracy --systems 14 --tolerance 1e-4)
 set_tests_properties(accuracy-can-fail PROPERTIES PASS_REGULAR_EXPRESSION "backward error over its limit.*FAILED")
 set_tests_properties(accuracy accuracy-large accuracy-can-fail PROPERTIES ENVIRONMENT OPENBLAS_NUM_THREADS=1)

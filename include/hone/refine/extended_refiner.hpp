@@ -116,8 +116,8 @@ class ExtendedRefiner {
         steps += has_steps ? 1 : 0;
         const Ending result =
             has_steps ? run(Start::afresh, options.max_steps - steps) : Ending::step_limit;
-        apply_corrections();
         going = result == Ending::converged || result == Ending::stagnated;
+        apply_corrections(!going);
         ending = going ? ending : result;
       }
       // Once it is rounded, x must pass the test again.
@@ -201,7 +201,8 @@ class ExtendedRefiner {
     return !block_.empty();
   }
 
-  void apply_corrections() {
+  /// One that was abandoned halfway shows nothing of the error that is left.
+  void apply_corrections(bool abandoned) {
     for (State& state : states_) {
       const Errors& d = state.solved.errors;
       state.halved = state.halved && !state.open;
@@ -218,7 +219,7 @@ class ExtendedRefiner {
       const bool was_cut_short =
           d.row_distance > 1 && d.noise - d.rounding <= state.solved.goal.noise;
       state.error = state.solved.passed ? std::fmin(by_residual, was_cut_short ? infinity : d.size)
-                                        : by_residual + d.size;
+                                        : (abandoned ? state.error : by_residual) + d.size;
       state.open = state.halved && state.error > wanted_error(measure(state));
       if (state.open) {
         system_.subtract_exactly(state.solved.x, state.r);
@@ -265,7 +266,7 @@ class ExtendedRefiner {
     }
     // One more rounding covers what is too small to be measured.
     const double bound = error == 0 ? 0 : std::max(error, roundoff_of<T>) + roundoff_of<T>;
-    column.estimate = has_new_x && error < 1 ? bound : std::fmin(column.estimate, bound);
+    column.estimate = bound;
     if (full_) {
       column.forward = error < 1 ? bound : not_a_number;
       exact_residual(lane_, system_, column.b, column.x, state.r);
