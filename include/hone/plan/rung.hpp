@@ -72,7 +72,8 @@ constexpr std::optional<Rung> next_rung(const Failure& failed, Precision middle,
   if (failed.stale) {
     return failed.rung;
   }
-  const FactorKind stable_kind = kind == FactorKind::cholesky_qr ? FactorKind::householder_qr : kind;
+  const FactorKind stable_kind =
+      kind == FactorKind::cholesky_qr ? FactorKind::householder_qr : kind;
   if (is_finer(working, precision)) {
     return is_finer(middle, precision) ? Rung{middle, {grading.head}, stable_kind}
                                        : Rung{working, {}, stable_kind};
