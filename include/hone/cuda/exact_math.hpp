@@ -26,12 +26,14 @@ struct RoundedOperations {
 /// Throws unless kernels keep subnormal numbers and round correctly, as the host does.
 template <class Q>
 void require_exact_math(Q& queue) {
-  constexpr Index count = 256;
-  std::array<float, 2 * count> expected{};
-  std::array<float, 2 * count> found{};
+  // As the size of an array, nvcc would pass a product on in a form that is not C++.
+  constexpr Index size = 512;
+  constexpr Index count = size / 2;
+  std::array<float, size> expected{};
+  std::array<float, size> found{};
   RoundedOperations operations{0x1p-130F, 0.007F, {expected.data(), count, 2}};
   in_default_environment([&] {
-    for (Index k = 0; k < 2 * count; ++k) {
+    for (Index k = 0; k < size; ++k) {
       operations(k % count, k / count);
     }
   });
@@ -39,7 +41,7 @@ void require_exact_math(Q& queue) {
   queue.for_each(count, 2, operations);
   queue.template enqueue_copy<float>(operations.results, {found.data(), count, 2});
   queue.wait();
-  using Bits = std::array<std::uint32_t, 2 * count>;
+  using Bits = std::array<std::uint32_t, size>;
   if (std::bit_cast<Bits>(found) != std::bit_cast<Bits>(expected)) {
     throw CudaError(
         "hone: the kernels do not round as IEEE 754 does: compile them without --use_fast_math, "
