@@ -23,17 +23,19 @@ struct RoundedOperations {
   }
 };
 
+/// Not local to the function: nvcc would spell such a constant wrongly in later arrays of that
+/// size.
+inline constexpr Index checked_results = 512;
+
 /// Throws unless kernels keep subnormal numbers and round correctly, as the host does.
 template <class Q>
 void require_exact_math(Q& queue) {
-  // As the size of an array, nvcc would pass a product on in a form that is not C++.
-  constexpr Index size = 512;
-  constexpr Index count = size / 2;
-  std::array<float, size> expected{};
-  std::array<float, size> found{};
+  constexpr Index count = checked_results / 2;
+  std::array<float, checked_results> expected{};
+  std::array<float, checked_results> found{};
   RoundedOperations operations{0x1p-130F, 0.007F, {expected.data(), count, 2}};
   in_default_environment([&] {
-    for (Index k = 0; k < size; ++k) {
+    for (Index k = 0; k < checked_results; ++k) {
       operations(k % count, k / count);
     }
   });
@@ -41,7 +43,7 @@ void require_exact_math(Q& queue) {
   queue.for_each(count, 2, operations);
   queue.template enqueue_copy<float>(operations.results, {found.data(), count, 2});
   queue.wait();
-  using Bits = std::array<std::uint32_t, size>;
+  using Bits = std::array<std::uint32_t, checked_results>;
   if (std::bit_cast<Bits>(found) != std::bit_cast<Bits>(expected)) {
     throw CudaError(
         "hone: the kernels do not round as IEEE 754 does: compile them without --use_fast_math, "
