@@ -15,8 +15,7 @@ namespace hone::detail {
 
 /// The usual depth of a factorization's update, and the longest sum that an int16 kernel forms.
 inline constexpr Index slab_depth = 256;
-/// Two slabs. nvcc cannot pass that product on to the host compiler as the size of an array.
-inline constexpr Index most_update_depth = 512;
+inline constexpr Index most_update_depth = 2 * slab_depth;
 
 /// The most columns of x that `multiply_vectors` takes.
 inline constexpr Index max_gemv_cols = 16;

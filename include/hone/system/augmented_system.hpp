@@ -13,7 +13,6 @@
 //   the first equation. GMRES sees R⁻ᴴAᴴA R⁻¹, which is positive definite and near I.
 #pragma once
 
-#include <ranges>
 #include <span>
 #include <vector>
 
@@ -345,7 +344,11 @@ class AugmentedSystem final : public TallMatrix<L, T> {
       return is_fit(iterates[j]) && r_norms_[j].largest > 0 &&
              r_norms_[j].two() <= largest_zero_r(iterates[j], j);
     };
-    if (std::ranges::none_of(std::views::iota(Index{0}, u.cols()), is_small)) {
+    Index first = 0;
+    while (first < u.cols() && !is_small(first)) {
+      ++first;
+    }
+    if (first == u.cols()) {
       return;
     }
     s_.resize(lane_, m_, u.cols());
