@@ -102,9 +102,10 @@ TEST_CASE("what follows each kind of failure") {
       {"no fallback, stale", strict, {{int16}, true}, {}},
       {"no fallback, low rank", strict, {qr, false, Obstacle::rank}, Rung{fp64, {}, pivoted_qr}},
   };
-  for (const auto& [name, rungs, failed, next] : table) {
-    CHECK_MESSAGE((next_rung(failed, rungs.middle, rungs.working, rungs.fallback) == next),
-                  std::string(name));
+  for (const Row& row : table) {
+    const auto next =
+        next_rung(row.failed, row.rungs.middle, row.rungs.working, row.rungs.fallback);
+    CHECK_MESSAGE((next == row.next), std::string(row.name));
   }
 }
 
