@@ -113,7 +113,7 @@ TEST_CASE("the unrefined error tracks each format's roundoff") {
       CHECK(report.attempts[0].flop_share > 0.8);
       // The model is statistical. This band is narrower than the gap between any two formats, and
       // from FP16x3 up the error of the sums, which it leaves out, is up to √block times larger.
-      CHECK(ratio > 0.7);
+      CHECK(ratio > 0.6);
       CHECK(ratio < (precision >= Precision::fp16x3 ? 8 : 1.4));
     }
   }

@@ -133,7 +133,7 @@ class LeastNorm {
               const KeepGoing& keep_going) {
     d_ = std::move(d);
     Eigen::MatrixX<W> g(d_.size(), rank);
-    for (Index j = 0; j < d_.size(); ++j) {
+    for (Index j = 0; rank > 0 && j < d_.size(); ++j) {
       Vector column = j < rank ? Vector(Vector::Unit(rank, j)) : Vector(a.r().col(j).head(rank));
       // D could make the noise in a large column outweigh a small column, so S leaves it out.
       a.back_substitute(j < rank ? 0 : rank, column, noise);
