@@ -5,10 +5,12 @@
 {
   library_packages=(g++ cmake make libeigen3-dev nlohmann-json3-dev)
   example_packages=(libcli11-dev libcsv-dev zlib1g-dev)
-  test_packages=(ninja-build doctest-dev libmpfr-dev libgmp-dev liblapacke-dev liblapack-test gfortran python3-numpy python3-scipy dataset-fashion-mnist)
+  test_packages=(ninja-build doctest-dev libmpfr-dev libgmp-dev liblapacke-dev liblapack-test liblapack64-dev gfortran python3-numpy python3-scipy dataset-fashion-mnist)
   python_packages=(python3-dev python3-venv ninja-build git)
   benchmark_packages=(libbenchmark-dev libcsv-dev zlib1g-dev dataset-fashion-mnist)
   clang_packages=(clang libclang-rt-dev libomp-dev)
+  libcxx_packages=(clang-16 libc++-16-dev libc++abi-16-dev)
+  lapack_host_packages=(r-base-core octave)
   cuda_packages=(libboost-context-dev)
   mpi_packages=(libopenmpi-dev libscalapack-openmpi-dev)
   aarch64_packages=(g++-aarch64-linux-gnu qemu-user)

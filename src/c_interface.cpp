@@ -36,15 +36,15 @@ struct Shape {
   char trans = 'N';
   Index m = 0;
   Index n = 0;
-  /// LU is given one triangle.
-  bool mirrored = false;
+  /// Set if LU is given one triangle.
+  std::optional<Symmetry> mirrored{};
 };
 
 /// Takes those that the method has after any trans, and returns the triangle.
 Triangle take_shape(Arguments& arguments, Method method, const Shape& shape) {
   const Triangle triangle = method == Method::cholesky || shape.mirrored
                                 ? arguments.triangle(shape.uplo)
-                                : Triangle::lower;
+                                : Triangle::automatic;
   if (method == Method::qr) {
     arguments.size(shape.m);
   }
@@ -80,9 +80,11 @@ int solve_call(const Shape& shape, Index nrhs, const T* a, Index lda, const T* b
 
     const hone_options given = or_defaults(options);
     Cpu cpu(given.threads);
-    const auto solve = shape.mirrored ? solve_mirrored_views<T, Cpu> : solve_views<M, T, Cpu>;
+    const Options chosen = to_options(given, triangle, operation);
     Report report;
-    solve(cpu, matrix, rhs, solution, to_options(given, triangle, operation), report);
+    shape.mirrored
+        ? solve_mirrored_views<T>(cpu, *shape.mirrored, matrix, rhs, solution, chosen, report)
+        : solve_views<M, T>(cpu, matrix, rhs, solution, chosen, report);
     return report;
   });
 }
@@ -159,7 +161,7 @@ int regress_call(Index m, Index n, const T* a, Index lda, const T* b, double rid
     const hone_options given = or_defaults(options);
     Cpu cpu(given.threads);
     Report report;
-    regress_views(cpu, call, to_options(given, Triangle::lower, Operation::none), report);
+    regress_views(cpu, call, to_options(given, Triangle::automatic, Operation::none), report);
     store_if_wanted(residual_norm, static_cast<Real>(call.residual_norm));
     return report;
   });
@@ -182,7 +184,8 @@ template <Method M, class T>
 int batch_call(char uplo, Index count, Index n, Index nrhs, Strided<const T> a, Strided<const T> b,
                Strided<T> x, int* statuses, const hone_options* options) {
   return guarded(nullptr, [&](Arguments& arguments) {
-    const Triangle triangle = M == Method::cholesky ? arguments.triangle(uplo) : Triangle::lower;
+    const Triangle triangle =
+        M == Method::cholesky ? arguments.triangle(uplo) : Triangle::automatic;
     arguments.size(count);
     arguments.size(n);
     arguments.size(nrhs);
@@ -270,7 +273,10 @@ int extract_call(hone_factors* factors, int part, T* to, Index ldt) {
 #define HONE_CALLS(p, T, R)                                                                        \
   HONE_SOLVER(p##gesv, T, Method::lu, (Shape{.m = n, .n = n}), int64_t n)                          \
   HONE_SOLVER(p##posv, T, Method::cholesky, (Shape{uplo, 'N', n, n}), char uplo, int64_t n)        \
-  HONE_SOLVER(p##hesv, T, Method::lu, (Shape{uplo, 'N', n, n, true}), char uplo, int64_t n)        \
+  HONE_SOLVER(p##hesv, T, Method::lu, (Shape{uplo, 'N', n, n, Symmetry::hermitian}), char uplo,    \
+              int64_t n)                                                                           \
+  HONE_SOLVER(p##sysv, T, Method::lu, (Shape{uplo, 'N', n, n, Symmetry::symmetric}), char uplo,    \
+              int64_t n)                                                                           \
   HONE_SOLVER(p##gels, T, Method::qr, (Shape{'L', trans, m, n}), char trans, int64_t m, int64_t n) \
   int hone_##p##regress(int64_t m, int64_t n, const T* a, int64_t lda, const T* b, double ridge,   \
                         const R* weights, T* x, R* residual_norm, R* standard_errors,              \

@@ -3,10 +3,11 @@
 
 #include <hone/solver/kept_solver.hpp>
 #include <hone/solver/regression_solver.hpp>
-#include <hone/solver/single_solve.hpp>
+#include <hone/solver/symmetric_solve.hpp>
 
 #ifdef HONE_ON_CPU
 #include <hone/solver/checked_batch.hpp>
+#include <hone/solver/fit_with_r.hpp>
 #include <hone/solver/operator_solve.hpp>
 
 #include "cpu_operations.hpp"
@@ -26,11 +27,12 @@ using Single = StandardOf<SingleOf<InternalOf<Double>>>;
   HONE_INSTANCE(solve_views<M, T, HONE_BACKEND>)
 
 #ifdef HONE_ON_CPU
-#define HONE_BATCHES(T)                            \
+#define HONE_ONLY_ON_CPU(T)                        \
+  HONE_INSTANCE(fit_with_r<T, Cpu>);               \
   HONE_INSTANCE(solve_batch_views<Method::lu, T>); \
   HONE_INSTANCE(solve_batch_views<Method::cholesky, T>);
 #else
-#define HONE_BATCHES(T)
+#define HONE_ONLY_ON_CPU(T)
 #endif
 
 #define HONE_SOLVERS(T)                                 \
@@ -38,7 +40,7 @@ using Single = StandardOf<SingleOf<InternalOf<Double>>>;
   HONE_METHOD(Method::cholesky, T);                     \
   HONE_METHOD(Method::qr, T);                           \
   HONE_INSTANCE(solve_mirrored_views<T, HONE_BACKEND>); \
-  HONE_BATCHES(T)                                       \
+  HONE_ONLY_ON_CPU(T)                                   \
   HONE_INSTANCE(regress_views<T, HONE_BACKEND>)
 
 #ifndef HONE_OMIT_DOUBLE

@@ -77,7 +77,7 @@ target_link_libraries(test-library PUBLIC test-support hone-cpu-real)
 add_executable(hone-tests)
 hone_add_test_files(hone-tests
   view_test.cpp precision_test.cpp status_test.cpp ladder_test.cpp next_rung_test.cpp refine_test.cpp
-  interface_test.cpp memory_test.cpp lane_test.cpp team_test.cpp large_inputs_test.cpp
+  interface_test.cpp misreading_test.cpp memory_test.cpp lane_test.cpp team_test.cpp large_inputs_test.cpp
   batch_test.cpp)
 target_link_libraries(hone-tests PRIVATE test-library)
 hone_add_shared_tests(hone-tests scalars/cpu_backend.hpp hone-cpu cpp ${HONE_TEST_SCALARS})
@@ -99,9 +99,12 @@ hone_configure_tests(gemm-tests "" gemm)
 hone_compile_quickly(gemm-tests)
 
 # Small enough to build again for ThreadSanitizer, and for another processor.
-add_executable(guest-tests guest_test.cpp portability_test.cpp)
+add_executable(guest-tests guest_test.cpp limits_test.cpp portability_test.cpp)
 target_link_libraries(guest-tests PRIVATE test-library)
 hone_configure_tests(guest-tests "" environment threads portability)
+if(CMAKE_SYSTEM_NAME STREQUAL Linux AND HONE_USE_OPENMP AND NOT HONE_SANITIZERS AND NOT CMAKE_CROSSCOMPILING)
+  hone_configure_tests(guest-tests "" limits)
+endif()
 hone_compile_quickly(guest-tests)
 
 # The suites that do not run every instruction set themselves have just run the processor's best.
@@ -118,7 +121,7 @@ foreach(set above IN ZIP_LISTS lower_sets features_above)
   if(features MATCHES "${above}")
     add_test(NAME solvers-${set} COMMAND hone-tests
       --test-suite=status,interface,cholesky,least-squares,reuse,hard-inputs,many-columns,refine,gradients)
-    add_test(NAME guest-${set} COMMAND guest-tests)
+    add_test(NAME guest-${set} COMMAND guest-tests --test-suite-exclude=limits)
     set_tests_properties(solvers-${set} guest-${set} PROPERTIES ENVIRONMENT HONE_ISA=${set})
   endif()
 endforeach()
@@ -163,7 +166,7 @@ foreach(candidate ${HONE_PATH_PYTHON} /usr/bin/python3)
 endforeach()
 
 if(HONE_BUILD_COMPILED AND TARGET hone-lapack)
-  foreach(script contract programs)
+  foreach(script contract programs hosts)
     add_test(NAME lapack/${script} COMMAND ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/lapack/${script}_test.py)
     set_tests_properties(lapack/${script} PROPERTIES
       ENVIRONMENT HONE_LAPACK=$<TARGET_FILE:hone-lapack>

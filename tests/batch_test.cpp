@@ -105,8 +105,9 @@ TEST_CASE("a batch follows the layout, the operation and the triangle") {
       const MatrixXcd a = several(kind, method, 3, n);
       const MatrixXcd b = random_matrix(kind, n, 3, 2);
       for (int variant = 0; variant < 12; ++variant) {
-        const hone::Options options{.triangle = static_cast<hone::Triangle>(variant % 2),
-                                    .operation = static_cast<Operation>(variant / 4)};
+        const hone::Options options{
+            .triangle = static_cast<hone::Triangle>(method == Method::lu ? 2 : variant % 2),
+            .operation = static_cast<Operation>(variant / 4)};
         MatrixXcd stored = a;
         if (method == Method::cholesky) {
           (variant % 2 == 0 ? stored(0, n + 3) : stored(3, n)) = nan64;

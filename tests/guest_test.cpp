@@ -183,6 +183,29 @@ TEST_CASE("solves from many threads, and inside a parallel region, give the bits
   CHECK(different == 0);
 }
 
+TEST_CASE("threads take turns at a factorization and its plain factors") {
+  const MatrixXd a = well_conditioned(100, 1);
+  const MatrixXd b = uniform(100, 20, 2);
+  hone::Cpu cpu(1);
+  hone::Lu lu(a, {.precision = Precision::fp64}, cpu);
+  const auto factors = lu.factors();
+  const MatrixXd plain = factors.solve(b);
+  const MatrixXd refined = lu.solve(b).x;
+  std::atomic<int> different = 0;
+  const auto compare = [&] {
+    for (int round = 0; round < 50; ++round) {
+      different += factors.solve(b) == plain && lu.solve(b).x == refined ? 0 : 1;
+    }
+  };
+  std::thread other(compare);
+  compare();
+  other.join();
+  CHECK(different == 0);
+  const hone::Options meddling{
+      .progress = [&](const hone::Progress&) { return factors.solve(b) == plain; }};
+  CHECK_THROWS_AS(lu.solve(b, meddling).report.ok(), std::invalid_argument);
+}
+
 TEST_CASE("a child of fork solves after its parent has used threads") {
   constexpr unsigned patience_seconds = 120;
   const MatrixXd a = well_conditioned(300, 1);

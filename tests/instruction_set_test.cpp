@@ -24,13 +24,33 @@ TEST_CASE("a matrix unit is not used if it is refused, or if its products are wr
   CHECK_FALSE(is_usable(kernels));
 }
 
+TEST_CASE("a matrix unit is only asked for once one of its tiles is needed") {
+  using namespace hone::detail;
+  static int requests = 0;
+  static constexpr MatrixUnit unit{[] { return ++requests > 0; }, [] {}, [] {}};
+  static KernelTable kernels = select_kernels("portable");
+  kernels.tiles[index_of(Precision::tf32)] = kernels.plain<float>();
+  kernels.tiles[index_of(Precision::tf32)].unit = &unit;
+  hone::Cpu cpu;
+  BackendAccess::lane(cpu) = CpuLane(kernels, 1);
+  const MatrixXd a{{1, 2}, {3, 4}};
+  MatrixXd c(2, 2);
+  for (const Precision precision :
+       {Precision::fp64, Precision::fp32, Precision::tf32, Precision::tf32}) {
+    hone::gemm(precision, 1.0, a, a, 0.0, c, cpu);
+    CHECK((c == MatrixXd{{7, 10}, {15, 22}}));
+    CHECK(requests == (precision == Precision::tf32 ? 1 : 0));
+  }
+  tried_kernels[0] = nullptr;
+}
+
 #ifdef HONE_AMX_IS_MODELLED
 TEST_CASE("AMX is chosen where it works, and otherwise the set below it") {
   using hone::detail::InstructionSet;
   using modelled::amx::Fault;
   for (const Fault fault : {Fault::permission_refused, Fault::wrong_products, Fault::none}) {
     modelled::amx::fault = fault;
-    CHECK(hone::detail::select_kernels("").set ==
+    CHECK(fastest_usable(hone::detail::select_kernels("")).set ==
           (fault == Fault::none ? InstructionSet::amx : InstructionSet::avx512_bf16));
     CHECK_FALSE(modelled::amx::configured);
   }

@@ -83,7 +83,7 @@ void rotate(MatrixXd& a, std::uint64_t seed) {
 std::vector<std::string> instruction_sets() {
   std::vector<std::string> names;
   for (const auto& set : hone::detail::instruction_sets) {
-    if (traits_of(hone::detail::select_kernels(set.name).set).name == set.name) {
+    if (traits_of(fastest_usable(hone::detail::select_kernels(set.name)).set).name == set.name) {
       names.emplace_back(set.name);
     }
   }

@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
-#include <fstream>
+#include <hone/cpu/control_groups.hpp>
 #include <iostream>
 #include <memory>
 #include <string>
@@ -63,12 +63,7 @@ class InputFile : private GzipBuffer, public std::istream {
 inline double usable_memory() {
   double bytes =
       static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-  for (const char* path :
-       {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
-    if (double limit = 0; std::ifstream(path) >> limit) {
-      bytes = std::min(bytes, limit);
-    }
-  }
+  bytes = std::min(bytes, hone::detail::memory_quota());
   rlimit addresses{};
   if (getrlimit(RLIMIT_AS, &addresses) == 0) {
     bytes = std::min(bytes, static_cast<double>(addresses.rlim_cur));

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <algorithm>
-#include <charconv>
 #include <complex>
+#include <hone/formats/decimal.hpp>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -20,9 +20,7 @@ std::errc parse_plain(std::string_view word, T& value) {
   if (word.starts_with('+') && !word.starts_with("+-")) {
     word.remove_prefix(1);
   }
-  const char* end = word.data() + word.size();
-  const auto [stop, error] = std::from_chars(word.data(), end, value);
-  return stop == end ? error : std::errc::invalid_argument;
+  return read_decimal(word, value);
 }
 
 /// Fortran marks an exponent with D or Q, and drops the letter before one of three digits.
@@ -41,15 +39,8 @@ inline std::string with_c_exponent(std::string_view word) {
 
 /// What is too small for FP64 is zero.
 inline std::errc parse_rounded(std::string_view word, double& value) {
-  // Fewer digits than this cannot overflow under a negative exponent.
-  constexpr std::size_t longest = 300;
   const std::errc error = parse_plain(word, value);
-  const std::size_t exponent = word.find_first_of("eE");
-  if (error == std::errc::result_out_of_range && exponent < longest && word[exponent + 1] == '-') {
-    value = word.starts_with('-') ? -0.0 : 0.0;
-    return {};
-  }
-  return error;
+  return error == std::errc::result_out_of_range && value == 0 ? std::errc{} : error;
 }
 
 inline std::errc parse_real(std::string_view word, double& value) {

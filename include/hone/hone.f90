@@ -9,7 +9,7 @@ module hone
 
   public :: hone_sgesv, hone_dgesv, hone_cgesv, hone_zgesv
   public :: hone_sposv, hone_dposv, hone_cposv, hone_zposv
-  public :: hone_ssysv, hone_dsysv, hone_chesv, hone_zhesv
+  public :: hone_ssysv, hone_dsysv, hone_csysv, hone_zsysv, hone_chesv, hone_zhesv
   public :: hone_sgels, hone_dgels, hone_cgels, hone_zgels
   public :: hone_sregress, hone_dregress, hone_cregress, hone_zregress
   public :: hone_sgesv_batch, hone_dgesv_batch, hone_cgesv_batch, hone_zgesv_batch
@@ -197,8 +197,10 @@ module hone
   procedure(posv_in_c), bind(c, name='hone_dposv_with') :: c_dposv
   procedure(posv_in_c), bind(c, name='hone_cposv_with') :: c_cposv
   procedure(posv_in_c), bind(c, name='hone_zposv_with') :: c_zposv
-  procedure(posv_in_c), bind(c, name='hone_shesv_with') :: c_shesv
-  procedure(posv_in_c), bind(c, name='hone_dhesv_with') :: c_dhesv
+  procedure(posv_in_c), bind(c, name='hone_ssysv_with') :: c_ssysv
+  procedure(posv_in_c), bind(c, name='hone_dsysv_with') :: c_dsysv
+  procedure(posv_in_c), bind(c, name='hone_csysv_with') :: c_csysv
+  procedure(posv_in_c), bind(c, name='hone_zsysv_with') :: c_zsysv
   procedure(posv_in_c), bind(c, name='hone_chesv_with') :: c_chesv
   procedure(posv_in_c), bind(c, name='hone_zhesv_with') :: c_zhesv
   procedure(gels_in_c), bind(c, name='hone_sgels_with') :: c_sgels
@@ -380,7 +382,7 @@ contains
     integer, intent(out) :: info
     type(hone_options), intent(in), optional :: options
     type(hone_report), intent(out), optional :: report
-    info = c_shesv(letter(uplo), int(n, wide), int(nrhs, wide), a, int(lda, wide), b, &
+    info = c_ssysv(letter(uplo), int(n, wide), int(nrhs, wide), a, int(lda, wide), b, &
       int(ldb, wide), x, int(ldx, wide), options, report)
   end subroutine
 
@@ -392,7 +394,31 @@ contains
     integer, intent(out) :: info
     type(hone_options), intent(in), optional :: options
     type(hone_report), intent(out), optional :: report
-    info = c_dhesv(letter(uplo), int(n, wide), int(nrhs, wide), a, int(lda, wide), b, &
+    info = c_dsysv(letter(uplo), int(n, wide), int(nrhs, wide), a, int(lda, wide), b, &
+      int(ldb, wide), x, int(ldx, wide), options, report)
+  end subroutine
+
+  subroutine hone_csysv(uplo, n, nrhs, a, lda, b, ldb, x, ldx, info, options, report)
+    character, intent(in) :: uplo
+    integer, intent(in) :: n, nrhs, lda, ldb, ldx
+    complex(c_float_complex), intent(in) :: a(lda, *), b(ldb, *)
+    complex(c_float_complex), intent(inout) :: x(ldx, *)
+    integer, intent(out) :: info
+    type(hone_options), intent(in), optional :: options
+    type(hone_report), intent(out), optional :: report
+    info = c_csysv(letter(uplo), int(n, wide), int(nrhs, wide), a, int(lda, wide), b, &
+      int(ldb, wide), x, int(ldx, wide), options, report)
+  end subroutine
+
+  subroutine hone_zsysv(uplo, n, nrhs, a, lda, b, ldb, x, ldx, info, options, report)
+    character, intent(in) :: uplo
+    integer, intent(in) :: n, nrhs, lda, ldb, ldx
+    complex(c_double_complex), intent(in) :: a(lda, *), b(ldb, *)
+    complex(c_double_complex), intent(inout) :: x(ldx, *)
+    integer, intent(out) :: info
+    type(hone_options), intent(in), optional :: options
+    type(hone_report), intent(out), optional :: report
+    info = c_zsysv(letter(uplo), int(n, wide), int(nrhs, wide), a, int(lda, wide), b, &
       int(ldb, wide), x, int(ldx, wide), options, report)
   end subroutine
 

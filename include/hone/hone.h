@@ -37,7 +37,7 @@ enum {
   HONE_NOT_POSITIVE_DEFINITE = 4, /* X is NaN. */
   HONE_SINGULAR = 5,              /* X is NaN. */
   HONE_NON_FINITE = 6,       /* NaN or infinity in the input, or X overflows: that column is NaN. */
-  HONE_MISUSE = -100,        /* Invalid options or HONE_ISA, or X overlaps A. */
+  HONE_MISUSE = -100,        /* Options or arguments that do not fit: see hone_last_error. */
   HONE_OUT_OF_MEMORY = -101, /* An allocation failed. */
   HONE_INTERNAL_ERROR = -102 /* A fault in hone. */
 };
@@ -88,11 +88,6 @@ typedef struct hone_report {
   int sampled_check;          /* Whether that was done, and not a test of every column. */
 } hone_report;
 
-#define hone_ssysv hone_shesv
-#define hone_dsysv hone_dhesv
-#define hone_ssysv_with hone_shesv_with
-#define hone_dsysv_with hone_dhesv_with
-
 /* A matrix with its factors, for any number of solves. It serves one thread at a time. */
 typedef struct hone_factors hone_factors;
 
@@ -131,12 +126,22 @@ HONE_FOR_EACH_SCALAR(HONE_CALLS)
 HONE_FOR_EACH_SCALAR(HONE_CALLS)
 #undef HONE_CALLS
 
-/* hone_?hesv: the same for a symmetric or Hermitian A that may be indefinite. The real forms are
- * also called hone_ssysv and hone_dsysv. */
+/* hone_?hesv: the same for a Hermitian A that may be indefinite. Here and for Cholesky, a diagonal
+ * that is plainly not real is HONE_MISUSE. */
 #define HONE_CALLS(p, T, R)                                                                      \
   HONE_C_EXPORT int hone_##p##hesv(char uplo, int64_t n, int64_t nrhs, const T* a, int64_t lda,  \
                                    const T* b, int64_t ldb, T* x, int64_t ldx);                  \
   HONE_C_EXPORT int hone_##p##hesv_with(char uplo, int64_t n, int64_t nrhs, const T* a,          \
+                                        int64_t lda, const T* b, int64_t ldb, T* x, int64_t ldx, \
+                                        const hone_options* options, hone_report* report);
+HONE_FOR_EACH_SCALAR(HONE_CALLS)
+#undef HONE_CALLS
+
+/* hone_?sysv: the same for an A that equals its transpose. */
+#define HONE_CALLS(p, T, R)                                                                      \
+  HONE_C_EXPORT int hone_##p##sysv(char uplo, int64_t n, int64_t nrhs, const T* a, int64_t lda,  \
+                                   const T* b, int64_t ldb, T* x, int64_t ldx);                  \
+  HONE_C_EXPORT int hone_##p##sysv_with(char uplo, int64_t n, int64_t nrhs, const T* a,          \
                                         int64_t lda, const T* b, int64_t ldb, T* x, int64_t ldx, \
                                         const hone_options* options, hone_report* report);
 HONE_FOR_EACH_SCALAR(HONE_CALLS)

@@ -11,7 +11,7 @@
 #include <optional>
 #include <vector>
 
-#include "real_lapack.hpp"
+#include "lost_factors.hpp"
 
 namespace hone::lapack {
 
@@ -42,22 +42,6 @@ std::optional<Solved<T>> solve_or_decline(MatrixView<const T> a, MatrixView<cons
   return Solved<T>{std::move(x), report.steps, report.backward_error, engine->row_order()};
 }
 
-/// So that a program that does use the factors gets no plausible answer.
-template <class T>
-void fill_with_nan(MatrixView<T> a, std::optional<Triangle> only = std::nullopt) {
-  const T nan = T{1} * std::numeric_limits<double>::quiet_NaN();
-#ifdef _OPENMP
-  constexpr Index least_parallel_elements = 1 << 20;
-  const int threads = a.rows() * a.cols() < least_parallel_elements ? 1 : Cpu().threads();
-#pragma omp parallel for schedule(static, 1) num_threads(threads)
-#endif
-  for (Index j = 0; j < a.cols(); ++j) {
-    const Index first = only == Triangle::lower ? j : 0;
-    const Index end = only == Triangle::upper ? j + 1 : a.rows();
-    std::fill_n(&a(first, j), end - first, nan);
-  }
-}
-
 /// The interchanges, counted from one, that bring the rows into this order.
 inline void write_pivots(const std::vector<Index>& order, int* pivots) {
   std::vector<Index> row_in(order.size());
@@ -74,6 +58,7 @@ inline void write_pivots(const std::vector<Index>& order, int* pivots) {
 /// The arguments that all the drivers have. Only Cholesky has a triangle, and only LU pivots.
 template <class T>
 struct Call {
+  Real real;
   MatrixView<T> a;
   MatrixView<T> b;
   std::optional<Triangle> triangle{};
@@ -82,7 +67,7 @@ struct Call {
 
 template <Method M, class T>
 std::optional<Solved<T>> solve_square(const Call<T>& call, Options options) {
-  options.triangle = call.triangle.value_or(Triangle::lower);
+  options.triangle = call.triangle.value_or(Triangle::automatic);
   std::optional<Solved<T>> solved = solve_or_decline<M, T>(call.a, call.b, options);
   // Where pivots grow, hone ends with QR.
   const bool lacks_pivots = M == Method::lu && solved && solved->row_order.empty();
@@ -97,51 +82,69 @@ bool take_plain(const Call<T>& call) {
     return false;
   }
   write_pivots(solved->row_order, call.pivots);
-  fill_with_nan(call.a, call.triangle);
+  mark_as_lost(call.a, call.triangle);
   detail::as_eigen(call.b) = solved->x;
   return true;
 }
 
 /// ‖b − Ax‖∞ < √n ‖A‖∞ ‖x‖∞ u, which the mixed drivers promise. Where the rounding of a residual
-/// could decide that, it is computed as a caller would.
+/// could decide that, it is judged by the one that a caller would compute.
 template <class T>
-bool meets_mixed_bound(const Call<T>& call, Matrix<T> x, double backward_error) {
-  const double bound = std::sqrt(x.rows()) * detail::unit_roundoff;
-  if (backward_error + detail::compensated_sum_error < bound) {
+bool meets_mixed_bound(const Call<T>& call, const Solved<T>& solved, MatrixView<T> r) {
+  const double bound = std::sqrt(r.rows()) * detail::unit_roundoff;
+  if (solved.backward_error + detail::compensated_sum_error < bound) {
     return true;
   }
   Matrix<T> a = detail::as_eigen(call.a);
-  Matrix<T> r = detail::as_eigen(call.b);
   if (call.triangle) {
     const Matrix<T> lower = call.triangle == Triangle::lower ? a : Matrix<T>(a.adjoint());
     a = lower.template selfadjointView<Eigen::Lower>();
     a.diagonal() = lower.diagonal().real();
-    subtract_product<T>(*call.triangle, call.a, view(x), view(r));
-  } else {
-    subtract_product<T>(false, call.a, view(x), view(r));
   }
   const auto norms = [](const Matrix<T>& columns) -> Eigen::ArrayXd {
     return (columns.real().cwiseAbs() + columns.imag().cwiseAbs()).colwise().maxCoeff();
   };
   const double norm_a = a.cwiseAbs().rowwise().sum().maxCoeff();
-  const Eigen::ArrayXd residuals = norms(r);
-  return (residuals == 0 || residuals / norm_a / norms(x) < bound).all();
+  const Eigen::ArrayXd residuals = norms(detail::as_eigen(r));
+  return (residuals == 0 || residuals / norm_a / norms(solved.x) < bound).all();
 }
 
-/// dsgesv and its kin, which leave A and B as they are.
-template <Method M, class T, class Single>
-bool take_mixed(const Call<T>& call, MatrixView<T> x, Single* single_factors, int& iterations) {
+/// Where the mixed drivers leave their results.
+template <class T>
+struct MixedResults {
+  T* x;
+  int ldx;
+  T* work;
+  detail::StandardOf<detail::SingleOf<detail::InternalOf<T>>>* swork;
+  int* iter;
+};
+
+/// dsgesv and its kin, which leave A and B as they are. If it takes factors in FP64, LAPACK must
+/// make them, since it leaves those in A, and says why in `iter`.
+template <Method M, class T>
+bool take_mixed(const Call<T>& call, const MixedResults<T>& to, Precision first) {
   constexpr int most_iterations = 30;
-  const std::optional<Solved<T>> solved =
-      solve_square<M>(call, {.max_steps = most_iterations, .check = Check::every_column});
-  if (!solved || !meets_mixed_bound(call, solved->x, solved->backward_error)) {
+  std::optional<Solved<T>> solved = solve_square<M>(
+      call, {.precision = first,
+             .max_steps = most_iterations,
+             .progress = [](const Progress& now) { return now.precision != Precision::fp64; },
+             .check = Check::every_column});
+  if (!solved) {
+    return false;
+  }
+  const MatrixView<T> x(to.x, call.b.rows(), call.b.cols(), to.ldx);
+  const MatrixView<T> r(to.work, x.rows(), x.cols());
+  detail::as_eigen(r) = detail::as_eigen(call.b);
+  call.triangle ? subtract_product<T>(call.real, *call.triangle, call.a, view(solved->x), r)
+                : subtract_product<T>(call.real, false, call.a, view(solved->x), r);
+  if (!meets_mixed_bound(call, *solved, r)) {
     return false;
   }
   write_pivots(solved->row_order, call.pivots);
   // LAPACK happens to leave factors in this workspace. A solve with these gives only NaN.
-  single_factors[x.rows() * x.rows() - 1] = std::numeric_limits<float>::quiet_NaN();
+  to.swork[x.rows() * x.rows() - 1] = std::numeric_limits<float>::quiet_NaN();
   detail::as_eigen(x) = solved->x;
-  iterations = solved->steps;
+  *to.iter = solved->steps;
   return true;
 }
 
@@ -156,7 +159,7 @@ bool take_fit(const Call<T>& call, Operation operation) {
   const Index unknowns = solved->x.rows();
   auto whole = detail::as_eigen(call.b);
   if (b.rows() > unknowns) {
-    subtract_product<T>(operation != Operation::none, call.a, view(solved->x), b);
+    subtract_product<T>(call.real, operation != Operation::none, call.a, view(solved->x), b);
     for (Index j = 0; j < b.cols(); ++j) {
       const double norm = whole.col(j).stableNorm();
       whole.col(j).setZero();
@@ -164,7 +167,7 @@ bool take_fit(const Call<T>& call, Operation operation) {
     }
   }
   whole.topRows(unknowns) = solved->x;
-  fill_with_nan(call.a);
+  mark_as_lost(call.a);
   return true;
 }
 

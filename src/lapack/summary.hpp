@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <cstdio>
 #include <map>
 #include <mutex>
@@ -12,7 +13,15 @@
 namespace hone::lapack {
 
 /// Who solved a call, and if it was LAPACK, why.
-enum class Route { hone, nothing_to_solve, factors_wanted, lapack_faster, not_ok };
+enum class Route {
+  hone,
+  nothing_to_solve,
+  factors_wanted,
+  lapack_faster,
+  not_ok,
+  wide_integers,
+  other_routine
+};
 
 struct Size {
   int rows;
@@ -31,10 +40,11 @@ class Summary {
     tally.seconds += seconds;
   }
 
-  /// A process that made no call, such as a launcher that inherited the preload, says nothing.
   void print() {
     const std::scoped_lock lock(mutex_);
     if (tallies_.empty()) {
+      std::fprintf(stderr, "libhone_lapack: %s called none of its routines\n",
+                   program_invocation_short_name);
       return;
     }
     std::fprintf(stderr, "%-7s %8s %8s %6s %8s %10s  %s\n", "routine", "rows", "columns", "nrhs",
@@ -58,10 +68,14 @@ class Summary {
     double seconds = 0;
   };
 
-  static constexpr std::array explanations{"hone", "LAPACK: empty, invalid or a workspace query",
-                                           "LAPACK: HONE_LAPACK_FACTORS=unused is not set",
-                                           "LAPACK: a tuned one is faster at this size",
-                                           "LAPACK: hone could not vouch for its answer"};
+  static constexpr std::array explanations{
+      "hone",
+      "LAPACK: empty, invalid or a workspace query",
+      "LAPACK: HONE_LAPACK_FACTORS=unused is not set",
+      "LAPACK: a tuned one is faster at this size",
+      "LAPACK: hone could not vouch for its answer, or needed FP64 factors",
+      "LAPACK: its integers have 8 bytes",
+      "LAPACK: hone only takes calls that factor and solve at once"};
 
   std::mutex mutex_;
   std::map<std::tuple<std::string_view, Size, Route>, Tally> tallies_;

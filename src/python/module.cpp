@@ -9,7 +9,7 @@
 extern "C" {
 
 NB_EXPORT int hone_python_threads() {
-  return hone::python::default_threads();
+  return hone::python::thread_limit;
 }
 
 NB_EXPORT void hone_python_limit_threads(int threads) {
@@ -30,6 +30,11 @@ NB_MODULE(_hone, module) {
   });
   module.attr("version") = hone::detail::concatenate(HONE_VERSION_MAJOR, '.', HONE_VERSION_MINOR,
                                                      '.', HONE_VERSION_PATCH);
+  using hone::python::Calls;
+  nb::module_::import_("os").attr("register_at_fork")(
+      nb::arg("before") = nb::cpp_function(Calls::before_fork),
+      nb::arg("after_in_parent") = nb::cpp_function(Calls::after_fork_in_parent),
+      nb::arg("after_in_child") = nb::cpp_function(Calls::after_fork_in_child));
   hone::python::bind_solvers(module);
   hone::python::bind_numbers(module);
   hone::python::bind_network(module);

@@ -49,7 +49,7 @@ void round_array(const Input& from, const Output& to, std::string_view format,
   keywords.read("flush_subnormals", how.flush_subnormals);
   keywords.read("seed", seed);
   keywords.finish();
-  const nb::gil_scoped_release released;
+  const WithoutGil released;
   with_scalar<float, double, std::int64_t, std::uint64_t>(from, [&]<class From>(From) {
     using To = std::conditional_t<std::is_same_v<From, float>, float, double>;
     with_format(format, [&]<class Format>(Format) {

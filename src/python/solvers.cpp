@@ -70,12 +70,29 @@ Report solve_once(std::string_view method, const Input& a, const Input& b, const
   Report report;
   with_solver_scalar(a, [&]<class T>(T) {
     worker.run(request.controls, [&, a = view_of<T>(a), b = view_of<T>(b), x = view_of<T>(x)] {
-      if (method == "symmetric") {
-        return detail::solve_mirrored_views<T>(worker.cpu(), a, b, x, options, report);
+      if (method == "hermitian" || method == "symmetric") {
+        const auto symmetry =
+            named<detail::Symmetry>("the method", method, {"hermitian", "symmetric"});
+        return detail::solve_mirrored_views<T>(worker.cpu(), symmetry, a, b, x, options, report);
       }
       with_method(method, [&](auto m) {
         detail::solve_views<decltype(m)::value, T>(worker.cpu(), a, b, x, options, report);
       });
+    });
+  });
+  return report;
+}
+
+Report fit_keeping_r(const Input& a, const Input& b, const Output& x, const Output& r,
+                     const nb::dict& given) {
+  Request request = read_request(given);
+  Worker worker;
+  request.options.progress = worker.listener();
+  Report report;
+  with_solver_scalar(a, [&]<class T>(T) {
+    worker.run(request.controls, [&] {
+      detail::fit_with_r<T>(worker.cpu(), view_of<T>(a), view_of<T>(b), view_of<T>(x),
+                            view_of<T>(r), request.options, report);
     });
   });
   return report;
@@ -152,7 +169,13 @@ class Shared {
       engine_;
 };
 
-using Kept = Shared<detail::KeptEngine>;
+struct Kept : Shared<detail::KeptEngine> {
+  using Shared::Shared;
+
+  /// The engine only refers to it.
+  Input matrix{};
+};
+
 using Plain = Shared<detail::PlainEngine>;
 
 Kept make_kept(std::string_view method, const Input& a, const nb::dict& given) {
@@ -169,10 +192,11 @@ Kept make_kept(std::string_view method, const Input& a, const nb::dict& given) {
   });
 }
 
-/// The matrix is only referred to.
-void assign(const Kept& kept, const Input& a, bool keep_factors, const nb::dict& given) {
+void assign(Kept& kept, Input a, bool keep_factors, const nb::dict& given) {
   kept.run(read_request(given).controls, [&]<class T>(detail::KeptEngine<T>& engine) {
     engine.assign(view_of<T>(a), keep_factors, false);
+    // The old one is let go once the GIL is back.
+    std::swap(kept.matrix, a);
     engine.factor();
   });
 }
@@ -226,6 +250,7 @@ void extract_plain(const Plain& plain, std::string_view name, const Output& to,
 void bind_solvers(nb::module_& module) {
   bind_report(module);
   module.def("solve", &solve_once);
+  module.def("fit_keeping_r", &fit_keeping_r);
   module.def("solve_batch", &solve_many);
   module.def("regress", &fit_regression, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
              nb::arg(), nb::arg(), nb::arg(), nb::arg());

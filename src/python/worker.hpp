@@ -6,28 +6,32 @@
 #include <chrono>
 #include <hone/core/options.hpp>
 #include <hone/cpu/cpu.hpp>
-#include <mutex>
 #include <thread>
 
 #ifdef _OPENMP
-#include <omp.h>
+#include <hone/cpu/thread_count.hpp>
 #endif
 
+#include "interpreter.hpp"
 #include "keywords.hpp"
 
 namespace hone::python {
 
-/// From threadpoolctl, or zero. OpenMP's own limit only binds the thread that set it.
-inline std::atomic<int> thread_limit{0};
+#ifdef _OPENMP
+/// What threadpoolctl reads and sets. OpenMP's own limit stays apart: it only binds the thread that
+/// set it, and would otherwise be put back here for good.
+inline std::atomic<int> thread_limit{std::max(omp_get_num_procs(), omp_get_max_threads())};
 
 inline int default_threads() {
-#ifdef _OPENMP
-  const int limit = thread_limit;
-  return limit > 0 ? std::min(limit, omp_get_max_threads()) : omp_get_max_threads();
-#else
-  return 1;
-#endif
+  return std::clamp(thread_limit.load(), 1, detail::default_thread_count());
 }
+#else
+inline std::atomic<int> thread_limit{1};
+
+inline int default_threads() {
+  return 1;
+}
+#endif
 
 /// What a call is given apart from its `Options`.
 struct Controls {
@@ -49,12 +53,9 @@ class Worker {
   /// The work must touch no Python object.
   template <class Work>
   auto run(const Controls& controls, const Work& work) {
-    if (user_ == std::this_thread::get_id()) {
-      throw std::runtime_error("this object is in the middle of another call");
-    }
-    const nb::gil_scoped_release released;
-    const std::scoped_lock lock(mutex_);
-    const Turn turn(user_);
+    WithoutGil released;
+    const Calls::Turn turn(user_);
+    released_ = &released;
     progress_ = controls.progress;
     last_look_ = Clock::now();
     const int threads = controls.threads != 0 ? controls.threads : default_threads();
@@ -65,37 +66,36 @@ class Worker {
  private:
   using Clock = std::chrono::steady_clock;
 
-  class Turn {
-   public:
-    explicit Turn(std::atomic<std::thread::id>& user) : user_(user) {
-      user_ = std::this_thread::get_id();
-    }
-    ~Turn() { user_ = std::thread::id{}; }
-
-   private:
-    std::atomic<std::thread::id>& user_;
-  };
-
   bool listen(const Progress& now) {
     // Taking the GIL from a busy thread costs 5 ms.
     constexpr std::chrono::milliseconds between_looks{100};
     if (!progress_.is_valid() && Clock::now() - last_look_ < between_looks) {
       return true;
     }
-    const nb::gil_scoped_acquire held;
-    last_look_ = Clock::now();
-    if (PyErr_CheckSignals() != 0) {
+    return released_->interrupt([&] {
+      last_look_ = Clock::now();
+      if (PyErr_CheckSignals() != 0) {
+        throw nb::python_error();
+      }
+      return !progress_.is_valid() || tell(now);
+    });
+  }
+
+  bool tell(const Progress& now) const {
+    const char* phase = now.phase == Phase::factoring ? "factoring" : "refining";
+    const nb::tuple fields = nb::make_tuple(phase, to_string(now.precision), now.fraction,
+                                            now.steps, now.backward_error);
+    const nb::object answer = nb::steal(
+        unless_exiting([&] { return PyObject_CallObject(progress_.ptr(), fields.ptr()); }));
+    if (!answer.is_valid()) {
       throw nb::python_error();
     }
-    const char* phase = now.phase == Phase::factoring ? "factoring" : "refining";
-    return !progress_.is_valid() ||
-           nb::cast<bool>(progress_(phase, to_string(now.precision), now.fraction, now.steps,
-                                    now.backward_error));
+    return nb::cast<bool>(answer);
   }
 
   Cpu cpu_{1};
-  std::mutex mutex_;
-  std::atomic<std::thread::id> user_{};
+  std::thread::id user_{};
+  WithoutGil* released_ = nullptr;
   nb::handle progress_;
   Clock::time_point last_look_;
 };

@@ -51,16 +51,16 @@ def triangle(uplo):
 
 
 def mixed(library, letter, a, b, uplo=None):
-    """Returns info, iter, X and the pivots."""
+    """Returns info, iter, X and the residuals."""
     x = padded(np.zeros_like(b[:N]))
     pivots, iterations = np.zeros(N, np.int32), np.array(-99, np.int32)
     single = np.complex64 if letter == "z" else np.float32
-    work = [np.zeros(N * NRHS, a.dtype), np.zeros(N * (N + NRHS), single)]
+    work = [np.full(N * NRHS, PADDING, a.dtype), np.zeros(N * (N + NRHS), single)]
     work += [np.zeros(N)] * (letter == "z")
     system = (uplo, N, NRHS, a, LEADING) if uplo else (N, NRHS, a, LEADING, pivots)
     routine = ("zc" if letter == "z" else "ds") + ("posv" if uplo else "gesv")
     info = call(library, routine, *system, b, LEADING, x, LEADING, *work, iterations)
-    return info, int(iterations), x, pivots
+    return info, int(iterations), x, work[0].reshape(NRHS, N).T
 
 
 class Contract(unittest.TestCase):
@@ -118,12 +118,28 @@ class Contract(unittest.TestCase):
             matrix, x = definite(letter), integers(N, NRHS, letter)
             given = np.where(triangle(uplo), matrix, np.nan) if uplo else matrix
             a, b = padded(given), padded(matrix @ x)
-            info, iterations, found, _ = mixed(HONE, letter, a, b, uplo)
+            info, iterations, found, residuals = mixed(HONE, letter, a, b, uplo)
             self.assertEqual(info, 0)
             self.assertIn(iterations, range(31))
+            self.assertLess(abs(residuals).max(), TOLERANCE * abs(b).max())
             self.assert_holds(found, x)
             self.assertTrue(np.array_equal(a, padded(given), equal_nan=True))
             self.assertTrue(np.array_equal(b, padded(matrix @ x)))
+
+    def test_fp64_factors_are_lapacks_and_make_iter_negative(self):
+        basis = np.linalg.qr(integers(N, N, "d"))[0]
+        matrix = basis * np.logspace(0, -12, N) @ basis.T
+        ours, theirs, b = padded(matrix), padded(matrix), padded(integers(N, NRHS, "d"))
+        info, iterations, *_ = mixed(HONE, "d", ours, b)
+        self.assertEqual((info, iterations), mixed(LAPACK, "d", theirs, b)[:2])
+        self.assertLess(iterations, 0)
+        self.assertTrue(np.array_equal(ours, theirs))
+
+    def test_a_diagonal_that_is_not_real_is_ignored_as_in_lapack(self):
+        matrix, x = definite("z"), integers(N, NRHS, "z")
+        a, b = padded(matrix + 1e9j * np.eye(N)), padded(matrix @ x)
+        self.assertEqual(call(HONE, "zposv", b"L", N, NRHS, a, LEADING, b, LEADING), 0)
+        self.assert_holds(b, x)
 
     def test_info_is_lapacks(self):
         for letter in SCALARS:

@@ -7,6 +7,7 @@ program two_solves
   integer :: pivots(n), info, i
 
   allocate(a(n, n))
+  call random_init(.true., .true.)
   call random_number(a)
   a = anint(8 * a) - 4
   do i = 1, n

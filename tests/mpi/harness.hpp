@@ -52,8 +52,11 @@ MatrixXcd collected(const LocalMatrix<T>& local) {
 
 /// Also checks that every rank has the same report. B and X lie in blocks of their own.
 template <class T>
-Outcome solve_on_grid(Method method, const MatrixXcd& a, const MatrixXcd& b,
-                      const hone::Options& options, const Blocks& blocks) {
+Outcome solve_on_grid(Method method, const MatrixXcd& a, const MatrixXcd& b, hone::Options options,
+                      const Blocks& blocks) {
+  if (method == Method::qr && !options.fallback && hone::detail::is_rounded(options.precision)) {
+    options.precision = Precision::fp32;
+  }
   LocalMatrix<T> own_a = dealt<T>(a, blocks);
   LocalMatrix<T> own_b = dealt<T>(b, {blocks.rows, 2});
   LocalMatrix<T> x = dealt<T>(

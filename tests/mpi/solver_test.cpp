@@ -1,6 +1,7 @@
 // The distributed solvers. Every rank makes the whole problem too, to check the answer with.
 
 #include <hone/mpi/column_blocks.hpp>
+#include <hone/mpi/qr.hpp>
 #include <thread>
 
 #include "../scalars/hard_inputs.hpp"
@@ -28,7 +29,16 @@ std::string thrown(const Call& call) {
   return message;
 }
 
+bool reductions_fail = false;
+
 }  // namespace
+
+// NOLINTNEXTLINE(readability-identifier-naming): it replaces MPI's own, as a profiler would.
+int MPI_Reduce(const void* from, void* to, int count, MPI_Datatype type, MPI_Op operation, int root,
+               MPI_Comm comm) {
+  return reductions_fail ? MPI_ERR_OTHER
+                         : PMPI_Reduce(from, to, count, type, operation, root, comm);
+}
 
 TEST_SUITE_BEGIN("mpi-solvers");
 
@@ -97,10 +107,11 @@ TEST_CASE("adjoints, wide matrices, either triangle, many columns and full accur
       stored.triangularView<Eigen::StrictlyLower>().setConstant(nan64);
     }
     const MatrixXcd b = random_matrix(kind, a.rows(), 35, 1);
-    const hone::Options options{.precision = Precision::int16,
-                                .fallback = false,
-                                .triangle = hone::Triangle::upper,
-                                .operation = Operation::adjoint};
+    const hone::Options options{
+        .precision = Precision::int16,
+        .fallback = false,
+        .triangle = method == Method::cholesky ? hone::Triangle::upper : hone::Triangle::automatic,
+        .operation = Operation::adjoint};
     const Outcome many = solve_on_grid(kind, method, stored, b, options, {8, 11});
     check_outcome(kind, method, a, b, condition, many);
     CHECK((many.report.attempts.size() == 1 && many.report.columns.back().passed));
@@ -242,6 +253,70 @@ TEST_CASE("a share that ScaLAPACK cannot address is refused before it is read") 
   CHECK(thrown<std::invalid_argument>([&] {
           return hone::mpi::solve(a.matrix(), x.matrix(), x.matrix());
         }).ends_with("use more ranks"));
+}
+
+TEST_CASE("a workspace that ScaLAPACK cannot count is refused, and a thin fit has thin blocks") {
+  using namespace hone::detail;
+  const Grid grid(test_grid().context);
+  double element = 0;
+  const Cyclic<double> tall{{&element, 40'000'000, 10}, {}, {}};
+  const auto ask = [&](Index block) {
+    return thrown<std::invalid_argument>(
+        [&] { with_workspace<double>(grid, tall, block, [](double*, const int*, int*) {}); });
+  };
+  CHECK(ask(qr_block).ends_with("use more ranks"));
+  CHECK(ask(qr_block_for(tall.local.cols())) == "nothing");
+}
+
+TEST_CASE("the caller's system handle outlives a solve") {
+  int handle = 0;
+  Cblacs_get(test_grid().context, 10, &handle);
+  CHECK(solve_on_grid(real, Method::lu, mild(real, Method::lu, 9), MatrixXcd::Ones(9, 1))
+            .report.ok());
+  Cblacs_gridinit(&handle, "Row", test_grid().rows, test_grid().cols);
+  CHECK(handle >= 0);
+  Cblacs_gridexit(handle);
+}
+
+TEST_CASE("ranks agree on a set that all of them have") {
+  using hone::detail::InstructionSet;
+  const hone::detail::Communicator world(MPI_COMM_WORLD);
+  const InstructionSet own =
+      world.rank() % 2 == 0 ? InstructionSet::avx_vnni : InstructionSet::avx512;
+  CHECK(fastest_on_all(world, [&](InstructionSet set) {
+          return set <= InstructionSet::avx2 || set == own;
+        }) == (world.size() == 1 ? own : InstructionSet::avx2));
+}
+
+TEST_CASE("an MPI call that returns an error throws") {
+  LocalMatrix<double> a = dealt<double>(mild(real, Method::lu, 20), {3});
+  LocalMatrix<double> x = dealt<double>(MatrixXcd::Ones(20, 1), {3});
+  hone::mpi::Lu lu(a.matrix());
+  reductions_fail = true;
+  const std::string message =
+      thrown<std::runtime_error>([&] { return lu.solve_into(x.matrix(), x.matrix()); });
+  reductions_fail = false;
+  CHECK(message.starts_with("hone: an MPI call failed"));
+  CHECK(lu.solve_into(x.matrix(), x.matrix()).ok());
+}
+
+TEST_CASE("a triangle is not misread, and no option is ignored") {
+  const auto refusal = [](Method method, const MatrixXcd& a, const hone::Options& options) {
+    return thrown<std::invalid_argument>([&] {
+      return solve_on_grid(kind_of(true), method, a, MatrixXcd::Ones(9, 1), options, {2});
+    });
+  };
+  MatrixXcd a = 4 * MatrixXcd::Identity(9, 9);
+  a(6, 8) = 1;
+  CHECK(refusal(Method::cholesky, a, {}).starts_with("hone: only the upper"));
+  CHECK(refusal(Method::cholesky, a.transpose(), {}) == "nothing");
+  CHECK(refusal(Method::lu, a, {.triangle = hone::Triangle::upper}).starts_with("hone: triangle"));
+  LocalMatrix<double> own = dealt<double>(a, {2});
+  CHECK(thrown<std::invalid_argument>([&] {
+          return hone::mpi::Qr(own.matrix(), {Precision::int16, false});
+        }).starts_with("hone: precision"));
+  a(7, 7) = {4, 1};
+  CHECK(refusal(Method::cholesky, a.transpose(), {}).starts_with("hone: A(7, 7) is not real"));
 }
 
 TEST_CASE("a thread that MPI does not allow is refused") {

@@ -1,3 +1,5 @@
+import weakref
+
 import hone
 import numpy as np
 import pytest
@@ -43,7 +45,7 @@ def test_a_repeated_column_shares_its_coefficient():
     a, x = integers((50, 4)), np.array([2.0, 3, 4, 5])
     found, residues, rank, _ = hone.lstsq(np.column_stack([a, a[:, 0]]), a @ x)
     assert_close(found, np.array([1.0, 3, 4, 5, 1]), a)
-    assert rank == 4 and residues.size == 0
+    assert rank == 4 and np.isnan(residues).all()
 
 
 def test_cond_is_honoured():
@@ -55,12 +57,41 @@ def test_cond_is_honoured():
         hone.lstsq(a, b, cond=1e-4, precision="fp32")
 
 
-def test_singular_values_of_a_changed_matrix_are_refused():
-    a = integers((20000, 10))
-    s = hone.lstsq(a, a[:, 0])[3]
-    a[17, 3] += 1
-    with pytest.raises(RuntimeError, match="has changed"):
-        np.asarray(s)
+@pytest.mark.parametrize("shape", [(20000, 10), (300, 40), (10, 200)])
+@pytest.mark.parametrize("precision", ["automatic", "int16"])
+def test_singular_values_need_no_matrix(shape, precision):
+    a = integers(shape) + 100
+    expected, gone = scipy.linalg.svdvals(a), weakref.ref(a)
+    s = hone.lstsq(a, a[:, 0], precision=precision)[3]
+    a *= 2
+    del a
+    assert gone() is None
+    np.testing.assert_allclose(s, expected, rtol=0, atol=1e-14 * expected[0])
+
+
+def test_singular_values_work_as_an_array_and_do_not_claim_to_be_one():
+    s = hone.lstsq(np.diag([4.0, 2, 1]), np.ones(3))[3]
+    assert not isinstance(s, np.ndarray)
+    s[s < 1.5] = 0
+    assert np.from_dlpack(s).tolist() == [4, 2, 0]
+    s /= s[0]
+    assert list(s) == [1, 0.5, 0]
+
+
+@pytest.mark.parametrize("driver", [None, "gelsy"])
+def test_a_centred_constant_column_gets_no_coefficient(driver):
+    a = np.array([[1, 0.1], [2, 0.1], [4, 0.1]])
+    a -= a.mean(0)
+    x, _, rank, _ = hone.lstsq(a, [1, 3, 4], lapack_driver=driver)
+    assert rank == 1 and x == pytest.approx([13 / 14, 0])
+    assert hone.lstsq(a, [1, 3, 4], rank_tolerance=1e-12)[2] == 2
+    with pytest.raises(ValueError, match="cannot be honoured"):
+        hone.lstsq(a, [1, 3, 4], return_report=True)
+
+
+def test_a_deficient_slice_has_its_own_residue():
+    residues = hone.lstsq([[[1], [1]], [[0], [0]]], [1, 3])[1]
+    assert residues[0] == pytest.approx(2) and np.isnan(residues[1])
 
 
 def test_regression_of_a_weighted_mean():

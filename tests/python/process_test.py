@@ -19,10 +19,10 @@ rng = np.random.default_rng(0)
 """
 
 
-def in_new_process(program):
+def in_new_process(program, prelude=PRELUDE):
     """With four threads, however many cores there are."""
     return subprocess.run(
-        [sys.executable, "-c", PRELUDE + textwrap.dedent(program)],
+        [sys.executable, "-c", prelude + textwrap.dedent(program)],
         env={**os.environ, "OMP_NUM_THREADS": "4", "OPENBLAS_NUM_THREADS": "1"},
         stdout=subprocess.PIPE,
         text=True,
@@ -117,3 +117,72 @@ def test_a_child_can_solve_after_fork():
         print(os.wait()[1])
         """)
     assert printed == ["1.0", "1.0", "0"]
+
+
+def test_nested_limits_are_restored():
+    printed = in_new_process("""
+        with threadpoolctl.threadpool_limits(1, "openmp"):
+            with threadpoolctl.threadpool_limits(1, "blas"):
+                pass
+        a = rng.random((1000, 1000))
+        before = len(os.listdir("/proc/self/task"))
+        hone.solve(a, a[:, 0])
+        print(len(os.listdir("/proc/self/task")) - before)
+        """)
+    assert printed == ["3"]
+
+
+@pytest.mark.parametrize("options", ["", "progress=lambda _: time.sleep(0.001)"])
+def test_a_program_may_end_while_a_daemon_thread_solves(options):
+    """It lingers once the interpreter has begun to close, so that the thread meets that."""
+    in_new_process(f"""
+        import threading, time
+        a, started = rng.random((300, 300)), threading.Event()
+        def keep_solving():
+            while True:
+                hone.solve(a, a[:, 0], {options})
+                started.set()
+        class Lingering:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.5)
+        threading.Thread(target=keep_solving, daemon=True).start()
+        started.wait()
+        time.last = Lingering()
+        """)
+
+
+def test_a_child_may_be_the_first_to_import_hone():
+    """The parent has had a team of the same OpenMP, as after a conda scikit-learn's KMeans."""
+    program = """
+        import ctypes, os, signal
+        region = ctypes.CDLL("libc.so.6").getpid
+        ctypes.CDLL("libgomp.so.1").GOMP_parallel(region, None, 4, 0)
+        if os.fork() == 0:
+            signal.alarm(120)
+            import hone, numpy as np
+            a = np.random.default_rng(0).random((600, 600))
+            print(hone.solve(a, a[:, 0])[0].round(6), flush=True)
+            os._exit(0)
+        print(os.wait()[1])
+        """
+    assert in_new_process(program, prelude="") == ["1.0", "0"]
+
+
+def test_a_fork_while_another_thread_solves():
+    printed = in_new_process("""
+        import threading, time
+        a, inside = np.eye(300) + 1, threading.Event()
+        def listen(progress):
+            inside.set()
+            time.sleep(0.1)
+        factor = hone.cho_factor(a, progress=listen)
+        inside.clear()
+        threading.Thread(target=hone.cho_solve, args=(factor, a[0])).start()
+        inside.wait()
+        if os.fork() == 0:
+            signal.alarm(120)
+            print(hone.cho_solve(factor, a[0])[0].round(6), flush=True)
+            os._exit(0)
+        print(os.wait()[1])
+        """)
+    assert printed == ["1.0", "0"]

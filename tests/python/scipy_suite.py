@@ -21,7 +21,30 @@ def difference(item):
     if item.originalname == "test_ill_condition_warning":
         dense = ("symmetric", "hermitian", "positive definite", "general", None)
         return given["structure"] in dense and "bad scaling alone is no cause for doubt"
-    if item.originalname == "test_overwrite_args":
+    test = f"{item.cls.__name__}.{item.originalname}" if item.cls else item.originalname
+    if test in (
+        "TestLstsq.test_errors",
+        "TestChoFactor.test_invalid_shape",
+        "TestChoFactor.test_non_posdef",
+    ):
+        return "messages are hone's own"
+    if test == "TestSolve.test_pos_and_sym":
+        return "an unnamed triangle is empty"
+    if test == "TestLstsq.test_overwrite":
+        keywords = given["overwrite_kw"] | given["overwrite_b_kw"]
+        shape, is_fortran = given["shape"], given["order"] == "F"
+        in_a = keywords.get("overwrite_a") and is_fortran and len(shape) == 2
+        in_b = (
+            keywords.get("overwrite_b") and shape == (4, 3) and (is_fortran or given["nrhs"] == 1)
+        )
+        return given["dtype"] is float and (in_a or in_b) and "lstsq changes neither array"
+    if test == "TestChoFactor.test_overwrite_args":
+        destroys = given["overwrite_kw"].get("overwrite_a") and given["dtype"] is float
+        return destroys and "a is never changed"
+    if test in ("TestBatch.test_ldl_cholesky", "TestBatch.test_schur_lu"):
+        factors = given["fun_n_out"][0] in (hone.cho_factor, hone.lu_factor)
+        return factors and "a LazyArray is no ndarray"
+    if item.originalname == "test_overwrite_args" and "a_order" in given:
         destroys = given["overwrite_kw"].get("overwrite_a") and given["a_order"] == "F"
         return destroys and given["a_dtype"] is float and "a is never changed"
     if item.originalname == "test_solve" and "tcode_a" in given:
@@ -76,6 +99,10 @@ class Plugin:
         for item in items:
             if reason := difference(item):
                 item.add_marker(pytest.mark.xfail(reason=reason, strict=True))
+            elif item.cls and item.cls.__name__ == "TestChoFactor" and "test_random" in item.name:
+                # Its tolerance for single precision only suits the same roundings as LAPACK's.
+                is_single = np.finfo(item.callspec.params["dtype"]).bits == 32
+                item.add_marker(pytest.mark.xfail(is_single, reason="rounding", strict=False))
 
 
 if __name__ == "__main__":

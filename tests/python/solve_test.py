@@ -2,16 +2,7 @@ import hone
 import numpy as np
 import pytest
 import scipy.linalg
-from systems import SCALARS, assert_close, definite, general, hilbert, integers
-
-LAYOUTS = {
-    "C": np.ascontiguousarray,
-    "Fortran": np.asfortranarray,
-    "block": lambda a: np.pad(a, 3)[3:-3, 3:-3],
-    "gaps": lambda a: np.repeat(np.repeat(a, 2, 0), 2, 1)[::2, ::2],
-    "backwards": lambda a: a[::-1, ::-1].copy()[::-1, ::-1],
-    "swapped bytes": lambda a: a.astype(a.dtype.newbyteorder()),
-}
+from systems import LAYOUTS, SCALARS, assert_close, definite, general, hilbert, integers
 
 
 @pytest.mark.parametrize("scalar", SCALARS)
@@ -55,7 +46,9 @@ def test_one_triangle_is_read(assume_a, lower, order, stack):
     x = integers((*stack, 70, 2), complex)
     read = np.tri(70, dtype=bool) if lower else np.tri(70, dtype=bool).T
     half = np.array(np.where(read, a, np.nan), order=order)
-    assert_close(hone.solve(half, a @ x, lower=lower, assume_a=assume_a), x, a)
+    assert_close(hone.solve(half, a @ x, lower, assume_a=assume_a, check_finite=False), x, a)
+    with pytest.raises(ValueError, match="infs or NaNs"):
+        hone.solve(half, a @ x, lower, assume_a=assume_a)
 
 
 def test_definiteness_is_noticed_but_not_needed():

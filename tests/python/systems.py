@@ -3,6 +3,14 @@
 import numpy as np
 
 SCALARS = (np.float64, np.float32, np.complex128, np.complex64)
+LAYOUTS = {
+    "C": np.ascontiguousarray,
+    "Fortran": np.asfortranarray,
+    "block": lambda a: np.pad(a, 1)[(slice(1, -1),) * a.ndim],
+    "gaps": lambda a: np.repeat(a, 2, -1)[..., ::2],
+    "backwards": lambda a: np.flip(np.flip(a).copy()),
+    "swapped bytes": lambda a: a.astype(a.dtype.newbyteorder()),
+}
 
 
 def integers(shape, scalar=np.float64, seed=0):

@@ -83,7 +83,7 @@ TEST_CASE("a solve names its own operation, and cannot change what belongs to th
   const ScalarKind kind = scalar_kinds().front();
   const MatrixXcd a = conditioned(kind, Method::lu, 5, 5, condition, 1);
   const auto factors = kind.factor(Method::lu, a, {.operation = Operation::transpose});
-  check_solves(kind, Method::lu, a, *factors, Operation::none);
+  check_solves(kind, Method::lu, a, *factors, Operation::adjoint);
   CHECK_THROWS_AS(factors->solve(a, {.triangle = hone::Triangle::upper}, {}),
                   std::invalid_argument);
 }

@@ -82,10 +82,19 @@ template <Method M, class T, class Backend>
 HONE_EXPORT void solve_views(Backend& backend, ConstView<T> a, ConstView<T> b, MatrixView<T> x,
                              const Options& options, Report& report);
 
-/// The same by LU, for the Hermitian matrix that one triangle stands for.
+enum class Symmetry { hermitian, symmetric };
+
+/// The same by LU, for the matrix that one triangle stands for.
 template <class T, class Backend>
-HONE_EXPORT void solve_mirrored_views(Backend& backend, ConstView<T> a, ConstView<T> b,
-                                      MatrixView<T> x, const Options& options, Report& report);
+HONE_EXPORT void solve_mirrored_views(Backend& backend, Symmetry symmetry, ConstView<T> a,
+                                      ConstView<T> b, MatrixView<T> x, const Options& options,
+                                      Report& report);
+
+/// Least squares in host memory, and the square R of the tall one of A and Aᴴ, in working
+/// precision. R is NaN where there is none.
+template <class T, class Backend>
+HONE_EXPORT void fit_with_r(Backend& backend, ConstView<T> a, ConstView<T> b, MatrixView<T> x,
+                            MatrixView<T> r, const Options& options, Report& report);
 
 /// What `regress` is asked, and where its results go. All but A and b are in host memory. No Eigen
 /// object crosses this boundary, since how one is allocated depends on the compiler's flags.

@@ -18,7 +18,7 @@ namespace detail {
 /// The members of `Lu`, `Cholesky` and `Qr`, which factor once for any number of solves.
 ///
 /// Every solve is refined and tested as in the single calls, and may factor again in a higher
-/// precision, so solving is not const and one object serves one thread at a time. They can be moved
+/// precision, so solving is not const. Threads that call `solve` take turns. They can be moved
 /// but not copied.
 template <Method M, class Scalar, Backend B>
 class Factorization {
@@ -45,16 +45,16 @@ class Factorization {
 
   /// Solves op(A) X = B, and returns X as the kind of Eigen vector or matrix that B is.
   ///
-  /// If `options` are given, their `operation` holds, and any other field that is left at its
-  /// default keeps the constructor's value. Changing `precision`, `triangle` or `rank_tolerance`
-  /// throws.
+  /// A field of `options` that is left at its default keeps the constructor's value, but an
+  /// `operation` of the constructor's must be named again. Changing `precision`, `triangle` or
+  /// `rank_tolerance` throws.
   template <EigenMatrix Rhs>
   [[nodiscard]] SolutionFor<M, Scalar, Rhs> solve(const Rhs& b,
                                                   const Options& options = no_options) {
     const Options merged = solver().options(options);
     auto solution =
         solution_for<M, Scalar>(b, unknowns(*this, merged.operation), merged.use_initial_guess);
-    solution.report = solve_into(b, solution.x, options);
+    solve_and_report(b, solution.x, options, solution.report);
     return solution;
   }
 
@@ -62,9 +62,7 @@ class Factorization {
   /// report is valid until the next solve, which reuses its storage and the workspace.
   template <AnyMatrix Rhs, AnyMatrix X>
   [[nodiscard]] const Report& solve_into(const Rhs& b, X&& x, const Options& options = no_options) {
-    solve_through_views<Scalar>(
-        *this, solver().options(options).operation, b, x, report_,
-        [&](auto from, auto to) { solver().solve(from, to, options, report_); });
+    solve_and_report(b, x, options, report_);
     return report_;
   }
 
@@ -97,6 +95,13 @@ class Factorization {
   }
 
  private:
+  template <class Rhs, class X>
+  void solve_and_report(const Rhs& b, X& x, const Options& options, Report& report) {
+    solve_through_views<Scalar>(
+        *this, solver().options(options).operation, b, x, report,
+        [&](auto from, auto to) { solver().solve(from, to, options, report); });
+  }
+
   template <class A>
   void start(A&& a, const Options& options, B& backend) {
     // Checked before A is moved from, so that a mistake does not cost the caller the matrix.

@@ -14,7 +14,7 @@ namespace hone {
 /// silently.
 ///
 /// It may outlive the `Lu`, `Cholesky` or `Qr` that it came from, and no later change to that
-/// affects it. The two, and any copies, share a back end, and so serve one thread at a time.
+/// affects it. The two, and any copies, share a back end, at which threads take turns.
 template <Method M, class Scalar>
 class PlainFactors {
  public:

@@ -8,29 +8,30 @@
 // changed.
 //
 // Check `Report::ok()`: a singular matrix or a failure to converge is a status, not an exception.
-// They throw std::invalid_argument for shapes that do not fit or invalid options, and
-// std::bad_alloc.
+// They throw std::invalid_argument for shapes that do not fit, or for an option that is invalid or
+// cannot be honoured, and std::bad_alloc.
 #pragma once
 
 #include "hone/api/adapters.hpp"
 #include "hone/api/engine.hpp"
 
 #ifndef HONE_COMPILED
-#include "hone/solver/single_solve.hpp"
+#include "hone/solver/symmetric_solve.hpp"
 #endif
 
 namespace hone {
 namespace detail {
 
-template <Method M, bool Mirrored = false, class A, class B, class X, class Backend>
+/// With a symmetry, one triangle stands for A.
+template <Method M, Symmetry... Mirrored, class A, class B, class X, class Backend>
 Report solve_once(const A& a, const B& b, X& x, const Options& options, Backend& backend) {
   using T = ScalarOf<A>;
   require_shape(M, a);
   const Operand<T> matrix(a);
   Report report;
   solve_through_views<T>(a, options.operation, b, x, report, [&](auto from, auto to) {
-    if constexpr (Mirrored) {
-      solve_mirrored_views<T>(backend, matrix.view(), from, to, options, report);
+    if constexpr (sizeof...(Mirrored) > 0) {
+      solve_mirrored_views<T>(backend, Mirrored..., matrix.view(), from, to, options, report);
     } else {
       solve_views<M, T>(backend, matrix.view(), from, to, options, report);
     }
@@ -38,11 +39,11 @@ Report solve_once(const A& a, const B& b, X& x, const Options& options, Backend&
   return report;
 }
 
-template <Method M, bool Mirrored = false, class A, class B, class Backend>
+template <Method M, Symmetry... Mirrored, class A, class B, class Backend>
 auto solve_and_return(const A& a, const B& b, const Options& options, Backend& backend) {
   auto solution =
       solution_for<M, ScalarOf<A>>(b, unknowns(a, options.operation), options.use_initial_guess);
-  solution.report = solve_once<M, Mirrored>(a, b, solution.x, options, backend);
+  solution.report = solve_once<M, Mirrored...>(a, b, solution.x, options, backend);
   return solution;
 }
 
@@ -64,7 +65,7 @@ template <detail::AnyMatrix A, detail::EigenMatrix B, detail::Backend Backend = 
 }
 
 /// Solves A X = B for a symmetric or Hermitian positive definite A, by Cholesky. It reads only
-/// `Options::triangle`, and takes the diagonal as real.
+/// `Options::triangle`, and throws for a diagonal that is plainly not real.
 template <detail::AnyMatrix A, detail::AnyMatrix B, detail::AnyMatrix X,
           detail::Backend Backend = Cpu>
 [[nodiscard]] Report solve_spd(const A& a, const B& b, X&& x, const Options& options = {},
@@ -79,20 +80,37 @@ template <detail::AnyMatrix A, detail::EigenMatrix B, detail::Backend Backend = 
   return detail::solve_and_return<Method::cholesky>(a, b, options, backend);
 }
 
-/// Solves A X = B for a symmetric or Hermitian A that may be indefinite. It reads only
-/// `Options::triangle`, and takes the diagonal as real. It is LU on a copy with both triangles.
+/// Solves A X = B for a real symmetric or a Hermitian A that may be indefinite. It reads A as
+/// `solve_spd` does, and is LU on a copy with both triangles.
 template <detail::AnyMatrix A, detail::AnyMatrix B, detail::AnyMatrix X,
           detail::Backend Backend = Cpu>
 [[nodiscard]] Report solve_symmetric(const A& a, const B& b, X&& x, const Options& options = {},
                                      Backend&& backend = Backend{}) {
-  return detail::solve_once<Method::lu, true>(a, b, x, options, backend);
+  return detail::solve_once<Method::lu, detail::Symmetry::hermitian>(a, b, x, options, backend);
 }
 
 /// The same, returning a `Solution` with x and the report.
 template <detail::AnyMatrix A, detail::EigenMatrix B, detail::Backend Backend = Cpu>
 [[nodiscard]] auto solve_symmetric(const A& a, const B& b, const Options& options = {},
                                    Backend&& backend = Backend{}) {
-  return detail::solve_and_return<Method::lu, true>(a, b, options, backend);
+  return detail::solve_and_return<Method::lu, detail::Symmetry::hermitian>(a, b, options, backend);
+}
+
+/// Solves A X = B for an A that equals its transpose, and need not be Hermitian. It reads only
+/// `Options::triangle`, and is LU on a copy with both triangles.
+template <detail::AnyMatrix A, detail::AnyMatrix B, detail::AnyMatrix X,
+          detail::Backend Backend = Cpu>
+[[nodiscard]] Report solve_complex_symmetric(const A& a, const B& b, X&& x,
+                                             const Options& options = {},
+                                             Backend&& backend = Backend{}) {
+  return detail::solve_once<Method::lu, detail::Symmetry::symmetric>(a, b, x, options, backend);
+}
+
+/// The same, returning a `Solution` with x and the report.
+template <detail::AnyMatrix A, detail::EigenMatrix B, detail::Backend Backend = Cpu>
+[[nodiscard]] auto solve_complex_symmetric(const A& a, const B& b, const Options& options = {},
+                                           Backend&& backend = Backend{}) {
+  return detail::solve_and_return<Method::lu, detail::Symmetry::symmetric>(a, b, options, backend);
 }
 
 /// Minimises ‖B − A X‖₂ column by column, by Householder QR. Where that leaves X open, because A is

@@ -21,7 +21,12 @@ enum class Refinement {
 };
 
 /// The half of a symmetric or Hermitian matrix that is read.
-enum class Triangle { lower, upper };
+enum class Triangle {
+  lower,
+  upper,
+  /// The default, which reads the lower one. It throws if only the upper one has been filled.
+  automatic,
+};
 
 /// What op(A) is: A, Aᵀ or Aᴴ.
 enum class Operation { none, transpose, adjoint };
@@ -53,15 +58,15 @@ struct Options {
   int max_steps = 200;
   /// How the corrections are found.
   Refinement refinement = Refinement::automatic;
-  /// The triangle that Cholesky and `solve_symmetric` read. The others read all of A.
-  Triangle triangle = Triangle::lower;
+  /// The triangle that Cholesky and the symmetric solvers read. Naming one for another throws.
+  Triangle triangle = Triangle::automatic;
   /// Solve op(A) x = b.
   Operation operation = Operation::none;
   /// Start from the contents of x. Only for calls that write into the caller's x.
   bool use_initial_guess = false;
   /// Least squares counts a column as dependent once pivoted QR of the scaled matrix leaves less
   /// than this share of it. Zero means 4 · max(√n, 10) · u, where n is the smaller dimension
-  /// and u the scalar's unit roundoff.
+  /// and u the scalar's unit roundoff. Setting it for a square solver throws.
   double rank_tolerance = 0;
   /// Called on the calling thread, in the default floating-point environment. Return false to
   /// cancel, which gives `Status::not_converged`. What it throws passes through.
@@ -75,7 +80,15 @@ struct Options {
 
 namespace detail {
 
-inline void validate(const Options& options) {
+template <class Enum>
+void require_enumerator(std::string_view field, Enum value, Enum last) {
+  if (value < Enum{} || value > last) {
+    throw_misuse(field, " is ", static_cast<int>(value), ", which is none of its enumerators");
+  }
+}
+
+/// Throws for a value that means nothing, and for an option that this method cannot honour.
+inline void validate(const Options& options, Method method) {
   if (!(options.tolerance >= 0 && options.tolerance < 1)) {
     throw_misuse("tolerance is ", options.tolerance, ", but must be at least 0 and below 1");
   }
@@ -90,11 +103,18 @@ inline void validate(const Options& options) {
   if (options.max_steps < 0) {
     throw_misuse("max_steps is ", options.max_steps, ", but must be at least 0");
   }
-  if (options.accuracy != Accuracy::backward && options.accuracy != Accuracy::full) {
-    throw_misuse("accuracy is ", static_cast<int>(options.accuracy), ", which is no Accuracy");
+  require_enumerator("accuracy", options.accuracy, Accuracy::full);
+  require_enumerator("refinement", options.refinement, Refinement::gmres);
+  require_enumerator("triangle", options.triangle, Triangle::automatic);
+  require_enumerator("operation", options.operation, Operation::adjoint);
+  require_enumerator("check", options.check, Check::automatic);
+  if (options.triangle != Triangle::automatic && method != Method::cholesky) {
+    throw_misuse(
+        "triangle cannot be honoured: this call reads all of A. Only Cholesky and the symmetric "
+        "solvers read one half");
   }
-  if (options.check < Check::every_column || options.check > Check::automatic) {
-    throw_misuse("check is ", static_cast<int>(options.check), ", which is no Check");
+  if (options.rank_tolerance != 0 && method != Method::qr) {
+    throw_misuse("rank_tolerance cannot be honoured: it belongs to least squares");
   }
 }
 
@@ -103,17 +123,24 @@ inline constexpr auto kept_operation = static_cast<Operation>(-1);
 inline const Options no_options{.operation = kept_operation};
 
 /// The options for one solve with kept factors: those of the call, except where they are at their
-/// defaults. Only `operation` is always the call's. It refers to the callback, and never allocates.
+/// defaults. It refers to the callback, and never allocates.
 inline Options merge(const Options& kept, const Options& call) {
   const Options defaults;
   const auto pick = [&](auto field) {
     return call.*field == defaults.*field ? kept.*field : call.*field;
   };
-  if (pick(&Options::precision) != kept.precision || pick(&Options::triangle) != kept.triangle ||
+  const auto is_upper = [](Triangle triangle) { return triangle == Triangle::upper; };
+  if (pick(&Options::precision) != kept.precision ||
+      is_upper(pick(&Options::triangle)) != is_upper(kept.triangle) ||
       pick(&Options::rank_tolerance) != kept.rank_tolerance) {
     throw_misuse(
         "precision, triangle and rank_tolerance belong to the factors: give them to the "
         "constructor");
+  }
+  if (call.operation == Operation::none && kept.operation != Operation::none) {
+    throw_misuse(
+        "the constructor was given an operation, so a solve with options must name it too. To "
+        "solve with A as well, leave it out of the constructor");
   }
   Options merged{kept.precision,
                  pick(&Options::fallback),
@@ -121,7 +148,7 @@ inline Options merge(const Options& kept, const Options& call) {
                  pick(&Options::tolerance),
                  pick(&Options::max_steps),
                  pick(&Options::refinement),
-                 kept.triangle,
+                 pick(&Options::triangle),
                  (call.operation == kept_operation ? kept : call).operation,
                  pick(&Options::use_initial_guess),
                  kept.rank_tolerance};

@@ -5,7 +5,7 @@
 #include <array>
 #include <cmath>
 
-#include "hone/cpu/gemm.hpp"
+#include "hone/cpu/selection.hpp"
 #include "hone/cpu/streaming.hpp"
 
 namespace hone::detail {

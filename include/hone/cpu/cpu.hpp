@@ -19,7 +19,7 @@ namespace hone {
 /// calling thread its own. Inside the caller's OpenMP parallel region it runs on one thread.
 class Cpu {
  public:
-  /// Uses OpenMP's default number of threads.
+  /// Uses OpenMP's default number of threads, or fewer under a container's quota.
   /// Throws std::invalid_argument if HONE_ISA is set to something that is no instruction set.
   Cpu() : Cpu(0) {}
 

@@ -214,7 +214,8 @@ class CpuLane {
   /// diag(scales) · Q, for `multiply_bytes_then`. Only the CPU has these two.
   template <class Integer>
   Bytes hold_bytes(ConstView<Integer> q, std::span<const float> scales) const {
-    return {byte_kernel_of<Integer>(cpu_.kernels->set), q, scales};
+    const auto& kernels = kernels_for(*cpu_.kernels, byte_kernel_of<Integer>(cpu_.kernels->set));
+    return {byte_kernel_of<Integer>(kernels.set), q, scales};
   }
 
   /// As `ByteMatrix::multiply`, and then functor(i, j) for each element of y.

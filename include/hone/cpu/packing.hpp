@@ -37,7 +37,8 @@ struct Packing {
 };
 
 /// A precision that the hardware lacks is rounded all the same, and multiplied in FP32.
-inline Packing<float> float_packing(const CpuContext& cpu, Precision precision) {
+inline Packing<float> float_packing(const KernelTable& kernels, std::optional<Gpu> model,
+                                    Precision precision) {
   const PrecisionTraits traits = traits_of(precision);
   if (traits.slice == Precision::automatic) {
     throw_misuse("the CPU back end has no precision ", traits.name);
@@ -46,34 +47,15 @@ inline Packing<float> float_packing(const CpuContext& cpu, Precision precision) 
   if (!packing.quantize && is_rounded(traits.slice)) {
     packing.format = {traits.fraction_bits, traits.max_exponent};
   }
-  if (cpu.model) {
-    packing.tile = modelled_kernel(*cpu.model, precision);
-    packing.gpu = *cpu.model;
+  if (model) {
+    packing.tile = modelled_kernel(*model, precision);
+    packing.gpu = *model;
   }
   if (packing.tile.multiply == nullptr) {
-    const TileKernel<float>& native = cpu.kernels->tiles[index_of(traits.slice)];
-    packing.tile = native.multiply != nullptr ? native : cpu.kernels->plain<float>();
+    const TileKernel<float>& native = kernels.tiles[index_of(traits.slice)];
+    packing.tile = native.multiply != nullptr ? native : kernels.plain<float>();
   }
   return packing;
-}
-
-/// `Real` is double for fp64, and float for every other precision.
-template <class Real>
-Packing<Real> packing_for(const CpuContext& cpu, Precision precision) {
-  if constexpr (std::is_same_v<Real, float>) {
-    return float_packing(cpu, precision);
-  } else {
-    return {.tile = cpu.kernels->fp64};
-  }
-}
-
-/// Returns function(the packing for this precision).
-template <class F>
-auto with_packing(const CpuContext& cpu, Precision precision, const F& function) {
-  if (precision == Precision::fp64) {
-    return function(packing_for<double>(cpu, precision));
-  }
-  return function(packing_for<float>(cpu, precision));
 }
 
 }  // namespace hone::detail

@@ -56,27 +56,42 @@ void add_scaled_rows(const Real* scales, Input<W> from, MatrixView<W> to) {
   }
 }
 
-/// As R (A (C x)), which spares the kernel two multiplications for each element of A.
+/// The same on all threads.
+template <GemvKind Kind, class Real, class W>
+void add_scaled_rows(Team& team, const Real* scales, Input<W> from, MatrixView<W> to) {
+  constexpr Index most_rows = 32768;
+  team.run_pieces(to.rows(), most_rows, to.rows() * to.cols(), [&](Range rows, Scratch&) {
+    add_scaled_rows<Kind>(scales == nullptr ? scales : scales + rows.first,
+                          from.row_range(rows.first, rows.count),
+                          to.row_range(rows.first, rows.count));
+  });
+}
+
+/// As R (A (C x)), which spares the kernel two multiplications for each element of A. Without C, x
+/// is read where it lies, and without R, y is its own sum.
 template <GemvKind Kind, class T, class W = WideOf<T>>
 void multiply_scaling_vectors(CpuContext& cpu, double alpha, const ScaledView<T>& a, Input<W> x,
                               MatrixView<W> y) {
-  const Index cols = y.cols();
-  const Index x_stride = padded_length<W>(x.rows());
-  const Index y_stride = padded_length<W>(y.rows());
-  const Index size = (x_stride + 2 * y_stride) * cols;
-  W* workspace = cpu.panel.get<W>(size);
-  std::fill_n(workspace, size, 0);
-  const MatrixView<W> scaled_x(workspace, x.rows(), cols, x_stride);
-  const MatrixView<W> results(workspace + x_stride * cols, y.rows(), 2 * cols, y_stride);
-  const MatrixView<W> sums = results.col_range(0, cols);
-  const MatrixView<W> errors = results.col_range(cols, cols);
+  const std::array<Index, 3> lengths{a.col_scales == nullptr ? 0 : x.rows(),
+                                     a.row_scales == nullptr ? 0 : y.rows(),
+                                     Kind == GemvKind::compensated ? y.rows() : 0};
+  const auto size_of = [&](Index length) { return padded_length<W>(length) * y.cols(); };
+  const Index size = size_of(lengths[0]) + size_of(lengths[1]) + size_of(lengths[2]);
+  W* next = cpu.panel.get<W>(size);
+  std::fill_n(next, size, 0);
+  const auto take = [&](Index length) {
+    return MatrixView<W>(std::exchange(next, next + size_of(length)), length, y.cols(),
+                         padded_length<W>(length));
+  };
+  const MatrixView<W> scaled_x = take(lengths[0]);
+  const MatrixView<W> sums = take(lengths[1]);
+  const MatrixView<W> errors = take(lengths[2]);
 
-  add_scaled_rows<Kind>(a.col_scales, x, scaled_x);
-  stream_product<Kind>(cpu, Gemv<T>{alpha, a, scaled_x, sums, errors});
-  add_scaled_rows<Kind>(a.row_scales, sums, y);
-  if constexpr (Kind == GemvKind::compensated) {
-    add_scaled_rows<Kind>(a.row_scales, errors, y);
-  }
+  add_scaled_rows<Kind>(cpu.team, a.col_scales, x, scaled_x);
+  stream_product<Kind>(
+      cpu, Gemv<T>{alpha, a, scaled_x.empty() ? x : scaled_x, sums.empty() ? y : sums, errors});
+  add_scaled_rows<Kind>(cpu.team, a.row_scales, sums, y.row_range(0, sums.rows()));
+  add_scaled_rows<Kind>(cpu.team, a.row_scales, errors, y.row_range(0, errors.rows()));
 }
 
 /// As (R A C) x, compensated. Each block of A is scaled into the cache, which many columns repay.

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <cmath>
 #include <string>
 #include <string_view>
@@ -23,7 +25,8 @@ inline bool multiplies_correctly(const KernelTable& kernels, Precision precision
     elements[k] = static_cast<float>(value);
   }
   CpuContext cpu(kernels, 1, std::nullopt);
-  gemm(cpu, packing_for<float>(cpu, precision), 1.0F, unscaled(a), unscaled(a), 0.0F, c);
+  gemm(cpu, float_packing(kernels, std::nullopt, precision), 1.0F, unscaled(a), unscaled(a), 0.0F,
+       c);
   for (Index i = 0; i < n; ++i) {
     for (Index j = 0; j < n; ++j) {
       float exact = 0;
@@ -51,7 +54,30 @@ inline bool is_usable(const KernelTable& kernels) {
   return true;
 }
 
-/// The fastest that work on this processor, up to the set named. An empty name sets no limit.
+/// These kernels, or the fastest below them that work.
+inline const KernelTable& fastest_usable(const KernelTable& kernels) {
+  return is_usable(kernels)
+             ? kernels
+             : fastest_usable(kernels_of(fastest_set(traits_of(set_before(kernels.set)).name)));
+}
+
+/// The tables that stand in for those of each set, once it has been tried.
+inline std::array<std::atomic<const KernelTable*>, instruction_sets.size()> tried_kernels{};
+
+/// The kernels to use for one tile. Asking for a matrix unit changes the whole process, since its
+/// signal stacks must then be larger, and so that waits until one of its tiles is needed.
+inline const KernelTable& kernels_for(const KernelTable& kernels, const TileKernel<float>& tile) {
+  if (tile.unit == nullptr) {
+    return kernels;
+  }
+  std::atomic<const KernelTable*>& tried = tried_kernels[static_cast<std::size_t>(kernels.set)];
+  if (tried == nullptr) {
+    tried = &fastest_usable(kernels);
+  }
+  return *tried;
+}
+
+/// The fastest that this processor has, up to the set named. An empty name sets no limit.
 inline const KernelTable& select_kernels(std::string_view limit) {
   if (!limit.empty() &&
       std::ranges::count(instruction_sets, limit, &InstructionSetTraits::name) == 0) {
@@ -61,17 +87,33 @@ inline const KernelTable& select_kernels(std::string_view limit) {
     }
     throw_misuse("HONE_ISA is \"", limit, "\", but must be one of:", names);
   }
-  InstructionSet set = fastest_set(limit);
-  while (!is_usable(kernels_of(set))) {
-    set = fastest_set(traits_of(set_before(set)).name);
-  }
-  return kernels_of(set);
+  return kernels_of(fastest_set(limit));
 }
 
 /// The kernels for this process. HONE_ISA is read once.
 inline const KernelTable& default_kernels() {
   static const KernelTable& kernels = select_kernels(users_limit());
   return kernels;
+}
+
+/// `Real` is double for fp64, and float for every other precision.
+template <class Real>
+Packing<Real> packing_for(const CpuContext& cpu, Precision precision) {
+  if constexpr (std::is_same_v<Real, float>) {
+    const auto& tile = cpu.kernels->tiles[index_of(traits_of(precision).slice)];
+    return float_packing(kernels_for(*cpu.kernels, tile), cpu.model, precision);
+  } else {
+    return {.tile = cpu.kernels->fp64};
+  }
+}
+
+/// Returns function(the packing for this precision).
+template <class F>
+auto with_packing(const CpuContext& cpu, Precision precision, const F& function) {
+  if (precision == Precision::fp64) {
+    return function(packing_for<double>(cpu, precision));
+  }
+  return function(packing_for<float>(cpu, precision));
 }
 
 }  // namespace hone::detail

@@ -34,12 +34,12 @@ inline int checked_threads(int threads) {
 /// No result depends on which thread takes which task.
 class Team {
  public:
-  /// Zero threads means OpenMP's default.
+  /// Zero threads means the default.
   explicit Team(int threads) { resize(threads); }
 
   void resize([[maybe_unused]] int threads) {
 #ifdef _OPENMP
-    scratch_.resize(static_cast<std::size_t>(threads > 0 ? threads : omp_get_max_threads()));
+    scratch_.resize(static_cast<std::size_t>(threads > 0 ? threads : default_thread_count()));
 #else
     scratch_.resize(1);
 #endif

@@ -10,6 +10,7 @@
 #include <omp.h>
 
 #include "hone/cpu/fork.hpp"
+#include "hone/cpu/thread_count.hpp"
 #endif
 
 #include "hone/core/float_scope.hpp"
@@ -41,10 +42,11 @@ class RunningJob {
   explicit RunningJob(const Job& job) : job_(job) {}
 
   void run_in_new_region() {
-    const int kept = job_.side == nullptr ? 1 : side_threads(members());
+    const int threads = startable_threads(members());
+    const int kept = job_.side == nullptr ? 1 : side_threads(threads);
     // Threads that start here inherit this environment, and later serve the caller's own regions.
     const FloatScope inherited = FloatScope::of_caller();
-#pragma omp parallel num_threads(members())
+#pragma omp parallel num_threads(threads)
     {
       // The other threads that are kept wait at the barrier, where OpenMP gives them tasks: those
       // of the side's jobs, and at last these.

@@ -86,6 +86,8 @@ class CholeskyQrFactors final : public OrthogonalFactors<L, WideOf<F>> {
   /// Of R.
   Unbounded<W> determinant(L& lane) override { return diagonal_product(lane, r()); }
 
+  void copy_r(L& lane, MatrixView<W> to) override { lane.copy(unscaled(r()), to); }
+
   void solve_r(L& lane, bool adjoint_solve, MatrixView<W> x) override {
     solve_upper(lane, r(), adjoint_solve, x);
   }

@@ -46,6 +46,9 @@ class OrthogonalFactors : public Factors<L, W> {
   /// x ← R⁺x or R⁺ᴴx. The rows that R lacks are not read, or become zero.
   virtual void solve_r(L& lane, bool adjoint_solve, MatrixView<W> x) = 0;
 
+  /// to ← a square R with RᴴR = ÂᴴÂ, for the kinds that keep one.
+  virtual void copy_r(L& /*lane*/, MatrixView<W> /*to*/) {}
+
   /// x ← Q x or Qᴴx, for the kinds that keep Q.
   virtual void apply_q(L& /*lane*/, bool /*adjoint_q*/, MatrixView<W> /*x*/) {}
 

@@ -168,6 +168,8 @@ class QrFactors final : public OrthogonalFactors<L, WideOf<F>> {
            reduce_column(lane, r().rows(), ReflectorDeterminants<F>{{}, t_.view()});
   }
 
+  void copy_r(L& lane, MatrixView<W> to) override { lane.copy(unscaled(r()), to); }
+
   void solve_r(L& lane, bool adjoint_solve, MatrixView<W> x) override {
     solve_upper(lane, r(), adjoint_solve, x);
   }

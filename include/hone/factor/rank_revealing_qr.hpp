@@ -68,6 +68,12 @@ class RankRevealingQr final : public OrthogonalFactors<L, W> {
     }
   }
 
+  void copy_r(L& lane, MatrixView<W> to) override {
+    if (outer_) {
+      outer_->copy_r(lane, to);
+    }
+  }
+
   void apply_q(L& lane, bool adjoint_q, MatrixView<W> x) override {
     if (outer_ && adjoint_q) {
       outer_->apply_q(lane, true, x);

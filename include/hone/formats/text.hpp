@@ -12,6 +12,7 @@
 #include <string>
 #include <string_view>
 
+#include "hone/formats/decimal.hpp"
 #include "hone/formats/float.hpp"
 
 namespace hone {
@@ -60,10 +61,9 @@ inline std::string printed(double value, std::chars_format format, int precision
 inline std::optional<Exact> read_magnitude(std::string_view text) {
   constexpr int trace_bits = 8;
   constexpr int beyond_any_range = 1 << 16;
-  const char* end = text.data() + text.size();
   double nearby = 0;
-  const auto [stop, error] = std::from_chars(text.data(), end, nearby);
-  if (stop != end || error == std::errc::invalid_argument || text.starts_with('-')) {
+  const std::errc error = read_decimal(text, nearby);
+  if (error == std::errc::invalid_argument || text.starts_with('-')) {
     return std::nullopt;
   }
   if (error == std::errc::result_out_of_range) {

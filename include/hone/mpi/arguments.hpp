@@ -4,6 +4,7 @@
 #include "hone/core/options.hpp"
 #include "hone/mpi/matrix.hpp"
 #include "hone/mpi/whole_vectors.hpp"
+#include "hone/solver/triangle_checks.hpp"
 
 namespace hone::detail {
 
@@ -35,6 +36,30 @@ auto checked(const Grid& grid, char name, const mpi::Matrix<T>& a) {
   require_addressable(down.count(), across.count());
   const auto local = internal(MatrixView<T>(a.local(), down.count(), across.count(), stride));
   return Cyclic<std::remove_pointer_t<decltype(local.data())>>{local, down, across, context};
+}
+
+/// As on one machine.
+template <class T>
+void require_hermitian(const Grid& grid, const Cyclic<const T>& a, Triangle triangle) {
+  const auto is_filled = [&](bool below) {
+    bool found = false;
+    for (Index j = 0; j < a.local.cols() && !found; ++j) {
+      const Index col = a.across.global(j);
+      const Range rows = a.down.local(below ? Range{col + 1, a.rows() - col - 1} : Range{0, col});
+      for (Index i = rows.first; i < rows.end() && !found; ++i) {
+        found = !(a.local(i, j) == T{0});
+      }
+    }
+    return grid.all.largest(found);
+  };
+  if (triangle == Triangle::automatic && !is_filled(true) && is_filled(false)) {
+    refuse_unnamed_triangle();
+  }
+  a.for_each_diagonal([](Index i, T element) {
+    if (is_plainly_complex(element, element)) {
+      refuse_diagonal(i);
+    }
+  });
 }
 
 inline void require_same(const Grid& grid, const Options& options) {

@@ -35,7 +35,7 @@ std::optional<Position> find_non_finite(MpiLane& lane, char name, const Distribu
   constexpr Index none = std::numeric_limits<Index>::max();
   Index first = none;
   for_each_own(a, {0, a.cols()}, [&](const T& element, Index i, Index j) {
-    const bool unread = only && (*only == Triangle::lower ? i < j : i > j);
+    const bool unread = only && (*only == Triangle::upper ? i > j : i < j);
     if (!unread && !(only && i == j ? is_finite(real_part(element)) : is_finite(element))) {
       first = std::min(first, j * a.rows() + i);
     }

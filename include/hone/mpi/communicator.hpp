@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <memory>
 #include <new>
 #include <span>
 #include <stdexcept>
@@ -26,6 +27,16 @@ template <class Error>
 struct SharedError : Error, KnownToAll {
   using Error::Error;
 };
+
+/// Under MPI_ERRORS_RETURN, the code is all that shows a failure.
+inline void require_success(int code) {
+  if (code != MPI_SUCCESS) {
+    std::array<char, MPI_MAX_ERROR_STRING> text{};
+    int length = 0;
+    MPI_Error_string(code, text.data(), &length);
+    throw std::runtime_error(concatenate("hone: an MPI call failed: ", text.data()));
+  }
+}
 
 inline int mpi_thread_level() {
   int level = MPI_THREAD_SINGLE;
@@ -46,8 +57,8 @@ inline void require_thread_may_call_mpi() {
 class Communicator {
  public:
   explicit Communicator(MPI_Comm comm) : comm_(comm) {
-    MPI_Comm_rank(comm, &rank_);
-    MPI_Comm_size(comm, &size_);
+    require_success(MPI_Comm_rank(comm, &rank_));
+    require_success(MPI_Comm_size(comm, &size_));
   }
 
   int rank() const { return rank_; }
@@ -76,7 +87,7 @@ class Communicator {
   void broadcast(std::span<T> values, int root = 0) const {
     agree();
     for_each_piece(values, [&](T* first, int count, MPI_Datatype type) {
-      MPI_Bcast(first, count, type, root, comm_);
+      require_success(MPI_Bcast(first, count, type, root, comm_));
     });
   }
 
@@ -86,12 +97,13 @@ class Communicator {
   void combine_at(int root, std::span<T> values, Combine /*combine*/) const {
     agree();
     MPI_Op operation = MPI_OP_NULL;
-    MPI_Op_create(apply<T, Combine>, 1, &operation);
+    require_success(MPI_Op_create(apply<T, Combine>, 1, &operation));
+    const std::unique_ptr<MPI_Op, int (*)(MPI_Op*)> owner(&operation, MPI_Op_free);
     for_each_piece(values, [&](T* first, int count, MPI_Datatype type) {
-      MPI_Reduce(rank_ == root ? MPI_IN_PLACE : first, rank_ == root ? first : nullptr, count, type,
-                 operation, root, comm_);
+      require_success(MPI_Reduce(rank_ == root ? MPI_IN_PLACE : first,
+                                 rank_ == root ? first : nullptr, count, type, operation, root,
+                                 comm_));
     });
-    MPI_Op_free(&operation);
   }
 
   /// The same for every rank. MPI_Allreduce need not give them all the same bits.
@@ -151,11 +163,11 @@ class Communicator {
 
   void meet(Failure failure) const {
     int lowest = failure.kind == Failure::Kind::none ? size_ : rank_;
-    MPI_Allreduce(MPI_IN_PLACE, &lowest, 1, MPI_INT, MPI_MIN, comm_);
+    require_success(MPI_Allreduce(MPI_IN_PLACE, &lowest, 1, MPI_INT, MPI_MIN, comm_));
     if (lowest == size_) {
       return;
     }
-    MPI_Bcast(&failure, sizeof failure, MPI_BYTE, lowest, comm_);
+    require_success(MPI_Bcast(&failure, sizeof failure, MPI_BYTE, lowest, comm_));
     if (lowest == rank_) {
       return;
     }
@@ -181,12 +193,12 @@ class Communicator {
     static_assert(std::is_trivially_copyable_v<T>);
     constexpr std::size_t longest = (std::size_t{1} << 22) / sizeof(T);
     MPI_Datatype type = MPI_DATATYPE_NULL;
-    MPI_Type_contiguous(sizeof(T), MPI_BYTE, &type);
-    MPI_Type_commit(&type);
+    require_success(MPI_Type_contiguous(sizeof(T), MPI_BYTE, &type));
+    const std::unique_ptr<MPI_Datatype, int (*)(MPI_Datatype*)> owner(&type, MPI_Type_free);
+    require_success(MPI_Type_commit(&type));
     for (std::size_t first = 0; first < values.size(); first += longest) {
       call(&values[first], static_cast<int>(std::min(longest, values.size() - first)), type);
     }
-    MPI_Type_free(&type);
   }
 
   MPI_Comm comm_;

@@ -167,9 +167,8 @@ class Grid {
     }
     int handle = 0;
     blacs::get(context, system_handle, &handle);
-    MPI_Comm comm = blacs::communicator(handle);
-    blacs::free_handle(handle);
-    return comm;
+    // The caller may hold the same handle, so it is not freed.
+    return blacs::communicator(handle);
   }
 };
 

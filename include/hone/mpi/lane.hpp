@@ -11,6 +11,17 @@
 
 namespace hone::detail {
 
+/// The fastest set that every rank has. One with a faster set need not have all the slower ones.
+template <class Has>
+InstructionSet fastest_on_all(const Communicator& ranks, const Has& has) {
+  unsigned sets = 0;
+  for (std::size_t set = 0; set < instruction_sets.size(); ++set) {
+    sets |= has(static_cast<InstructionSet>(set)) ? 1U << set : 0;
+  }
+  ranks.combine(std::span(&sets, 1), [](unsigned& common, unsigned own) { common &= own; });
+  return static_cast<InstructionSet>(std::bit_width(sets) - 1);
+}
+
 struct MpiPolicy : CpuPolicy {
   bool narrow_products;
 
@@ -156,10 +167,11 @@ class MpiLane : public CpuLane {
     return rows[i / parts_in<W>] * parts_in<W> + i % parts_in<W>;
   }
 
-  /// The fastest that every rank has.
   static const KernelTable& common_kernels(const Grid& grid) {
-    const auto own = static_cast<Index>(default_kernels().set);
-    return select_kernels(instruction_sets[-grid.all.largest(-own)].name);
+    const auto is_allowed = [](InstructionSet set) {
+      return set <= default_kernels().set && processor_has(set);
+    };
+    return kernels_of(fastest_on_all(grid.all, is_allowed));
   }
 
   Grid grid_;

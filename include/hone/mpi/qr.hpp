@@ -12,11 +12,19 @@ namespace hone::detail {
 
 inline constexpr Index qr_block = 64;
 
-/// Calls routine(work, its length, info): to ask for that length, and then in earnest.
+/// The workspace is a whole block wide, however few the columns are.
+inline Index qr_block_for(Index cols) {
+  return std::min(qr_block, cols);
+}
+
+/// Calls routine(work, its length, info): to ask for that length, and then in earnest. It is a
+/// block for each row and column of this rank's share of `a`, and one more, counted in 32 bits.
 template <class F, class Routine>
-void with_workspace(const Grid& grid, const Routine& routine) {
+void with_workspace(const Grid& grid, const Cyclic<F>& a, Index block, const Routine& routine) {
   // The answer may have been rounded to FP32.
   constexpr double margin = 1.001;
+  const Index lines = a.local.rows() + a.local.cols() + 2 * block;
+  require_addressable(static_cast<Index>(margin * static_cast<double>(lines)) + 1, block);
   F length = 0;
   int info = 0;
   grid.all.agree();
@@ -53,7 +61,7 @@ void reflect(MpiLane& lane, const Cyclic<F>& v, std::vector<F>& tau, bool adjoin
                 [&](Index i, Index j) { x(i, j) = times_power_of_two(x(i, j), -exponents[j]); });
   const CyclicMatrix<F> shares = beside(lane, v, x);
   const Cyclic<F>& c = shares.view();
-  with_workspace<F>(lane.grid(), [&](F* work, const int* length, int* info) {
+  with_workspace<F>(lane.grid(), c, v.across.block, [&](F* work, const int* length, int* info) {
     scalapack::ormqr<F>("L", adjoint_q ? scalapack::adjoint_flag<F> : "N", Number(c.rows()),
                         Number(c.cols()), Number(v.cols()), v.local.data(), &first, &first,
                         v.descriptor().data(), tau.data(), c.local.data(), &first, &first,
@@ -91,12 +99,12 @@ class DistributedQr final : public OrthogonalFactors<MpiLane, WideOf<F>> {
     using scalapack::Number;
     v_.reset();
     r_.reset();
-    v_ = room_for<F>(lane, a, qr_block);
+    v_ = room_for<F>(lane, a, qr_block_for(a.cols()));
     const Cyclic<F>& v = v_->view();
     copy_distributed(lane, a, v);
     [[maybe_unused]] const auto flushing = lane.flush_subnormals();
     tau_.resize(static_cast<std::size_t>(v.local.cols() + 1));
-    with_workspace<F>(lane.grid(), [&](F* work, const int* length, int* info) {
+    with_workspace<F>(lane.grid(), v, v.across.block, [&](F* work, const int* length, int* info) {
       scalapack::geqrf<F>(Number(v.rows()), Number(v.cols()), v.local.data(), &first, &first,
                           v.descriptor().data(), tau_.data(), work, length, info);
     });

@@ -22,7 +22,6 @@ namespace hone::detail::blacs {
 void grid_info(int context, int* rows, int* cols, int* row, int* col) HONE_SYMBOL(Cblacs_gridinfo);
 void get(int context, int what, int* value) HONE_SYMBOL(Cblacs_get);
 MPI_Comm communicator(int handle) HONE_SYMBOL(Cblacs2sys_handle);
-void free_handle(int handle) HONE_SYMBOL(Cfree_blacs_system_handle);
 void send(int context, const char* scope, const char* topology, int rows, int cols,
           const void* words, int stride) HONE_SYMBOL(Cigebs2d);
 void receive(int context, const char* scope, const char* topology, int rows, int cols, void* words,

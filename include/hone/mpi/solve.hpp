@@ -106,7 +106,7 @@ template <class A, class B, class T>
   return detail::solve_distributed<Method::cholesky>(a, b, x, options, threads);
 }
 
-/// Least squares or minimum norm, by QR. A first rung below FP32 is raised to it.
+/// Least squares or minimum norm, by QR. With `fallback`, a first rung below FP32 is raised to it.
 template <class A, class B, class T>
 [[nodiscard]] Report least_squares(const Matrix<A>& a, const Matrix<B>& b, const Matrix<T>& x,
                                    const Options& options = {}, int threads = 1) {

@@ -40,7 +40,10 @@ class DistributedSolver final : public Engine<Public, mpi::Matrix> {
         lane_(grid, threads, M != Method::qr),
         system_(lane_, a.rows(), a.cols(), options_),
         solver_(lane_, system_) {
-    require_valid(lane_, options_);
+    require_valid(lane_, options_, M);
+    if (M == Method::qr && is_rounded(options_.precision) && !options_.fallback) {
+      throw_misuse("precision cannot be honoured: a distributed fit starts no lower than fp32");
+    }
     require_same(grid, options_);
   }
 
@@ -53,6 +56,9 @@ class DistributedSolver final : public Engine<Public, mpi::Matrix> {
       Cyclic<const T> a = checked(grid_, 'A', matrix);
       if (a.rows() != a_.rows() || a.cols() != a_.cols()) {
         throw_misuse("the new matrix is ", shape(a), ", but the factors are ", shape(a_));
+      }
+      if constexpr (M == Method::cholesky) {
+        require_hermitian(grid_, a, options_.triangle);
       }
       Staging<T, MpiLane> copy;
       a.local = copy.input(lane_, a.local, own_copy);
@@ -74,7 +80,7 @@ class DistributedSolver final : public Engine<Public, mpi::Matrix> {
              Report& report) override {
     together([&] {
       const Options merged = options(call);
-      validate(merged);
+      validate(merged, M);
       require_same(grid_, merged);
       const Cyclic<const T> rhs = checked(grid_, 'B', b);
       const Cyclic<T> solution = checked(grid_, 'X', x);

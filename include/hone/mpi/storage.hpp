@@ -29,8 +29,8 @@ class CyclicMatrix {
 template <class T>
 bool suits_factors(const DistributedView<T>& a, Index block) {
   const Index own = a.stored.down.block;
-  return !a.transposed && own == a.stored.across.block && own <= slab_depth / parts_in<T> &&
-         2 * own >= block;
+  return !a.transposed && own == a.stored.across.block && 2 * own >= block &&
+         own <= std::min(slab_depth / parts_in<T>, 4 * block);
 }
 
 /// Room for a matrix like `a`, in square blocks of about this width.

@@ -12,6 +12,7 @@
 #include <string>
 #include <vector>
 
+#include "hone/formats/decimal.hpp"
 #include "hone/nn/tensor_file.hpp"
 
 namespace hone::detail {
@@ -74,7 +75,7 @@ class ModelFile {
         in.bad()) {
       fail("cannot read: ", std::strerror(errno));
     }
-    file_ = read_safetensors(bytes.view(), path);
+    file_ = read_safetensors(bytes.str(), path);
     if (is_hones()) {
       verify();
     }
@@ -180,8 +181,7 @@ class ModelFile {
   template <class T>
   T parse(const std::string& key, const std::string& word) const {
     T value{};
-    const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
-    if (error != std::errc{} || *end != 0) {
+    if (read_decimal(word, value) != std::errc{}) {
       fail(key, " cannot be ", excerpt(word));
     }
     return value;

@@ -36,9 +36,10 @@ std::optional<Position> find_non_finite(L& lane, char name, const ScaledView<T>&
   constexpr Index most_cols = 512;
   const ConstView<T> a = matrix.values;
   std::array<double, most_cols> rows;
+  const bool upper_only = only == Triangle::upper;
   for (Index first = 0; first < a.cols(); first += most_cols) {
     const Index count = std::min(most_cols, a.cols() - first);
-    const FirstNonFinite<T> search{{}, a, first, only == Triangle::lower, only == Triangle::upper};
+    const FirstNonFinite<T> search{{}, a, first, only && !upper_only, upper_only};
     lane.reduce(a.rows(), search, std::span(rows).first(count));
     for (Index j = 0; j < count; ++j) {
       if (std::isfinite(rows[j])) {

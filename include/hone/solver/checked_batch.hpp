@@ -65,8 +65,11 @@ void require_batch(BatchView<const T> a, BatchView<const T> b, BatchView<T> x,
 template <Method M, class T>
 std::vector<Status> checked_batch(CpuLane& lane, BatchView<const T> a, BatchView<const T> b,
                                   BatchView<T> x, const Options& given) {
-  const Options options = settled(lane, given);
+  const Options options = settled(lane, given, M);
   require_batch(a, b, x, options);
+  if constexpr (M == Method::cholesky) {
+    require_hermitian(lane, a, options.triangle);
+  }
   std::vector<Status> statuses(static_cast<std::size_t>(a.count()), Status::not_converged);
   if (suits_small_kernel(lane, a.rows(), b.cols(), options)) {
     lane.solve_small(small_job<M>(a, b, x, options, statuses.data()));

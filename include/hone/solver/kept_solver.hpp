@@ -16,7 +16,7 @@ class KeptSolver final : public KeptEngine<Public> {
  public:
   KeptSolver(L& lane, Index rows, Index cols, const Options& options)
       : lane_(lane),
-        options_(std::make_shared<const Options>(settled(lane, options))),
+        options_(std::make_shared<const Options>(settled(lane, options, M))),
         system_(lane, rows, cols, *options_),
         solver_(lane, system_) {}
 
@@ -25,7 +25,10 @@ class KeptSolver final : public KeptEngine<Public> {
   Options options(const Options& call) const override { return merge(*options_, call); }
 
   void assign(ConstView<Public> a, bool keep_factors, bool own_copy) override {
-    in_default_environment([&] {
+    turns_->take([&] {
+      if constexpr (M == Method::cholesky) {
+        require_hermitian<L, T>(lane_, {internal(a), 1, 0}, options_->triangle);
+      }
       const ConstView<T> staged = staged_a_.input(lane_, internal(a), own_copy);
       callers_a_ = own_copy ? staged : internal(a);
       solver_.assign(unscaled(staged), keep_factors);
@@ -33,14 +36,14 @@ class KeptSolver final : public KeptEngine<Public> {
   }
 
   void factor() override {
-    in_default_environment([&] { solver_.factor(*options_); });
+    turns_->take([&] { solver_.factor(*options_); });
   }
 
   void solve(ConstView<Public> b, MatrixView<Public> x, const Options& call,
              Report& report) override {
-    in_default_environment([&] {
+    turns_->take([&] {
       const Options merged = options(call);
-      validate(merged);
+      validate(merged, M);
       require_separate(callers_a_, internal(x));
       require_shapes(system_, merged.operation, b, x);
       solver_.solve(internal(b), internal(x), overlap_in_memory(b, x), merged, report);
@@ -48,22 +51,25 @@ class KeptSolver final : public KeptEngine<Public> {
   }
 
   LogDeterminant<Public> log_determinant(double tolerance) override {
-    return in_default_environment(
-        [&] { return find_log_determinant(lane_, solver_, *options_, tolerance); });
+    return turns_->take([&] { return find_log_determinant(lane_, solver_, *options_, tolerance); });
   }
 
   std::unique_ptr<PlainEngine<Public>> plain_factors() override {
-    return in_default_environment(
-        [&] { return std::make_unique<PlainSolver<L, Public, M>>(lane_, solver_, options_); });
+    return turns_->take([&] {
+      return std::make_unique<PlainSolver<L, Public, M>>(lane_, solver_, options_, turns_);
+    });
   }
 
   std::vector<Index> row_order() override {
-    return system_.factors() ? system_.factors()->row_order(lane_) : std::vector<Index>{};
+    return turns_->take([&] {
+      return system_.factors() ? system_.factors()->row_order(lane_) : std::vector<Index>{};
+    });
   }
 
  private:
   L& lane_;
   std::shared_ptr<const Options> options_;
+  std::shared_ptr<Turns> turns_ = std::make_shared<Turns>();
   ConstView<T> callers_a_;
   Staging<T, L> staged_a_;
   SystemFor<L, T, M> system_;

@@ -8,7 +8,7 @@
 namespace hone::detail {
 
 inline void require_refinable(double norm, const Options& options) {
-  validate(options);
+  validate(options, Method::custom);
   if (options.accuracy == Accuracy::full) {
     throw_misuse("refine cannot give Accuracy::full, since your product is rounded to FP64");
   }

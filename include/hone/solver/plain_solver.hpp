@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "hone/core/staging.hpp"
+#include "hone/core/turns.hpp"
 #include "hone/factor/factor_kinds.hpp"
 #include "hone/solver/solver.hpp"
 
@@ -45,8 +46,10 @@ class PlainSolver final : public PlainEngine<Public> {
  public:
   /// Has the solver factor in working precision. The options' `progress` is called for as long as
   /// they live.
-  PlainSolver(L& lane, Solver<L, T>& solver, const std::shared_ptr<const Options>& options)
+  PlainSolver(L& lane, Solver<L, T>& solver, const std::shared_ptr<const Options>& options,
+              std::shared_ptr<Turns> turns)
       : lane_(lane),
+        turns_(std::move(turns)),
         rows_(solver.system().rows()),
         cols_(solver.system().cols()),
         n_(std::min(rows_, cols_)),
@@ -93,7 +96,7 @@ class PlainSolver final : public PlainEngine<Public> {
       throw_misuse("only a Cholesky factor is applied on its own");
     }
     require_shapes(*this, operation, b, x);
-    in_default_environment([&] {
+    turns_->take([&] {
       const ConstView<T> from = staged_b_.input(lane_, internal(b), overlap_in_memory(b, x));
       write_columns(internal(x), [&](Index first, MatrixView<T> to) {
         apply_to(action, operation, from.col_range(first, to.cols()), to);
@@ -109,12 +112,12 @@ class PlainSolver final : public PlainEngine<Public> {
     if (to.rows() != (inverse ? cols_ : n_) || to.cols() != (inverse ? rows_ : n_)) {
       throw_misuse("that part of a ", shape(*this), " matrix is not ", shape(to));
     }
-    in_default_environment([&] { inverse ? invert(internal(to)) : unscale(part, internal(to)); });
+    turns_->take([&] { inverse ? invert(internal(to)) : unscale(part, internal(to)); });
   }
 
   std::vector<Index> row_order() override {
     if constexpr (M == Method::lu) {
-      return factors_ ? factors_->row_order(lane_) : in_order(n_);
+      return turns_->take([&] { return factors_ ? factors_->row_order(lane_) : in_order(n_); });
     } else {
       throw_misuse("only LU interchanges rows");
     }
@@ -241,6 +244,7 @@ class PlainSolver final : public PlainEngine<Public> {
   }
 
   L& lane_;
+  std::shared_ptr<Turns> turns_;
   Index rows_;
   Index cols_;
   Index n_;

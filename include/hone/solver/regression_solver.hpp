@@ -94,7 +94,7 @@ class RegressionSolver {
   RegressionSolver(L& lane, RegressionCall<Public>& call, const Options& options)
       : lane_(lane),
         call_(call),
-        options_(settled(lane, options)),
+        options_(settled(lane, options, Method::qr)),
         a_(staged_a_.input(lane, internal(call.a))),
         b_(staged_b_.input(lane, internal(call.b))),
         weighting_(weigh()),

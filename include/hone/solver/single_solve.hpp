@@ -3,6 +3,7 @@
 
 #include "hone/solver/small_systems.hpp"
 #include "hone/solver/solver.hpp"
+#include "hone/solver/triangle_checks.hpp"
 #include "hone/system/augmented_system.hpp"
 #include "hone/system/square_system.hpp"
 
@@ -25,9 +26,12 @@ void solve_by_ladder(L& lane, ConstView<T> a, ConstView<T> b, MatrixView<T> x,
 template <Method M, Lane L, class T>
 void solve_on_lane(L& lane, ConstView<T> a, ConstView<T> b, MatrixView<T> x, const Options& given,
                    Report& report) {
-  const Options options = settled(lane, given);
+  const Options options = settled(lane, given, M);
   require_separate(a, x);
   require_shapes(a, options.operation, b, x);
+  if constexpr (M == Method::cholesky) {
+    require_hermitian<L, T>(lane, {a, 1, 0}, options.triangle);
+  }
   if constexpr (SolvesSmall<L, T, M>) {
     if (solve_if_small<M>(lane, a, b, x, options, report)) {
       return;
@@ -43,57 +47,6 @@ void solve_views(Backend& backend, ConstView<T> a, ConstView<T> b, MatrixView<T>
   in_default_environment([&] {
     solve_on_lane<M>(BackendAccess::lane(backend), internal(a), internal(b), internal(x), options,
                      report);
-  });
-}
-
-/// Fills a block from the lower triangle of another, and takes the diagonal as real.
-template <class T>
-struct Mirror {
-  ScaledView<T> from;
-  MatrixView<T> to;
-
-  HONE_HOST_DEVICE void operator()(Index i, Index j) const {
-    const T stored = i >= j ? from.values(i, j) : from.values(j, i);
-    to(i, j) = i == j ? T{real_part(stored)} : conjugate_if(from.conjugated == (i > j), stored);
-  }
-};
-
-template <Lane L, class T>
-Matrix<T, L> mirrored(L& lane, const ScaledView<T>& lower) {
-  constexpr Index block = 256;
-  const Index n = lower.rows();
-  Matrix<T, L> whole(lane, n, n);
-  for (Index k = 0; k < n; k += block) {
-    const Index width = std::min(block, n - k);
-    const Index next = k + width;
-    lane.for_each(
-        width, width,
-        Mirror<T>{lower.block(k, k, width, width), whole.view().block(k, k, width, width)});
-    if (next < n) {
-      const ScaledView<T> below = lower.block(next, k, n - next, width);
-      lane.copy(below, whole.view().block(next, k, n - next, width));
-      lane.copy(below.adjoint(), whole.view().block(k, next, width, n - next));
-    }
-  }
-  return whole;
-}
-
-/// LU of a copy that has both triangles.
-template <class T, class Backend>
-void solve_mirrored_views(Backend& backend, ConstView<T> callers_a, ConstView<T> b, MatrixView<T> x,
-                          const Options& options, Report& report) {
-  using Element = InternalOf<T>;
-  auto& lane = BackendAccess::lane(backend);
-  in_default_environment([&] {
-    require_separate(callers_a, x);
-    Staging<Element, LaneOf<Backend>> staged;
-    const ScaledView<Element> a = unscaled(staged.input(lane, internal(callers_a)));
-    const auto whole = mirrored(lane, options.triangle == Triangle::lower ? a : a.adjoint());
-    solve_on_lane<Method::lu>(lane, ConstView<Element>(whole.view()), internal(b), internal(x),
-                              options, report);
-    if (report.non_finite_at && report.non_finite_at->matrix == 'A') {
-      report.non_finite_at = find_non_finite(lane, 'A', a, options.triangle);
-    }
   });
 }
 

@@ -20,8 +20,8 @@ void require_separate(ConstView<T> a, Input<T> x) {
 }
 
 template <Lane L>
-void require_valid(const L& lane, const Options& options) {
-  validate(options);
+void require_valid(const L& lane, const Options& options, Method method) {
+  validate(options, method);
   if (options.precision != Precision::automatic) {
     lane.kernel(options.precision);  // Throws if the back end lacks it.
   }
@@ -29,8 +29,8 @@ void require_valid(const L& lane, const Options& options) {
 
 /// Checks the options, and names the precision if the back end insists on one.
 template <Lane L>
-Options settled(const L& lane, Options options) {
-  require_valid(lane, options);
+Options settled(const L& lane, Options options, Method method) {
+  require_valid(lane, options, method);
   if (options.precision == Precision::automatic) {
     options.precision = lane.policy().rates().forced;
   }

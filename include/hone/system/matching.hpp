@@ -21,7 +21,7 @@ struct ScaleExponents {
 
 inline constexpr Index no_index = -1;
 
-/// Matches column `start` along a shortest augmenting path. Returns false if there is no_index.
+/// Matches column `start` along a shortest augmenting path. Returns false if there is none.
 inline bool augment(const Eigen::MatrixXf& costs, Index start, ScaleExponents& dual,
                     std::vector<Index>& col_of) {
   const Index n = costs.rows();

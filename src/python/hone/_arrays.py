@@ -23,12 +23,82 @@ def numbers(values: ArrayLike) -> Array:
     if type(values) is not np.ndarray:
         if scipy.sparse.issparse(values):
             raise ValueError("Sparse arrays are not supported: use .toarray()")
-        if np.ma.isMaskedArray(values):
-            raise ValueError("masked arrays are not supported")
+        # In pandas, `mask` is a method.
+        if (mask := getattr(values, "mask", None)) is not None and not callable(mask):
+            raise ValueError("masked arrays are not supported: fill or drop the masked elements")
     array = np.asarray(values)
+    if array.dtype == object and hasattr(values, "iloc"):
+        array = _from_pandas(values)
+    # Those of ml_dtypes, for instance.
+    if array.dtype.isbuiltin == 2 and np.can_cast(array.dtype, np.float32):
+        array = array.astype(np.float32)
     if array.dtype.kind not in "biufc":
         raise NotNumbers(f"{array.dtype} arrays are not supported: they must hold numbers")
     return array
+
+
+def _from_pandas(table: Any) -> Array:
+    """Of mixed or nullable types. A gap becomes NaN."""
+    types = dict(table.dtypes.items()) if table.ndim == 2 else {table.name: table.dtype}
+    for name, scalar in types.items():
+        if scalar.kind not in "biufc":
+            raise NotNumbers(f"the column {name!r} has the type {scalar}, but must hold numbers")
+    wide = complex if any(scalar.kind == "c" for scalar in types.values()) else float
+    array: Array = table.to_numpy(dtype=wide, na_value=np.nan)
+    return array
+
+
+def row_labels(values: object) -> Any:
+    """The index of a frame or a series, and otherwise None."""
+    return getattr(values, "index", None) if hasattr(values, "iloc") else None
+
+
+def require_same_rows(**labels: Any) -> None:
+    """Rows are paired by their places, which would be wrong where their labels differ."""
+    named = [(name, index) for name, index in labels.items() if index is not None]
+    for name, index in named[1:]:
+        if not index.equals(named[0][1]):
+            raise ValueError(
+                f"{named[0][0]} and {name} have different indexes: align them, or give .to_numpy()"
+            )
+
+
+def require_finite(a: Array, lower: bool) -> None:
+    """Of the triangle that no solver reads, as SciPy does. A sum is quicker than `isfinite`."""
+    block = 256
+    stored, is_lower = (a.mT, not lower) if np.isfortran(a) else (a, lower)
+    for i in range(0, a.shape[-1], block):
+        part = stored[..., i : i + block, slice(i, None) if is_lower else slice(i + block)]
+        with np.errstate(all="ignore"):
+            if not np.isfinite(part.sum()) and not np.isfinite(part).all():
+                raise ValueError("array must not contain infs or NaNs")
+
+
+def with_real_diagonal(a: Array) -> Array:
+    """SciPy ignores the imaginary part of a Hermitian matrix's diagonal, where hone refuses it."""
+    diagonal = a.diagonal(0, -2, -1)
+    if a.dtype.kind != "c" or not diagonal.imag.any():
+        return a
+    a = a.copy("K")
+    np.einsum("...ii->...i", a).imag = 0
+    return a
+
+
+def is_lower(a: Array, lower: bool | None, default: bool) -> bool:
+    """The triangle to read. The default one is refused if only the other has been filled."""
+    if lower is not None:
+        return bool(lower)
+    read = a if default else a.mT
+    if not _is_filled_below(read) and _is_filled_below(read.mT):
+        raise ValueError(
+            f"only the {'upper' if default else 'lower'} triangle of a is filled, and the other is "
+            f"read by default. Give lower={not default}, or lower={default} if a is diagonal"
+        )
+    return default
+
+
+def _is_filled_below(a: Array) -> bool:
+    return any(a[..., i, :i].any() for i in range(1, a.shape[-1]))
 
 
 def scalar_for(*arrays: Array | Scalar) -> Scalar:

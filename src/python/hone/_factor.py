@@ -3,12 +3,12 @@
 from typing import Any, Literal, Unpack, overload
 
 import numpy as np
-import scipy.linalg
 from numpy.typing import ArrayLike
 
-from ._arrays import Array, numbers, require_square
+from . import _scipy
+from ._arrays import Array, is_lower, numbers, require_finite, require_square, with_real_diagonal
 from ._factored import FactorArray, FactoredStack, stack_behind
-from ._options import Options, native, refuse, refuse_rank
+from ._options import Options, native, refuse
 from ._report import Report
 from ._verdict import pronounce, warn, where
 
@@ -17,22 +17,27 @@ FOREIGN = "these factors are plain arrays, without the matrix that refinement ne
 
 
 def lu_factor(
-    a: ArrayLike, overwrite_a: bool = False, check_finite: bool = True, **options: Unpack[Options]
+    a: ArrayLike,
+    overwrite_a: bool = False,
+    check_finite: bool = True,
+    *,
+    borrow: bool = False,
+    **options: Unpack[Options],
 ) -> tuple[Any, Any]:
     """Factors a matrix, or a stack of them, for `lu_solve`. It warns of a singular one.
 
     Returns (lu, piv) as `scipy.linalg.lu_factor` does, but each is a `LazyArray`: reading one makes
-    the factors again in the precision of `a`. Refinement needs `a`, so that is copied, unless
-    `overwrite_a` hands it over: then leave it unchanged. `options` hold for every solve. A matrix
-    that is not square is passed on to SciPy.
+    the factors again in the precision of `a`. Refinement needs `a`, so that is copied. With
+    `borrow` it is only referred to: then leave it unchanged. `options` hold for every solve. A
+    matrix that is not square is passed on to SciPy.
     """
     _check(options)
     a = numbers(a)
     if a.ndim < 2 or a.shape[-1] != a.shape[-2]:
         refuse(options, False, "SciPy factors a matrix that is not square")
-        factors: tuple[Any, Any] = scipy.linalg.lu_factor(a, False, check_finite)
+        factors: tuple[Any, Any] = _scipy.lu_factor(a, False, check_finite)
         return factors
-    stack = FactoredStack(a, None, overwrite_a, options)
+    stack = FactoredStack(a, None, borrow, options)
     findings = stack.examine()
     pronounce([found for found in findings if found.bad_input], None, check_finite)
     if singular := [found for found in findings if found.status == "singular"]:
@@ -84,28 +89,33 @@ def lu_solve(
     stack = stack_behind(lu)
     if stack is None or stack.lower is not None or stack_behind(piv, pivots=True) is not stack:
         refuse({}, return_report, FOREIGN)
-        return scipy.linalg.lu_solve((np.asarray(lu), piv), b, trans, overwrite_b, check_finite)
+        return _scipy.lu_solve((np.asarray(lu), piv), b, trans, overwrite_b, check_finite)
     return stack.solve(b, OPERATIONS[trans], check_finite, return_report)
 
 
 def cho_factor(
     a: ArrayLike,
-    lower: bool = False,
+    lower: bool | None = None,
     overwrite_a: bool = False,
     check_finite: bool = True,
+    *,
+    borrow: bool = False,
     **options: Unpack[Options],
 ) -> tuple[Any, Any]:
     """Factors a positive definite matrix, or a stack, for `cho_solve`. Any other is a LinAlgError.
 
     Returns (c, lower) as `scipy.linalg.cho_factor` does, but `c` is a `LazyArray`: reading it makes
     the factor again in the precision of `a`, unless `precision` named that. Refinement needs `a`,
-    so that is copied, unless `overwrite_a` hands it over: then leave it unchanged. `options` hold
-    for every solve.
+    so that is copied. With `borrow` it is only referred to: then leave it unchanged. `options` hold
+    for every solve. By default the upper triangle is read, and it raises if only the lower is filled.
     """
     _check(options)
     a = np.atleast_2d(numbers(a))
     require_square(a)
-    stack = FactoredStack(a, bool(lower), overwrite_a, options)
+    lower = is_lower(a, lower, default=False)
+    if check_finite:
+        require_finite(a, lower)
+    stack = FactoredStack(with_real_diagonal(a), lower, borrow, options)
     findings = [found for found in stack.examine() if found.status != "ill_conditioned"]
     pronounce(findings, None, check_finite)
     return FactorArray(stack), np.full(a.shape[:-2], lower) if a.ndim > 2 else lower
@@ -150,13 +160,12 @@ def cho_solve(
     stack = stack_behind(c)
     if stack is None or stack.lower is None:
         refuse({}, return_report, FOREIGN)
-        return scipy.linalg.cho_solve((np.asarray(c), lower), b, overwrite_b, check_finite)
+        return _scipy.cho_solve((np.asarray(c), lower), b, overwrite_b, check_finite)
     if np.any(np.asarray(lower, bool) != stack.lower):
         raise ValueError(f"this factor was made with lower={stack.lower}")
     return stack.solve(b, "none", check_finite, return_report)
 
 
 def _check(options: Options) -> None:
-    refuse_rank(options)
     if "operation" in native(options):
         raise ValueError("operation cannot be honoured: it belongs to a solve")

@@ -1,7 +1,6 @@
 """What stands behind the arrays that `lu_factor` and `cho_factor` return."""
 
 import sys
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -32,6 +31,7 @@ class FactoredStack:
         self._options = options
         self._solvers: dict[tuple[Place, Scalar], Lu | Cholesky] = {}
         self._steps: dict[tuple[Place, Scalar], int] = {}
+        self._arrays: tuple[Array, Array] | None = None
 
     def examine(self) -> list[Finding]:
         """Factors, and finds out what a solve would.
@@ -52,16 +52,19 @@ class FactoredStack:
         pronounce(solved.findings, x, check_finite)
         return (x, solved.reports()) if return_report else x
 
-    @cached_property
     def arrays(self) -> tuple[Array, Array]:
-        """The factors and the pivots, as LAPACK stores them."""
+        """The factors and the pivots, as LAPACK stores them. No solve would notice a change."""
+        if self._arrays is not None:
+            return self._arrays
         factors = np.empty(self.a.shape, self.a.dtype)
         pivots = np.zeros(self.a.shape[:-1], np.int32)
         for place in np.ndindex(self.a.shape[:-2]):
             key = (place, self.a.dtype)
             solver = self._solvers.get(key) or self._make_solver(*key)
             factors[place], pivots[place] = _packed(solver, bool(self.lower))
-        return factors, pivots
+        factors.flags.writeable = pivots.flags.writeable = False
+        self._arrays = factors, pivots
+        return self._arrays
 
     def _is_batched(self, keywords: Keywords, return_report: bool) -> bool:
         small = self.a.shape[-1] <= MOST_UNKEPT_ORDER
@@ -70,8 +73,9 @@ class FactoredStack:
     def _solve(self, b: Array, keywords: Keywords, return_report: bool) -> Solved:
         x = new_solution(self.a.shape[:-2], self.a.shape[-1], b, scalar_for(self.a, b))
         if self._is_batched(keywords, return_report):
-            triangle = "lower" if self.lower else "upper"
-            keywords = {**native(self._options), **keywords, "triangle": triangle}
+            keywords = {**native(self._options), **keywords}
+            if self.lower is not None:
+                keywords["triangle"] = "lower" if self.lower else "upper"
             return solve_batches("lu" if self.lower is None else "cholesky", self.a, b, x, keywords)
         return solve_each(
             lambda place, b, x: self._solve_one(place, b, x, keywords), self.a.shape[:-2], b, x
@@ -103,7 +107,7 @@ class FactorArray(LazyArray):
 
     def __init__(self, stack: FactoredStack, pivots: bool = False):
         shape, scalar = (stack.a.shape[:-1], np.int32) if pivots else (stack.a.shape, stack.a.dtype)
-        super().__init__(shape, scalar, lambda: stack.arrays[pivots])
+        super().__init__(shape, scalar, lambda: stack.arrays()[pivots])
         self._stack = stack
         self._is_pivots = pivots
 

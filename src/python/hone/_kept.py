@@ -1,14 +1,26 @@
 """Factoring once, for any number of solves."""
 
-import threading
-from typing import Any, ClassVar, Literal, NamedTuple, Unpack, overload
+from typing import Any, ClassVar, Literal, NamedTuple, Unpack, get_args, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _hone
-from ._arrays import Array, columns, matrix, numbers, readable, scalar_for, through_views
-from ._options import Keywords, Options, Precision, controls, native
+from ._arrays import (
+    Array,
+    Scalar,
+    columns,
+    is_lower,
+    matrix,
+    numbers,
+    readable,
+    require_same_rows,
+    require_square,
+    row_labels,
+    scalar_for,
+    through_views,
+)
+from ._options import Keywords, Operation, Options, Precision, controls, native
 from ._plain import CholeskyFactors, LuFactors, QrFactors, prepare
 from ._report import Report, Status, report_of
 from ._verdict import Finding, findings_of, pronounce
@@ -47,15 +59,21 @@ class Factorization:
     _method: ClassVar[str]
 
     def __init__(self, a: ArrayLike, borrow: bool, keywords: Keywords):
-        a = matrix(a, "a")
-        self.shape = a.shape
-        self.dtype = scalar_for(a)
+        values = matrix(a, "a")
+        self.shape = values.shape
+        self.dtype = scalar_for(values)
         self._keywords = keywords
         self._controls = controls(keywords)
-        self._lock = threading.RLock()
-        self._matrices = [self._own(a, borrow)]
-        self._kept = _hone.make_kept(self._method, self._matrices[0], keywords)
-        self._kept.assign(self._matrices[0], False, self._controls)
+        own = self._own(values, borrow)
+        # Each solve names its operation.
+        self._operation: str = keywords.get("operation", "none")
+        if self._operation not in get_args(Operation):
+            raise ValueError(
+                f"operation is {self._operation!r}, but must be in {get_args(Operation)}"
+            )
+        self._kept = _hone.make_kept(self._method, own, {**keywords, "operation": "none"})
+        self._kept.assign(own, False, self._controls)
+        self._labels = row_labels(a)
 
     @overload
     def solve(
@@ -99,7 +117,9 @@ class Factorization:
                 raise ValueError(
                     f"{name} cannot go back to its default once the constructor set it"
                 )
-        operation = {**self._keywords, **keywords}.get("operation", "none")
+        operation = keywords.setdefault("operation", self._operation)
+        if operation == "none":
+            require_same_rows(a=self._labels, b=row_labels(b))
         rhs, x = prepare(self.shape, self.dtype, operation, b, out)
         if x0 is not None:
             rhs = rhs.copy() if np.may_share_memory(rhs, x) else rhs
@@ -138,23 +158,20 @@ class Factorization:
         )
         return outcome
 
-    def _plain(self) -> tuple[_hone.Plain, Array, Keywords]:
-        return self._kept.factors(self._controls), self._matrices[-1], self._controls
+    def _plain(self) -> tuple[_hone.Plain, tuple[int, ...], Scalar, Keywords]:
+        return self._kept.factors(self._controls), self.shape, self.dtype, self._controls
 
     def _own(self, a: Array, borrow: bool) -> Array:
         return readable(a if borrow else a.astype(self.dtype), self.dtype)
 
     def _replace(self, a: ArrayLike, borrow: bool, keep_factors: bool) -> None:
-        a = matrix(a, "a")
+        labels, a = row_labels(a), matrix(a, "a")
         if a.shape != self.shape:
             raise ValueError(f"the new matrix is {a.shape}, but the factors are {self.shape}")
         if not np.can_cast(a.dtype, self.dtype, "same_kind"):
             raise ValueError(f"the new matrix is {a.dtype}, but the factors are {self.dtype}")
-        with self._lock:
-            # Wherever this is interrupted, the library refers to a matrix in the list.
-            self._matrices.append(self._own(a, borrow))
-            self._kept.assign(self._matrices[-1], keep_factors, self._controls)
-            del self._matrices[:-1]
+        self._kept.assign(self._own(a, borrow), keep_factors, self._controls)
+        self._labels = labels
 
 
 class Lu(Factorization):
@@ -175,14 +192,29 @@ class Lu(Factorization):
 
 
 class Cholesky(Factorization):
-    """The same as `Lu`, for a positive definite matrix. It reads only one triangle."""
+    """The same as `Lu`, for a positive definite matrix.
+
+    It reads one triangle. By default that is the lower, and it raises if only the upper is filled.
+    """
 
     _method = "cholesky"
 
     def __init__(
-        self, a: ArrayLike, *, lower: bool = True, borrow: bool = False, **options: Unpack[Options]
+        self,
+        a: ArrayLike,
+        *,
+        lower: bool | None = None,
+        borrow: bool = False,
+        **options: Unpack[Options],
     ):
-        super().__init__(a, borrow, {**native(options), "triangle": "lower" if lower else "upper"})
+        self._lower = lower
+        triangle = "lower" if lower is None or lower else "upper"
+        super().__init__(a, borrow, {**native(options), "triangle": triangle})
+
+    def _own(self, a: Array, borrow: bool) -> Array:
+        require_square(a)
+        is_lower(a, self._lower, default=True)
+        return super()._own(a, borrow)
 
     def factors(self) -> CholeskyFactors:
         """In the precision of A. They are made now if need be, and later solves use them too."""

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,10 +12,10 @@ from ._arrays import Array
 
 
 class LazyArray(NDArrayOperatorsMixin):
-    """A read-only array that is computed when its elements are first read.
+    """Stands for an array that is computed when its elements are first read.
 
-    It goes wherever NumPy takes an array. `np.array(lazy)` is an ordinary, writable copy, and so is
-    what comes back from a pickle.
+    It goes wherever NumPy takes an array. Where only an `ndarray` will do, as in Numba, give
+    `np.asarray(lazy)`. A pickle of it is an ordinary array.
     """
 
     def __init__(self, shape: tuple[int, ...], dtype: DTypeLike, compute: Callable[[], Array]):
@@ -24,18 +23,23 @@ class LazyArray(NDArrayOperatorsMixin):
         self.dtype = np.dtype(dtype)
         self.ndim = len(shape)
         self.size = math.prod(shape)
-        self._compute = compute
+        self._source: Callable[[], Array] | Array = compute
 
-    @cached_property
+    @property
     def _values(self) -> Array:
-        values = self._compute()
-        values.flags.writeable = False
-        return values
+        source = self._source
+        if callable(source):
+            source = self._source = source()
+        return source
 
-    @property  # type: ignore[misc]
-    def __class__(self) -> type:
-        """NumPy's own Python code asks `isinstance` before it treats something as an array."""
-        return np.ndarray
+    def __dlpack__(self, **keywords: Any) -> Any:
+        return self._values.__dlpack__(**keywords)
+
+    def __dlpack_device__(self) -> Any:
+        return self._values.__dlpack_device__()
+
+    def __buffer__(self, flags: int) -> memoryview:
+        return self._values.data
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         return np.array(self._values, dtype, copy=copy)
@@ -54,7 +58,7 @@ class LazyArray(NDArrayOperatorsMixin):
         return self._values[key]
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        raise ValueError("a LazyArray is read-only: np.array() makes a copy that is not")
+        self._values[key] = value
 
     def __len__(self) -> int:
         return self.shape[0]

@@ -1,16 +1,28 @@
 """`scipy.linalg.lstsq`."""
 
+import functools
 from typing import Any, Literal, TypeAlias, Unpack, overload
 
 import numpy as np
-import scipy.linalg
 from numpy.typing import ArrayLike
 
-from ._arrays import Array, Scalar, columns, numbers, parts, real_of, require_rows, scalar_for
+from . import _hone, _scipy
+from ._arrays import (
+    Array,
+    columns,
+    matrix_scalar,
+    numbers,
+    parts,
+    readable,
+    real_of,
+    require_rows,
+    scalar_for,
+    through_views,
+)
 from ._lazy import LazyArray
-from ._options import Options, native, refuse
+from ._options import Keywords, Options, native, refuse
 from ._report import Report
-from ._stacks import Solved, by_method, new_solution, solve_each
+from ._stacks import Place, Solved, by_method, new_solution, solve_each
 from ._verdict import pronounce
 
 Rank: TypeAlias = Any
@@ -19,8 +31,10 @@ Rank: TypeAlias = Any
 DRIVERS = (None, "gelsd", "gelss", "gelsy")
 # How far below the truth an estimate of the condition number may be.
 CONDITION_MARGIN = 10
-# A matrix up to this size is copied for its singular values, and a larger one referred to.
-MOST_COPIED_BYTES = 1 << 20
+# Rounding leaves a dependent column a singular value of up to this many √n ε ‖A‖.
+NOISE_MARGIN = 10
+# Two computed singular values can differ by this many ε ‖A‖.
+SVD_ERROR = 4
 
 
 @overload
@@ -71,14 +85,17 @@ def lstsq(
     ----------
     a, b : array_like, shapes (..., M, N), and (M,) or (..., M, K)
     cond : float, optional
-        Singular values below this share of the largest count as zero. If there may be any, the call
-        is passed on to SciPy. By default, the rank is decided after scaling the columns.
+        Singular values below this share of the largest count as zero. By default it is the machine
+        epsilon, and a column that rounding alone keeps from being dependent counts as dependent
+        too. If QR finds another rank, the call is passed on to SciPy. `rank_tolerance` replaces
+        this rule by one that the units of the columns do not affect.
     overwrite_a, overwrite_b : bool
         Permissions. Neither array is changed.
     check_finite : bool
         The check costs nothing. Without it, a NaN or an infinity gives an x of NaN.
     lapack_driver : str, optional
-        Whose results to return: "gelsy" has no residues and no singular values.
+        Whose results to return: "gelsy" has no residues and no singular values. It can be much
+        faster, since those need factors in the precision of `a`.
     return_report : bool
         Add a `Report`. A stack has an array of reports.
     **options
@@ -88,10 +105,11 @@ def lstsq(
     -------
     x : ndarray
     residues : ndarray or float
-        ‖b − a @ x‖² for each column, if `a` is tall and has full rank. Otherwise it is empty.
+        ‖b − a @ x‖² for each column, if `a` is tall. A deficient rank gives NaN, or what the
+        installed SciPy does.
     rank : int
     s : LazyArray or None
-        The singular values, which are computed when they are read. Do that before changing `a`.
+        The singular values, which are computed from R when they are read.
     """
     if lapack_driver not in DRIVERS:
         raise ValueError(f'LAPACK driver "{lapack_driver}" is not found')
@@ -105,28 +123,88 @@ def lstsq(
     rhs = columns(b)
     require_rows(a.shape, rhs, a.shape[-2])
     x = new_solution(a.shape[:-2], a.shape[-1], rhs, scalar_for(a, b))
-    solved = solve_each(by_method("qr", a, keywords), a.shape[:-2], rhs, x)
-    if cond is not None and _may_truncate(a, solved, cond):
-        refuse(options, return_report, f"only SciPy's SVD can cut off at cond={cond}")
-        return scipy.linalg.lstsq(a, b, cond, False, overwrite_b, check_finite, lapack_driver)
-
+    if cond is not None and cond < 0 and a.size:
+        # Some versions of SciPy refuse it.
+        _scipy.lstsq(np.ones((1, 1)), np.ones(1), cond)
+    if cond is not None and "rank_tolerance" in keywords:
+        raise ValueError("give either cond or rank_tolerance")
+    if lapack_driver == "gelsy":
+        solved, kept = solve_each(by_method("qr", a, keywords), a.shape[:-2], rhs, x), a
+    else:
+        solved, kept = _solve_keeping_r(a, rhs, x, keywords)
     ranks = np.array([outcome.rank for outcome in solved.outcomes], int).reshape(x.shape[:-2])
-    has_residues = a.shape[-2] > a.shape[-1] and bool(np.all(ranks == a.shape[-1]))
+    s = _singular_values(kept, ranks.shape, x)
+    if not keywords.get("rank_tolerance") and not _has_scipys_rank(kept, solved, ranks, s, cond):
+        refuse(options, return_report, "only SciPy's SVD can drop the smallest singular values")
+        # Unchecked, it could take a NaN for a zero.
+        return _scipy.lstsq(a, b, cond, False, overwrite_b, True, lapack_driver)
+
     residues = np.empty((*ranks.shape, 0), x.dtype)
-    if has_residues and (lapack_driver != "gelsy" or a.size == 0):
-        residues = _squared_residuals(a, rhs, x)
+    deficient = (ranks >= 0) & (ranks < a.shape[-1])
+    wanted = lapack_driver != "gelsy" or a.size == 0
+    is_tall = a.shape[-2] > a.shape[-1] or a.shape[-1] == 0
+    if wanted and is_tall and (not deficient.all() or _has_nan_residues()):
+        residues = np.where(deficient[..., np.newaxis], np.nan, _squared_residuals(a, rhs, x))
         residues = residues[..., 0][()] if b.ndim == 1 else residues
     x = x[..., 0] if b.ndim == 1 else x
     pronounce(solved.findings, x, check_finite)
-    s = None if lapack_driver == "gelsy" else _singular_values(a, ranks.shape, x.dtype)
-    results = (x, residues, ranks if ranks.ndim else int(ranks), s)
+    results = (
+        x,
+        residues,
+        ranks if ranks.ndim else int(ranks),
+        None if kept is a and a.size else s,
+    )
     return (*results, solved.reports()) if return_report else results
 
 
-def _may_truncate(a: Array, solved: Solved, cond: float) -> bool:
+def _solve_keeping_r(a: Array, b: Array, x: Array, keywords: Keywords) -> tuple[Solved, Array]:
+    """Also returns a square matrix with the singular values of each A, so that A need not be kept."""
+    scalar = matrix_scalar(a, x.dtype)
+    r = np.zeros((*a.shape[:-2], *[min(a.shape[-2:])] * 2), scalar)
+
+    def solve_one(place: Place, b: Array, x: Array) -> _hone.Outcome:
+        one = readable(a[place], scalar)
+        outcome: _hone.Outcome = through_views(
+            lambda b, x: _hone.fit_keeping_r(one, b, x, r[place], keywords), scalar, b, x
+        )
+        if not np.isfinite(r[place]).all() and outcome.rank >= 0:
+            r[place] = np.diag(np.linalg.svdvals(one))
+        return outcome
+
+    return solve_each(solve_one, a.shape[:-2], b, x), r
+
+
+def _singular_values(kept: Array, stack: Place, x: Array) -> LazyArray:
+    shape, scalar = (*stack, min(kept.shape[-2:])), matrix_scalar(kept, x.dtype)
+
+    def compute() -> Array:
+        finite = np.isfinite(kept).all((-2, -1))[..., np.newaxis]
+        values = np.linalg.svdvals(np.where(finite[..., np.newaxis], kept, 0).astype(scalar))
+        return np.broadcast_to(np.where(finite, values, np.nan), shape).copy()
+
+    return LazyArray(shape, real_of(scalar), compute)
+
+
+def _has_scipys_rank(kept: Array, solved: Solved, ranks: Array, s: Any, cond: float | None) -> bool:
+    """Whether QR has kept just the singular values that are above the cut."""
+    order = s.shape[-1]
+    if s.size == 0 or (ranks < 0).all():
+        return True
+    epsilon = np.finfo(s.dtype).eps
+    # As in LAPACK, a negative one stands for the default.
+    cut = epsilon if cond is None or cond < 0 else cond
+    least = max(cut, SVD_ERROR * min(cut, epsilon))
+    if (ranks == order).all() and _largest_condition(kept, solved) * least < 1:
+        return True
+    values, is_kept = np.asarray(s), np.arange(order) < ranks[..., np.newaxis]
+    noise = np.where(ranks < order, NOISE_MARGIN * np.sqrt(order) * epsilon, 0)[..., np.newaxis]
+    too_small = is_kept & (values <= np.maximum(least, noise) * values[..., :1])
+    too_large = ~is_kept & (values > cut * values[..., :1]) & (cond is not None)
+    return not (too_small | too_large)[ranks >= 0].any()
+
+
+def _largest_condition(a: Array, solved: Solved) -> float:
     """κ(A) is at most that of the scaled matrix, times the spread of the scales."""
-    if a.size == 0 or any(found.bad_input for found in solved.findings):
-        return False
     tall = a if a.shape[-2] >= a.shape[-1] else a.mT
     halves = (tall.real, tall.imag) if a.dtype.kind == "c" else (tall,)
     with np.errstate(all="ignore"):
@@ -134,37 +212,20 @@ def _may_truncate(a: Array, solved: Solved, cond: float) -> bool:
             np.einsum("...ij,...ij->...j", half, half, dtype=float, casting="unsafe")
             for half in halves
         )
-        spread = np.sqrt(np.max(squares) / np.min(squares))
-        condition = np.max([outcome.condition for outcome in solved.outcomes], initial=1)
-        return bool(solved.findings) or not CONDITION_MARGIN * condition * spread * cond < 1
+        condition = np.max([outcome.condition for outcome in solved.outcomes])
+        return float(CONDITION_MARGIN * condition * np.sqrt(np.max(squares) / np.min(squares)))
 
 
+@functools.cache
+def _has_nan_residues() -> bool:
+    """For a deficient rank. Before version 1.18, SciPy has none at all."""
+    return bool(np.size(_scipy.lstsq(np.zeros((2, 1)), np.ones(2))[1]))
+
+
+@np.errstate(all="ignore")
 def _squared_residuals(a: Array, b: Array, x: Array) -> Array:
     split = x.dtype.kind == "c" and a.dtype.kind != "c"
     product = (a.astype(real_of(x.dtype), copy=False) @ parts(x)).view(x.dtype) if split else a @ x
     residuals = (b - product).astype(x.dtype, copy=False)
     squares: Array = np.einsum("...ij,...ij->...j", residuals.conj(), residuals).real
     return squares
-
-
-def _singular_values(a: Array, stack: tuple[int, ...], scalar: Scalar) -> LazyArray:
-    shape = (*stack, min(a.shape[-2:]))
-    small = a.nbytes <= MOST_COPIED_BYTES
-    kept = a.copy() if small else a
-    before = None if small else _fingerprint(a)
-
-    def compute() -> Array:
-        if before is not None and not np.array_equal(before, _fingerprint(kept), equal_nan=True):
-            raise RuntimeError("a has changed since lstsq, so its singular values are lost")
-        values = np.linalg.svdvals(kept.astype(scalar, copy=False))
-        return np.broadcast_to(values, shape).copy()
-
-    return LazyArray(shape, real_of(scalar), compute)
-
-
-def _fingerprint(a: Array) -> Array:
-    """Weighted sums, which unlike a BLAS's do not depend on the number of threads."""
-    weights = np.sqrt(np.arange(2, a.shape[-2] + 2))
-    with np.errstate(all="ignore"):
-        sums: Array = np.einsum("i,...ij->...j", weights, a)
-    return sums

@@ -29,9 +29,9 @@ class Options(TypedDict, total=False):
     fallback: bool
     """Whether to factor again in a higher precision when one fails. It is on by default."""
     accuracy: Literal["backward", "full"]
-    """As accurate as LAPACK, or right to the last digit with a bound in the report."""
+    """As accurate as the data allows, or right to the last digit with a bound in the report."""
     tolerance: float
-    """A normwise backward error to stop at. Zero asks for LAPACK's accuracy."""
+    """A normwise backward error to stop at. Zero asks for the usual test."""
     max_steps: int
     """The most refinement steps with each factorization: 200 by default."""
     refinement: Literal["automatic", "classical", "gmres"]
@@ -73,12 +73,6 @@ def refuse(options: Mapping[str, Any], return_report: bool, reason: str) -> None
     names = [*options, *["return_report"] * bool(return_report)]
     if names:
         raise ValueError(f"{', '.join(names)} cannot be honoured: {reason}")
-
-
-def refuse_rank(options: Mapping[str, Any]) -> None:
-    """For a square system."""
-    if "rank_tolerance" in options:
-        raise ValueError("rank_tolerance cannot be honoured: it belongs to least squares")
 
 
 def _goes_on(answer: object) -> bool:

@@ -34,9 +34,11 @@ class Factors:
     They outlive the object that made them, and no later change to that affects them.
     """
 
-    def __init__(self, plain: _hone.Plain, a: Array, controls: Keywords):
-        self.shape = a.shape
-        self.dtype = a.dtype
+    def __init__(
+        self, plain: _hone.Plain, shape: tuple[int, ...], dtype: Scalar, controls: Keywords
+    ):
+        self.shape = shape
+        self.dtype = dtype
         self.status = cast(Status, plain.status())
         """"ok", or why there is no solution. A "singular" or "rank_deficient" one has triangles."""
         self._plain = plain

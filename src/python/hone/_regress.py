@@ -7,7 +7,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _hone
-from ._arrays import Array, columns, matrix, numbers, readable, real_of, scalar_for
+from ._arrays import (
+    Array,
+    columns,
+    matrix,
+    numbers,
+    readable,
+    real_of,
+    require_same_rows,
+    row_labels,
+    scalar_for,
+)
 from ._options import Options, native
 from ._report import Report, report_of
 from ._verdict import findings_of, pronounce
@@ -44,6 +54,7 @@ def regress(
     `statistics` there is no covariance, and x can come from quicker factors. It raises and warns
     as `lstsq` does.
     """
+    require_same_rows(a=row_labels(a), b=row_labels(b), weights=row_labels(weights))
     a = matrix(a, "a")
     b = numbers(b)
     if b.ndim != 1:

@@ -6,8 +6,19 @@ import numpy as np
 import scipy.linalg
 from numpy.typing import ArrayLike
 
-from ._arrays import Array, columns, numbers, require_rows, require_square, scalar_for
-from ._options import Keywords, Options, native, refuse, refuse_rank
+from . import _scipy
+from ._arrays import (
+    Array,
+    columns,
+    is_lower,
+    numbers,
+    require_finite,
+    require_rows,
+    require_square,
+    scalar_for,
+    with_real_diagonal,
+)
+from ._options import Keywords, Options, native, refuse
 from ._report import Report
 from ._stacks import Solved, by_method, new_solution, solve_batches, solve_each, suits_batches
 from ._verdict import pronounce
@@ -20,8 +31,8 @@ METHODS = {
     "positive definite": "cholesky",
     "sym": "symmetric",
     "symmetric": "symmetric",
-    "her": "symmetric",
-    "hermitian": "symmetric",
+    "her": "hermitian",
+    "hermitian": "hermitian",
 }
 # These need no dense factorization, so there is nothing for a lower precision to gain.
 SPARSE_STRUCTURES = ("diagonal", "tridiagonal", "banded", "upper triangular", "lower triangular")
@@ -33,7 +44,7 @@ LEAST_ORDER_TO_INSPECT = 128
 def solve(
     a: ArrayLike,
     b: ArrayLike,
-    lower: bool = ...,
+    lower: bool | None = ...,
     overwrite_a: bool = ...,
     overwrite_b: bool = ...,
     check_finite: bool = ...,
@@ -49,7 +60,7 @@ def solve(
 def solve(
     a: ArrayLike,
     b: ArrayLike,
-    lower: bool = ...,
+    lower: bool | None = ...,
     overwrite_a: bool = ...,
     overwrite_b: bool = ...,
     check_finite: bool = ...,
@@ -64,7 +75,7 @@ def solve(
 def solve(
     a: ArrayLike,
     b: ArrayLike,
-    lower: bool = False,
+    lower: bool | None = None,
     overwrite_a: bool = False,
     overwrite_b: bool = False,
     check_finite: bool = True,
@@ -79,12 +90,13 @@ def solve(
     Parameters
     ----------
     a, b : array_like, shapes (..., N, N), and (N,) or (..., N, NRHS)
-    lower : bool
-        Which triangle is read, where `assume_a` is "pos", "sym" or "her".
+    lower : bool, optional
+        Which triangle is read, where `assume_a` is "pos", "sym" or "her". By default it is the
+        upper one, and the call raises if only the lower one is filled.
     overwrite_a, overwrite_b : bool
         Permissions. `a` is never changed, and x goes into `b` if that is in Fortran order.
     check_finite : bool
-        The check costs nothing. Without it, a NaN or an infinity gives an x of NaN.
+        Without the check, a NaN or an infinity gives an x of NaN.
     assume_a : str, optional
         As in SciPy. Diagonal, banded and triangular matrices are passed on to it.
     transposed : bool
@@ -99,7 +111,6 @@ def solve(
     """
     if assume_a not in METHODS and assume_a not in SPARSE_STRUCTURES:
         raise ValueError(f"{assume_a} is not a recognized matrix structure")
-    refuse_rank(options)
     keywords = native(options)
     a = np.atleast_2d(numbers(a))
     b = np.atleast_1d(numbers(b))
@@ -109,28 +120,35 @@ def solve(
         assume_a = _sparse_structure(a)
     if assume_a in SPARSE_STRUCTURES:
         refuse(options, return_report, f"SciPy solves a matrix that is {assume_a}")
-        return scipy.linalg.solve(
-            a, b, lower, False, overwrite_b, check_finite, assume_a, transposed
+        return _scipy.solve(
+            a, b, bool(lower), False, overwrite_b, check_finite, assume_a, transposed
         )
 
     scalar = scalar_for(a, b)
     if transposed:
         keywords["operation"] = _transposition(scalar.kind == "c", keywords)
-    keywords["triangle"] = "lower" if lower else "upper"
     method = METHODS[assume_a]
-    if assume_a in ("sym", "symmetric") and a.dtype.kind == "c":
-        a, method = _mirrored(a, lower), "lu"
+    if method != "lu":
+        lower = is_lower(a, lower, default=False)
+        keywords["triangle"] = "lower" if lower else "upper"
+        if check_finite:
+            require_finite(a, lower)
+        a = a if method == "symmetric" or a.size == 1 else with_real_diagonal(a)
 
-    # SciPy divides any b by a scalar.
-    rhs = b.reshape(1, -1) if a.size == 1 and a.ndim == 2 else columns(b)
+    rhs = columns(b)
+    if a.size == 1 and a.ndim == 2:
+        # SciPy divides any b by a scalar, whatever it is said to be.
+        rhs, method = b.reshape(1, -1), "lu"
+        keywords.pop("triangle", None)
     require_rows(a.shape, rhs, a.shape[-1])
-    in_place = overwrite_b and a.ndim == 2 and a.size > 1 and _can_hold_x(b, a, scalar)
-    x = rhs if in_place else new_solution(a.shape[:-2], a.shape[-1], rhs, scalar)
+    x = new_solution(a.shape[:-2], a.shape[-1], rhs, scalar)
     solved = _try_cholesky(a, rhs, x, keywords) if inspect else None
     solved = solved or _solve_by(method, a, rhs, x, keywords, return_report)
 
     x = x.reshape(b.shape) if a.ndim == 2 else x[..., 0] if b.ndim == 1 else x
     pronounce(solved.findings, x, check_finite)
+    if overwrite_b and a.ndim == 2 and a.size > 1 and _can_hold_x(b, a, scalar):
+        b[...], x = x, b
     return (x, solved.reports()) if return_report else x
 
 
@@ -139,13 +157,15 @@ def _solve_by(
 ) -> Solved:
     if not suits_batches(a, keywords, return_report):
         return solve_each(by_method(method, a, keywords), a.shape[:-2], b, x)
-    if method == "symmetric":
-        a, method = _mirrored(a, keywords["triangle"] == "lower", conjugated=True), "lu"
+    if method in ("symmetric", "hermitian"):
+        keywords = keywords.copy()
+        a = _mirrored(a, keywords.pop("triangle") == "lower", method == "hermitian")
+        method = "lu"
     return solve_batches(method, a, b, x, keywords)
 
 
 def _try_cholesky(a: Array, b: Array, x: Array, keywords: Keywords) -> Solved | None:
-    """It has half of LU's flops. A failure leaves B as it was, even if that is X."""
+    """It has half of LU's flops."""
     if keywords.keys() & {"precision", "fallback"} or not _may_be_definite(a):
         return None
     solved = solve_each(by_method("cholesky", a, keywords), (), b, x)
@@ -184,15 +204,10 @@ def _transposition(is_complex: bool, keywords: Keywords) -> str:
     return "transpose"
 
 
-def _mirrored(a: Array, lower: bool, conjugated: bool = False) -> Array:
+def _mirrored(a: Array, lower: bool, conjugated: bool) -> Array:
     """A copy with both triangles."""
-    order = a.shape[-1]
     other = a.conj().mT if conjugated else a.mT
-    whole = np.where(np.tri(order, dtype=bool), *((a, other) if lower else (other, a)))
-    if conjugated:
-        diagonal = (..., np.arange(order), np.arange(order))
-        whole[diagonal] = whole[diagonal].real
-    return whole
+    return np.where(np.tri(a.shape[-1], dtype=bool), *((a, other) if lower else (other, a)))
 
 
 def _can_hold_x(b: Array, a: Array, scalar: np.dtype[Any]) -> bool:

@@ -55,14 +55,19 @@ def pronounce(findings: Sequence[Finding], x: Array | None, check_finite: bool =
     for status, message in FAILURES.items():
         failed = [found for found in findings if found.status == status and not found.bad_input]
         if failed:
-            error = SolveError(f"{message}{where(failed)}.")
-            error.x = x
-            error.report = report_of(failed[0].outcome) if failed[0].outcome else None
-            raise error
+            raise _error(message, failed, x)
     if doubtful := [found for found in findings if found.status == "ill_conditioned"]:
         condition = doubtful[0].outcome.condition if doubtful[0].outcome else math.nan
         figure = "" if math.isnan(condition) else f" (condition {condition:.1e} after scaling)"
         warn(f"An ill-conditioned matrix detected{where(doubtful)}{figure}: no digit is promised.")
+
+
+def _error(message: str, failed: Sequence[Finding], x: Array | None) -> SolveError:
+    """No variable of the frame that raises it may hold it: that cycle would keep A alive."""
+    error = SolveError(f"{message}{where(failed)}.")
+    error.x = x
+    error.report = report_of(failed[0].outcome) if failed[0].outcome else None
+    return error
 
 
 def where(findings: Sequence[Finding]) -> str:

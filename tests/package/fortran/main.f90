@@ -3,8 +3,11 @@ program consumer
   use hone
   implicit none
   double precision :: a(2, 2) = reshape([4, 2, 1, 3], [2, 2]), b(2) = [6, 8], x(2)
+  complex(kind(1d0)) :: s(2, 2) = reshape([(2, 1), (0, 1), (0, 0), (3, 0)], [2, 2]), z(2)
   integer :: info
 
   call hone_dgesv(2, 1, a, 2, b, 2, x, 2, info)
   if (info /= hone_ok .or. any(abs(x - [1, 2]) > 1d-15)) error stop 'wrong'
+  call hone_zsysv('L', 2, 1, s, 2, s(:, 1), 2, z, 2, info)
+  if (info /= hone_ok .or. any(abs(z - [1, 0]) > 1d-15)) error stop 'wrong for zsysv'
 end program
