@@ -2,7 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "files/table_flags.hpp"
+#include "table_flags.hpp"
 
 std::optional<int> parse_flags(const char* name, const char* description, int argc, char** argv,
                                const std::function<void(CLI::App&)>& declare) {

@@ -54,7 +54,7 @@ int main() try {
   }
 
   const Throws unseen(1000);
-  const Eigen::MatrixXd predicted = surrogate.predict(unseen.parameters).cast<double>();
+  const Eigen::MatrixXd predicted = surrogate.predict(unseen.parameters);
   const double error = (predicted - unseen.results).norm() / unseen.results.norm();
   std::printf("relative error on unseen throws: %.2f%% (%d steps skipped, loss scale %g)\n",
               100 * error, static_cast<int>(surrogate.skipped_updates()), surrogate.loss_scale());

@@ -79,10 +79,13 @@ class DecimalMark {
     return std::nullopt;
   }
 
-  /// The first number, if all could be thousands and the mark is not the one to be expected.
-  std::optional<Line> doubt(Mark expected) const {
-    return certain_ || mark_ == Mark::unknown || mark_ == expected ? std::nullopt
-                                                                   : std::optional(first_);
+  /// Throws if all could be thousands, and the mark is not the one that goes with the delimiter.
+  void require_certain(char delimiter, const TextLines& lines) const {
+    if (!certain_ && mark_ != Mark::unknown && (mark_ == Mark::comma) != (delimiter == ';')) {
+      throw FileError(lines.where(first_.number), first_.text,
+                      " could have decimals or thousands; give --decimal, or save the file without "
+                      "thousands separators");
+    }
   }
 
  private:

@@ -23,8 +23,8 @@ struct Field {
   bool quoted = false;
 };
 
-/// Empty fields at the end of the line are left out. One whose quote is never closed keeps it.
-inline void split(std::string_view text, char delimiter, std::vector<Field>& fields) {
+/// A field whose quote is never closed keeps it.
+inline void split_all(std::string_view text, char delimiter, std::vector<Field>& fields) {
   struct Reader : csv_parser {
     std::vector<Field>& fields;
   } reader{{}, fields};
@@ -57,6 +57,11 @@ inline void split(std::string_view text, char delimiter, std::vector<Field>& fie
   if (csv_fini(&reader, take, nullptr, &reader) != 0) {
     fields.push_back({std::string(trimmed(text.substr(last_start)))});
   }
+}
+
+/// Empty fields at the end of the line are left out.
+inline void split(std::string_view text, char delimiter, std::vector<Field>& fields) {
+  split_all(text, delimiter, fields);
   while (!fields.empty() && fields.back().text.empty()) {
     fields.pop_back();
   }
@@ -77,10 +82,9 @@ inline bool starts_with_spreadsheet_error(std::string_view text) {
 
 /// What spreadsheets and statistics programs write in place of a number.
 inline bool is_missing_value(std::string_view text) {
-  constexpr std::array<std::string_view, 8> words{"NA",   "N/A",  "n/a", "NULL",
-                                                  "null", "None", "-",   "?"};
+  constexpr std::array words{"", "NA", "N/A", "n/a", "NULL", "null", "None", "-", "?"};
   return text.starts_with("###") || starts_with_spreadsheet_error(text) ||
-         std::ranges::find(words, text) != words.end();
+         std::ranges::count(words, text) > 0;
 }
 
 /// A comment starts with #, %, ! or //, first in the line or after a blank.

@@ -5,8 +5,6 @@
 #include <complex>
 #include <cstddef>
 #include <iomanip>
-#include <map>
-#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -32,13 +30,6 @@ struct FileMatrix {
   std::vector<double> values{};
   /// What the reader passed over, and the user should hear of.
   std::vector<std::string> notes{};
-  /// From a table's header, if that has a name for each column.
-  std::vector<std::string> column_names{};
-  /// If a table may have a column of words: which it is, and by row those that are no numbers.
-  std::optional<Index> word_column{};
-  std::map<Index, std::string> words{};
-  /// By column and row, the text of some columns that may be labels.
-  std::map<Index, std::vector<std::string>> spellings{};
 
   /// `T` is complex if the matrix is.
   template <class T>

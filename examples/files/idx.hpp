@@ -41,6 +41,9 @@ inline FileMatrix read_idx(std::istream& in, const std::string& name, double max
     }
     items.values.push_back(byte);
   }
+  if (in.peek() != std::istream::traits_type::eof()) {
+    throw FileError(name, "there is more data after the ", items.value_count(), " values");
+  }
   return items;
 }
 

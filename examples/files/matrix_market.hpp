@@ -24,11 +24,7 @@ class MatrixMarketReader {
     read_banner();
     read_size();
     matrix_.reserve(lines_.where(lines_.line().number), max_bytes);
-    if (coordinate_) {
-      read_coordinates();
-    } else {
-      read_array();
-    }
+    coordinate_ ? read_coordinates() : read_array();
     if (next_data_line()) {
       lines_.fail("more entries than the ", entries_, " that the header announces");
     }
@@ -89,11 +85,9 @@ class MatrixMarketReader {
     matrix_.is_complex = field == "complex";
     const std::string symmetry =
         banner_word(4, {"general", "symmetric", "skew-symmetric", "hermitian"});
-    if (symmetry == "hermitian") {
-      symmetry_ = Symmetry::hermitian;
-    } else if (symmetry != "general") {
-      symmetry_ = symmetry == "skew-symmetric" ? Symmetry::skew : Symmetry::symmetric;
-    }
+    symmetry_ = symmetry == "general" ? Symmetry::general : Symmetry::symmetric;
+    symmetry_ = symmetry == "hermitian" ? Symmetry::hermitian : symmetry_;
+    symmetry_ = symmetry == "skew-symmetric" ? Symmetry::skew : symmetry_;
     if (pattern_ && !coordinate_) {
       lines_.fail("a pattern needs the coordinate format, not array");
     }
@@ -125,9 +119,7 @@ class MatrixMarketReader {
     require_words(dimensions() + (coordinate_ ? 1 : 0), "the size line");
     matrix_.rows = whole_number(0, "the row count");
     matrix_.cols = matrix_.is_vector ? 1 : whole_number(1, "the column count");
-    if (coordinate_) {
-      entries_ = whole_number(dimensions(), "the entry count");
-    }
+    entries_ = coordinate_ ? whole_number(dimensions(), "the entry count") : 0;
     if (symmetry_ != Symmetry::general && matrix_.rows != matrix_.cols) {
       lines_.fail("a matrix with a symmetry must be square, but this one is ", matrix_.rows, " x ",
                   matrix_.cols);
@@ -139,10 +131,19 @@ class MatrixMarketReader {
       lines_.fail("the file ends after ", done, " of ", entries_, " entries");
     }
     require_words(words, "an entry");
+    const std::string_view last = word(words - 1);
+    const std::size_t tail = last.size() - std::min(last.find_first_of(".eEdD"), last.size());
+    const bool has_exponent = last.find_first_of("eEdD") != last.npos && is_digit(last.back());
     if (done + 1 == entries_ && lines_.stops_in_a_word()) {
+      // Programs write all their numbers alike, and people write few digits.
+      if (done > 0 && ((all_have_exponents_ && !has_exponent) || (tail < tail_ && tail_ > 3))) {
+        lines_.fail("there is no line end, and ", excerpt(last), " is cut short beside the others");
+      }
       matrix_.notes.push_back(lines_.where(lines_.line().number) +
                               ": there is no line end, so the last number may be cut short");
     }
+    all_have_exponents_ = all_have_exponents_ && has_exponent;
+    tail_ = done == 0 || tail == tail_ ? tail : 0;
   }
 
   Index index(std::size_t position, std::string_view what, Index count) const {
@@ -173,7 +174,7 @@ class MatrixMarketReader {
     return z;
   }
 
-  /// Repeated entries are added, except in a pattern.
+  /// Repeated entries are added.
   void read_coordinates() {
     matrix_.values.resize(matrix_.value_count());
     for (Index done = 0; done < entries_; ++done) {
@@ -185,7 +186,7 @@ class MatrixMarketReader {
         lines_.fail("entries (", i + 1, ", ", j + 1, ") and (", j + 1, ", ", i + 1,
                     ") are both given; store one triangle, or call the matrix general");
       }
-      matrix_.set(i, j, pattern_ ? z : matrix_.at(i, j) + z);
+      matrix_.set(i, j, matrix_.at(i, j) + z);
     }
   }
 
@@ -205,18 +206,14 @@ class MatrixMarketReader {
     }
   }
 
-  std::complex<double> mirrored(std::complex<double> z) const {
-    return symmetry_ == Symmetry::skew ? -z : conjugate_if(symmetry_ == Symmetry::hermitian, z);
-  }
-
   /// Of each pair of mirrored entries, at most one was given.
   void mirror() {
+    const bool skew = symmetry_ == Symmetry::skew;
     for (Index j = 0; j < matrix_.cols; ++j) {
       for (Index i = j + 1; i < matrix_.rows; ++i) {
-        if (matrix_.at(i, j) != 0.0) {
-          matrix_.set(j, i, mirrored(matrix_.at(i, j)));
-        } else if (matrix_.at(j, i) != 0.0) {
-          matrix_.set(i, j, mirrored(matrix_.at(j, i)));
+        const auto [row, column] = matrix_.at(i, j) != 0.0 ? std::pair(i, j) : std::pair(j, i);
+        if (const auto z = matrix_.at(row, column); z != 0.0) {
+          matrix_.set(column, row, skew ? -z : conjugate_if(symmetry_ == Symmetry::hermitian, z));
         }
       }
     }
@@ -229,6 +226,9 @@ class MatrixMarketReader {
   bool pattern_ = false;
   Symmetry symmetry_ = Symmetry::general;
   Index entries_ = 0;
+  /// Of the numbers that end the lines: their length from the point on, or 0 if that varies.
+  std::size_t tail_ = 0;
+  bool all_have_exponents_ = true;
 };
 
 /// Each number is the shortest text that reads back to the same bits.

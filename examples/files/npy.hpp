@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <charconv>
 #include <cstdint>
 #include <cstring>
 #include <istream>
@@ -14,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include <hone/formats/decimal.hpp>
 #include <hone/formats/float.hpp>
 #include "file_matrix.hpp"
 
@@ -22,78 +22,54 @@ namespace hone::detail {
 inline constexpr std::string_view npy_magic = "\x93NUMPY";
 inline constexpr char native_byte_order = std::endian::native == std::endian::little ? '<' : '>';
 
-struct NpyType {
-  std::string_view code;
-  /// Of one part, if the type is complex.
-  std::size_t bytes;
-  /// Returns false if a finite number is too large for FP64.
-  bool (*widen)(const char* from, std::size_t count, double* to);
-};
-
+/// Returns false if a finite number is too large for FP64.
 template <class T>
-constexpr NpyType npy_type(std::string_view code) {
-  return {code, sizeof(T), [](const char* from, std::size_t count, double* to) {
-            for (std::size_t i = 0; i < count; ++i) {
-              std::array<char, sizeof(T)> bytes{};
-              std::memcpy(bytes.data(), from + i * sizeof(T), sizeof(T));
-              const T value = std::bit_cast<T>(bytes);
-              to[i] = static_cast<double>(value);
-              if constexpr (sizeof(T) > sizeof(double)) {
-                if (std::isfinite(value) && std::isinf(to[i])) {
-                  return false;
-                }
-              }
-            }
-            return true;
-          }};
-}
-
-/// A file does not say whose long double it holds. Like NumPy, this takes the machine's own.
-inline constexpr std::array npy_types{
-    npy_type<double>("f8"),
-    npy_type<float>("f4"),
-    npy_type<fp16>("f2"),
-    npy_type<std::int64_t>("i8"),
-    npy_type<std::int32_t>("i4"),
-    npy_type<std::int16_t>("i2"),
-    npy_type<std::int8_t>("i1"),
-    npy_type<std::uint64_t>("u8"),
-    npy_type<std::uint32_t>("u4"),
-    npy_type<std::uint16_t>("u2"),
-    npy_type<std::uint8_t>("u1"),
-    npy_type<std::uint8_t>("b1"),
-    npy_type<double>("c16"),
-    npy_type<float>("c8"),
-    npy_type<long double>(sizeof(long double) == 16 ? "f16" : ""),
-    npy_type<long double>(sizeof(long double) == 16 ? "c32" : "")};
-
-/// NumPy also names its types by one letter, or by a word.
-inline std::string_view sized_npy_code(std::string_view name) {
-  constexpr std::array<std::array<std::string_view, 3>, 17> names{
-      {{"f8", "d", "float64"},
-       {"f4", "f", "float32"},
-       {"f2", "e", "float16"},
-       {"i8", "q", "int64"},
-       {"i4", "i", "int32"},
-       {"i2", "h", "int16"},
-       {"i1", "b", "int8"},
-       {"u8", "Q", "uint64"},
-       {"u4", "I", "uint32"},
-       {"u2", "H", "uint16"},
-       {"u1", "B", "uint8"},
-       {"b1", "?", "bool"},
-       {"c16", "D", "complex128"},
-       {"c8", "F", "complex64"},
-       {"f16", "g", "longdouble"},
-       {"c32", "G", "clongdouble"},
-       {sizeof(long) == 8 ? "i8" : "i4", "l", "long"}}};
-  for (const auto& [code, letter, word] : names) {
-    if (name == letter || name == word) {
-      return code;
+bool widen_npy(const char* from, std::size_t count, double* to) {
+  for (std::size_t i = 0; i < count; ++i) {
+    std::array<char, sizeof(T)> bytes{};
+    std::memcpy(bytes.data(), from + i * sizeof(T), sizeof(T));
+    const T value = std::bit_cast<T>(bytes);
+    to[i] = static_cast<double>(value);
+    if (std::isinf(to[i]) &&
+        std::isfinite(static_cast<std::conditional_t<(sizeof(T) > 8), T, double>>(value))) {
+      return false;
     }
   }
-  return name;
+  return true;
 }
+
+struct NpyType {
+  /// NumPy names a type by its size, by one letter, or by a word.
+  std::array<std::string_view, 3> names;
+  /// Of one part, if the type is complex.
+  std::size_t bytes;
+  decltype(&widen_npy<double>) widen;
+};
+
+/// A file does not say whose long double it holds. Like NumPy, this takes the machine's own.
+inline constexpr auto npy_types = std::to_array<NpyType>({
+    {{"f8", "d", "float64"}, 8, widen_npy<double>},
+    {{"f4", "f", "float32"}, 4, widen_npy<float>},
+    {{"f2", "e", "float16"}, 2, widen_npy<fp16>},
+    {{"i8", "q", "int64"}, 8, widen_npy<std::int64_t>},
+    {{"i4", "i", "int32"}, 4, widen_npy<std::int32_t>},
+    {{"i2", "h", "int16"}, 2, widen_npy<std::int16_t>},
+    {{"i1", "b", "int8"}, 1, widen_npy<std::int8_t>},
+    {{"u8", "Q", "uint64"}, 8, widen_npy<std::uint64_t>},
+    {{"u4", "I", "uint32"}, 4, widen_npy<std::uint32_t>},
+    {{"u2", "H", "uint16"}, 2, widen_npy<std::uint16_t>},
+    {{"u1", "B", "uint8"}, 1, widen_npy<std::uint8_t>},
+    {{"b1", "?", "bool"}, 1, widen_npy<std::uint8_t>},
+    {{"l", "l", "long"}, sizeof(long), widen_npy<long>},
+    {{"c16", "D", "complex128"}, 8, widen_npy<double>},
+    {{"c8", "F", "complex64"}, 4, widen_npy<float>},
+    {{sizeof(long double) == 16 ? "f16" : "g", "g", "longdouble"},
+     sizeof(long double),
+     widen_npy<long double>},
+    {{sizeof(long double) == 16 ? "c32" : "G", "G", "clongdouble"},
+     sizeof(long double),
+     widen_npy<long double>},
+});
 
 class NpyReader {
  public:
@@ -104,8 +80,12 @@ class NpyReader {
     const std::string_view descriptor = field("descr", "'\"", "'\"");
     const NpyType& type = find_type(descriptor);
     FileMatrix matrix = parse_shape();
-    matrix.layout = fortran_order() ? Layout::column_major : Layout::row_major;
-    matrix.is_complex = type.code.starts_with('c');
+    const std::string_view order = after("fortran_order");
+    if (!order.starts_with("True") && !order.starts_with("False")) {
+      throw FileError(name_, "'fortran_order' is neither True nor False: ", excerpt(order));
+    }
+    matrix.layout = order.starts_with("True") ? Layout::column_major : Layout::row_major;
+    matrix.is_complex = type.names[2].starts_with('c');
     matrix.reserve(name_, max_bytes);
     const bool has_order = descriptor[0] == '<' || descriptor[0] == '>';
     read_values(type, has_order && descriptor[0] != native_byte_order, matrix.value_count(),
@@ -168,19 +148,11 @@ class NpyReader {
     return rest.substr(1, end - 1);
   }
 
-  bool fortran_order() const {
-    const std::string_view value = after("fortran_order");
-    if (!value.starts_with("True") && !value.starts_with("False")) {
-      throw FileError(name_, "'fortran_order' is neither True nor False: ", excerpt(value));
-    }
-    return value.starts_with("True");
-  }
-
   const NpyType& find_type(std::string_view descriptor) const {
-    const std::string_view code =
-        sized_npy_code(descriptor.substr(descriptor.find_first_of("<>|=") == 0 ? 1 : 0));
-    const auto* type = std::ranges::find(npy_types, code, &NpyType::code);
-    if (code.empty() || type == npy_types.end()) {
+    const std::string_view code = descriptor.substr(descriptor.find_first_of("<>|=") == 0 ? 1 : 0);
+    const auto* type = std::ranges::find_if(
+        npy_types, [&](const NpyType& t) { return std::ranges::count(t.names, code) > 0; });
+    if (type == npy_types.end()) {
       throw FileError(name_, "the element type is ", excerpt(descriptor),
                       ", which is not a number");
     }
@@ -195,8 +167,7 @@ class NpyReader {
       // Python 2 ends a long integer with L.
       const std::string_view word = item.substr(0, item.size() - (item.ends_with('L') ? 1 : 0));
       Index size = 0;
-      const auto [stop, error] = std::from_chars(word.data(), word.data() + word.size(), size);
-      if (error != std::errc{} || stop != word.data() + word.size() || size < 0) {
+      if (read_decimal(word, size) != std::errc{} || size < 0) {
         throw FileError(name_, "the shape ", excerpt(tuple), " is not a list of sizes");
       }
       sizes.push_back(size);

@@ -38,14 +38,10 @@ inline std::string with_c_exponent(std::string_view word) {
 }
 
 /// What is too small for FP64 is zero.
-inline std::errc parse_rounded(std::string_view word, double& value) {
-  const std::errc error = parse_plain(word, value);
-  return error == std::errc::result_out_of_range && value == 0 ? std::errc{} : error;
-}
-
 inline std::errc parse_real(std::string_view word, double& value) {
-  const std::errc error = parse_rounded(word, value);
-  return error == std::errc::invalid_argument ? parse_rounded(with_c_exponent(word), value) : error;
+  std::errc error = parse_plain(word, value);
+  error = error == std::errc::invalid_argument ? parse_plain(with_c_exponent(word), value) : error;
+  return error == std::errc::result_out_of_range && value == 0 ? std::errc{} : error;
 }
 
 /// 1+2i, 2i, NumPy's (1+2j) and Julia's 1+2im.

@@ -13,8 +13,9 @@ namespace hone::detail {
 /// The contents decide the format. The name only keeps a damaged Matrix Market or NumPy file from
 /// being read as a table. Throws FileError, with the name and the line, for a file that is damaged,
 /// ambiguous, or larger than `max_bytes` as a dense matrix.
-inline FileMatrix read_matrix(std::istream& in, const std::string& name, double max_bytes,
-                              const TableOptions& options = {}) {
+template <class ReadTable>
+FileMatrix read_any(std::istream& in, const std::string& name, double max_bytes,
+                    const ReadTable& read_table) {
   const auto is_named = [&](const std::string& extension) {
     return lower_case(name).ends_with(extension) || lower_case(name).ends_with(extension + ".gz");
   };
@@ -31,7 +32,13 @@ inline FileMatrix read_matrix(std::istream& in, const std::string& name, double 
       (first.starts_with('%') && first.find("matrixmarket") != std::string::npos)) {
     return MatrixMarketReader(lines).read(max_bytes);
   }
-  return TableReader(lines, options, max_bytes).read();
+  return read_table(lines);
+}
+
+inline FileMatrix read_matrix(std::istream& in, const std::string& name, double max_bytes,
+                              const TableOptions& options = {}) {
+  return read_any(in, name, max_bytes,
+                  [&](TextLines& lines) { return TableReader(lines, options, max_bytes).read(); });
 }
 
 }  // namespace hone::detail

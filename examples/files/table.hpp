@@ -10,7 +10,6 @@
 
 #include "complex_cells.hpp"
 #include "table_doubts.hpp"
-#include "word_column.hpp"
 
 namespace hone::detail {
 
@@ -21,12 +20,6 @@ struct TableOptions {
   std::optional<Index> header_rows{};
   /// Set if a single column of this length would make sense.
   std::optional<Index> vector_length{};
-  /// Whether one column may hold words.
-  bool allows_words = false;
-  /// Then the text of the first and last column is kept, and of this one: from 1, or back from −1.
-  Index spelled_column = 1;
-  /// Whether a gap among the rows, or a comment that is shaped like one, is an error.
-  bool needs_every_row = false;
 };
 
 class TableReader {
@@ -36,11 +29,7 @@ class TableReader {
       : lines_(lines), options_(options), max_bytes_(max_bytes), decimal_(options.decimal) {}
 
   FileMatrix read() && {
-    join_complex_values();
     read_top();
-    for (const Line& line : rows_with_words_) {
-      add_row(line);
-    }
     const std::vector<Line> held = look_for_decimal_commas();
     for (const Line& line : held) {
       add_row(line);
@@ -49,8 +38,6 @@ class TableReader {
       add_row(lines_.line());
     }
     refuse_doubts();
-    refuse_skipped_rows();
-    keep_names_from_comment();
     matrix_.is_vector = matrix_.cols == 1;
     return std::move(matrix_);
   }
@@ -61,15 +48,15 @@ class TableReader {
     throw FileError(lines_.where(line), cause...);
   }
 
-  bool is_empty(const Line& line) {
+  /// Of the current line, whose complex values it joins into words.
+  bool is_empty() {
+    lines_.rewrite(with_complex_words(lines_.line().text, options_.decimal != Mark::comma));
+    const Line& line = lines_.line();
     if (without_comment(line.text).find_first_not_of(" \t,;\"") != std::string_view::npos) {
       return false;
     }
     if (const auto reason = comments_.take(line.text)) {
       fail(line.number, *reason);
-    }
-    if (options_.allows_words) {
-      skipped_.push_back(line);
     }
     return true;
   }
@@ -77,15 +64,8 @@ class TableReader {
   bool next_line() {
     do {
       at_end_ = !lines_.next();
-    } while (!at_end_ && is_empty(lines_.line()));
-    join_complex_values();
+    } while (!at_end_ && is_empty());
     return !at_end_;
-  }
-
-  void join_complex_values() {
-    if (may_have_split_complex(lines_.line().text)) {
-      lines_.rewrite(with_complex_words(lines_.line().text, options_.decimal != Mark::comma));
-    }
   }
 
   /// Finds the first row of numbers, and checks that what is above it is no row.
@@ -94,7 +74,7 @@ class TableReader {
     const Index given = options_.header_rows.value_or(0);
     std::vector<Line> above;
     std::optional<TableLayout> layout;
-    for (bool more = !is_empty(lines_.line()) || next_line(); more; more = next_line()) {
+    for (bool more = !is_empty() || next_line(); more; more = next_line()) {
       const std::string_view header = above.empty() ? "" : without_comment(above.back().text);
       if (std::ssize(above) >= given) {
         layout = layout_of(without_comment(lines_.line().text), header, options_.decimal);
@@ -103,9 +83,6 @@ class TableReader {
         break;
       }
       above.push_back(lines_.line());
-    }
-    if (options_.allows_words) {
-      take_rows_with_words(above, layout);
     }
     for (Index i = 0; i < std::ssize(above); ++i) {
       const std::string_view text = without_comment(above[i].text);
@@ -119,14 +96,11 @@ class TableReader {
     }
     if (!layout) {
       fail(above.empty() ? 1 : above[0].number,
-           "found no row of numbers, and no Matrix Market banner",
-           options_.allows_words ? ". Only one column may be text: remove any other, such as an ID"
-                                 : "");
+           "found no row of numbers, and no Matrix Market banner");
     }
     layout_ = *layout;
     has_header_ = !above.empty() || options_.header_rows;
     if (!above.empty()) {
-      keep_column_names(above.back().text);
       check_header(without_comment(above.back().text));
     }
     if (layout_.labelled) {
@@ -135,61 +109,14 @@ class TableReader {
     }
   }
 
-  /// Lines that were passed over may be rows with a word each, unless all are headings.
-  void take_rows_with_words(std::vector<Line>& above, std::optional<TableLayout>& layout) {
-    const auto given = std::min<std::size_t>(options_.header_rows.value_or(0), above.size());
-    const auto is_title = [&](const Line& line) {
-      return layout && is_heading(without_comment(line.text), *layout);
-    };
-    if (std::ranges::all_of(std::span(above).subspan(given), is_title)) {
-      return;
-    }
-    for (std::size_t i = given; i < above.size(); ++i) {
-      const std::string_view header = i == 0 ? "" : std::string_view(above[i - 1].text);
-      if (const auto found =
-              layout_with_word(std::span(above).subspan(i), header, options_.decimal)) {
-        layout = found;
-        rows_with_words_.assign(above.begin() + static_cast<Index>(i), above.end());
-        above.resize(i);
-        return;
-      }
-    }
-  }
-
-  /// A name may have a # in it, and NumPy writes the whole header as a comment.
-  void keep_column_names(std::string_view header) {
-    for (const std::string_view text :
-         {header.starts_with("# ") ? header.substr(2) : header, without_comment(header)}) {
-      split(text, layout_.delimiter, fields_);
-      if (fields_.size() >= layout_.width && fields_.size() <= layout_.margin + layout_.width) {
-        for (const Field& field : std::span(fields_).last(layout_.width)) {
-          matrix_.column_names.push_back(field.text);
-        }
-        return;
-      }
-    }
-  }
-
-  void keep_names_from_comment() {
-    const auto is_above = [&](const Line& line) { return line.number < first_row_; };
-    const auto after = std::ranges::find_if_not(skipped_, is_above);
-    if (!has_header_ && layout_.delimiter != blanks && after != skipped_.begin() &&
-        !has_shape_of_row(std::prev(after)->text, layout_)) {
-      keep_column_names(std::prev(after)->text);
-    }
-  }
-
   /// An empty column at either side is only a margin if the header has no name for it.
   void check_header(std::string_view header) {
     split(header, layout_.delimiter, fields_);
     header_is_short_ =
         fields_.size() + 1 == layout_.width && layout_.width > 2 && !options_.header_rows;
-    if (layout_.delimiter == blanks) {
-      return;
-    }
     const auto places = std::ranges::count(lines_.line().text, layout_.delimiter) + std::size_t{1};
-    for (std::size_t j = 0; fields_.size() > layout_.width && j < std::min(places, fields_.size());
-         ++j) {
+    const bool is_wider = layout_.delimiter != blanks && fields_.size() > layout_.width;
+    for (std::size_t j = 0; is_wider && j < std::min(places, fields_.size()); ++j) {
       const bool is_empty =
           j < layout_.margin ? !layout_.labelled : j >= layout_.margin + layout_.width;
       if (is_empty && !fields_[j].text.empty()) {
@@ -243,11 +170,7 @@ class TableReader {
   }
 
   void add_row(const Line& line) {
-    const bool has_words = !rows_with_words_.empty() || matrix_.word_column;
-    const std::string_view text = has_words && layout_.delimiter != blanks
-                                      ? without_remark(line.text)
-                                      : without_comment(line.text);
-    last_row_ = line.number;
+    const std::string_view text = without_comment(line.text);
     // Beside a single column, a comma is more likely to start another.
     const bool lone = layout_.delimiter == blanks && layout_.width == 1 &&
                       options_.decimal != Mark::comma && !layout_.labelled &&
@@ -281,36 +204,10 @@ class TableReader {
     }
   }
 
-  void keep_spelling(Index column, std::string_view text) {
-    const Index chosen =
-        options_.spelled_column + (options_.spelled_column < 0 ? matrix_.cols : -1);
-    if (options_.allows_words && (column == 0 || column == matrix_.cols - 1 || column == chosen)) {
-      matrix_.spellings[column].emplace_back(text);
-    }
-  }
-
-  /// Returns false if the cell cannot be a word. Its value in the matrix is zero.
-  bool add_word(Index line, std::size_t j, const Cell& cell) {
-    const auto column = static_cast<Index>(j - layout_.margin);
-    if (!options_.allows_words || !is_name(fields_[j], cell) ||
-        matrix_.word_column.value_or(column) != column) {
-      return false;
-    }
-    first_word_line_ = matrix_.word_column ? first_word_line_ : line;
-    matrix_.word_column = column;
-    matrix_.words[matrix_.rows - 1] = fields_[j].text;
-    matrix_.append(0);
-    return true;
-  }
-
   void add_value(Index line, std::size_t j) {
     const std::string_view text = fields_[j].text;
     const Cell cell = parse_cell(text);
-    keep_spelling(static_cast<Index>(j - layout_.margin), text);
-    if (add_word(line, j, cell)) {
-      return;
-    }
-    if (cell.error != std::errc{} && (text.empty() || is_missing_value(text))) {
+    if (cell.error != std::errc{} && is_missing_value(text)) {
       fail(line, "the value in column ", j + 1, " is missing",
            text.empty() ? "" : ": " + excerpt(text));
     }
@@ -318,10 +215,7 @@ class TableReader {
       const bool grouped = text.find_first_not_of("+-0123456789.,_' ") == std::string_view::npos &&
                            is_digit(text.back());
       fail(line, excerpt(text), " in column ", j + 1, explain_number(cell.error),
-           grouped ? "; save the file without thousands separators" : "",
-           matrix_.word_column ? concatenate(", and column ", *matrix_.word_column + 1,
-                                             " has text too; only the labels may be text")
-                               : "");
+           grouped ? "; save the file without thousands separators" : "");
     }
     if (const auto conflict = decimal_.take(cell.mark, text, line)) {
       fail(line, *conflict);
@@ -335,45 +229,8 @@ class TableReader {
     matrix_.append(cell.value);
   }
 
-  void refuse_stray_words() const {
-    if (!matrix_.word_column) {
-      return;
-    }
-    const bool is_first = matrix_.words.contains(0) && !has_header_;
-    if (words_look_like_slips(matrix_)) {
-      fail(first_word_line_, excerpt(matrix_.words.begin()->second), " in column ",
-           *matrix_.word_column + layout_.margin + 1,
-           " is not a number, unlike most of that column",
-           is_first ? "; if that line is a heading, give --header-rows" : "");
-    }
-    if (is_first && first_row_may_be_header(matrix_)) {
-      fail(first_row_, excerpt(matrix_.words.at(0)),
-           " is in no other row, so this could be a header; give --header-rows 1 or 0");
-    }
-  }
-
-  void refuse_skipped_rows() const {
-    for (const Line& line : skipped_) {
-      const bool is_gap = line.text.find_first_not_of(" \t,;\"") == std::string::npos;
-      if (is_gap && options_.needs_every_row && line.number > first_row_ &&
-          line.number < last_row_) {
-        fail(line.number, "the values in this row are missing");
-      }
-      if ((options_.needs_every_row || matrix_.word_column == 0) &&
-          has_shape_of_row(line.text, layout_)) {
-        fail(line.number, excerpt(line.text),
-             " could be a comment or a row; remove it, or put its first cell in quotes");
-      }
-    }
-  }
-
   void refuse_doubts() const {
-    refuse_stray_words();
-    if (const auto line = decimal_.doubt(layout_.delimiter == ';' ? Mark::comma : Mark::point)) {
-      fail(line->number, line->text,
-           " could have decimals or thousands; give --decimal, or save "
-           "the file without thousands separators");
-    }
+    decimal_.require_certain(layout_.delimiter, lines_);
     if (habits_.grouped && matrix_.rows == options_.vector_length &&
         options_.decimal == Mark::unknown) {
       fail(first_row_,
@@ -402,12 +259,6 @@ class TableReader {
   DecimalMark decimal_;
   bool has_header_ = false;
   Index first_row_ = 0;
-  Index last_row_ = 0;
-  /// The first rows, if they have words. The reader is then already past them.
-  std::vector<Line> rows_with_words_;
-  /// Comments and empty rows, if words are allowed.
-  std::vector<Line> skipped_;
-  Index first_word_line_ = 0;
   bool header_is_short_ = false;
   RowHabits habits_;
   CommentWatch comments_;

@@ -1,8 +1,8 @@
 // Tables that read without a mistake, but may have been meant otherwise.
 #pragma once
 
-#include <algorithm>
 #include <optional>
+#include <regex>
 #include <span>
 #include <string>
 #include <string_view>
@@ -13,26 +13,9 @@ namespace hone::detail {
 
 /// Whether the line could be one number, such as 1 234,5 or 1,234.50.
 inline bool may_be_one_grouped_number(std::string_view text) {
-  constexpr std::size_t group = 3;
-  const auto take_digits = [&text] {
-    const auto count =
-        static_cast<std::size_t>(std::ranges::find_if_not(text, is_digit) - text.begin());
-    text.remove_prefix(count);
-    return count;
-  };
-  text.remove_prefix(text.starts_with('-') ? 1 : 0);
-  if (text.starts_with('0') || take_digits() > group || text.empty() ||
-      (text[0] != ' ' && text[0] != ',')) {
-    return false;
-  }
-  for (const char separator = text[0]; text.starts_with(separator);) {
-    text.remove_prefix(1);
-    if (take_digits() != group) {
-      return false;
-    }
-  }
-  return text.empty() ||
-         ((text[0] == '.' || text[0] == ',') && std::ranges::all_of(text.substr(1), is_digit));
+  constexpr std::size_t longest = 40;
+  static const std::regex grouped(R"(-?[1-9]\d{0,2}([ ,])\d{3}(\1\d{3})*([.,]\d*)?)");
+  return text.size() <= longest && std::regex_match(text.begin(), text.end(), grouped);
 }
 
 /// What a comment shows to be wrong with reading the file as a table.

@@ -47,10 +47,9 @@ inline bool announces_labels(std::span<const Field> header, std::span<const Fiel
          (header.size() + 1 == row.size() && header[0].quoted && row[0].quoted && !row[1].quoted);
 }
 
-/// The layout in which this line is a row of numbers with so many words among them, if there is
-/// one.
+/// The layout in which this line is a row of numbers, if there is one.
 inline std::optional<TableLayout> layout_of(std::string_view line, std::string_view line_above,
-                                            Mark decimal, std::ptrdiff_t words = 0) {
+                                            Mark decimal) {
   std::vector<Field> row;
   std::vector<Field> header;
   for (const char delimiter : {';', '\t', ',', blanks}) {
@@ -74,7 +73,7 @@ inline std::optional<TableLayout> layout_of(std::string_view line, std::string_v
     const auto is_word = [](const Field& field) {
       return !field.text.empty() && !is_number(field);
     };
-    if (std::ranges::count_if(numbers, is_word) == words && std::ssize(numbers) > words) {
+    if (std::ranges::none_of(numbers, is_word)) {
       return TableLayout{delimiter, margin, labelled, numbers.size()};
     }
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <hone/nn/table.hpp>
 #include <istream>
 #include <memory>
 #include <string>
@@ -13,28 +14,6 @@
 #include "utf16.hpp"
 
 namespace hone::detail {
-
-inline bool is_blank(char c) {
-  return c == ' ' || c == '\t';
-}
-
-inline std::string_view trimmed(std::string_view text) {
-  while (!text.empty() && is_blank(text.front())) {
-    text.remove_prefix(1);
-  }
-  while (!text.empty() && is_blank(text.back())) {
-    text.remove_suffix(1);
-  }
-  return text;
-}
-
-inline std::string lower_case(std::string_view word) {
-  std::string result(word);
-  for (char& c : result) {
-    c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  }
-  return result;
-}
 
 struct Line {
   Index number = 0;
@@ -81,16 +60,6 @@ class TextLines {
   /// Room for a row of ten million numbers.
   static constexpr std::size_t longest_line = std::size_t{1} << 28;
 
-  void append(int byte) {
-    if (byte == 0) {
-      fail(not_text);
-    }
-    if (line_.text.size() >= longest_line) {
-      fail("the line is longer than ", longest_line, " bytes");
-    }
-    line_.text += static_cast<char>(byte);
-  }
-
   bool read_line() {
     int byte = bytes_->sbumpc();
     if (after_carriage_return_ && byte == '\n') {
@@ -104,7 +73,10 @@ class TextLines {
     bool ascii = true;
     for (; byte != end_of_file && byte != '\n' && byte != '\r'; byte = bytes_->sbumpc()) {
       ascii = ascii && byte < 0x80;
-      append(byte);
+      if (byte == 0 || line_.text.size() >= longest_line) {
+        byte == 0 ? fail(not_text) : fail("the line is longer than ", longest_line, " bytes");
+      }
+      line_.text += static_cast<char>(byte);
     }
     after_carriage_return_ = byte == '\r';
     unended_ = byte == end_of_file;

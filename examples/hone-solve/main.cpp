@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "../files/input_file.hpp"
-#include "../files/table_flags.hpp"
 #include "../program.hpp"
+#include "../table_flags.hpp"
 #include "files.hpp"
 #include "methods.hpp"
 #include "problem.hpp"

@@ -87,6 +87,9 @@ void declare_run(CLI::App& app, Arguments& arguments) {
       ->capture_default_str();
   app.add_option("--test-data", arguments.test_data,
                  "A table to test on, instead of a fifth of the first");
+  app.add_option("--keep", arguments.columns.keep,
+                 "Columns to use although they look like IDs, or mix words with numbers")
+      ->delimiter(',');
   add_choice(app, "--task", arguments.task,
              "auto is classification, and refuses labels that look continuous",
              {{"auto", Task::automatic},
@@ -153,7 +156,10 @@ void declare_arguments(CLI::App& app, Arguments& arguments) {
   app.option_defaults()->group("Both");
   app.add_option("--save-int8", arguments.save_int8,
                  "Write the model with 8-bit weights, for quick inference");
-  app.add_option("--label-column", arguments.label_column, "Of a table: from 1, or back from -1");
+  app.add_option("--label-column", arguments.columns.label,
+                 "Of a table: its name, or its number from 1 or back from -1");
+  app.add_option("--ignore", arguments.columns.ignore, "Columns to leave out, by name or number")
+      ->delimiter(',');
   arguments.table.declare(app);
   app.add_option("--device", arguments.device, "Where to work")
       ->check(CLI::IsMember({"cpu", "cuda"}));

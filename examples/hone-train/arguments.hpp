@@ -6,13 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "../files/table_flags.hpp"
-#include "labels.hpp"
+#include "../table_flags.hpp"
+#include "data_set.hpp"
 
 struct Arguments {
   std::string data = "/usr/share/datasets/fashion-mnist";
   std::optional<std::string> test_data;
-  std::optional<hone::Index> label_column;
+  ColumnFlags columns;
   Task task = Task::automatic;
   TableFlags table;
 

@@ -1,226 +1,136 @@
 #include "data_set.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <filesystem>
+#include <hone/nn/describe.hpp>
+#include <hone/nn/labels.hpp>
 #include <hone/nn/shuffle.hpp>
-#include <numeric>
-#include <set>
 #include <utility>
 
 #include "../files/idx.hpp"
-#include "../files/input_file.hpp"
+#include "table_file.hpp"
 
 namespace {
 
+using namespace hone::detail;
 using hone::Index;
+using hone::nn::Column;
 using hone::nn::Schema;
+using hone::nn::Table;
 
-std::vector<Index> all_of(Index count) {
-  std::vector<Index> numbers(count);
-  std::iota(numbers.begin(), numbers.end(), 0);
-  return numbers;
+/// Puts the file's name before what is wrong with its table.
+template <class Work>
+auto within(const std::string& path, const Work& work) {
+  try {
+    return work();
+  } catch (const std::invalid_argument& error) {
+    const std::string_view cause = error.what();
+    throw FileError(path, cause.substr(cause.starts_with("hone: ") ? cause.find(' ') + 1 : 0));
+  }
 }
 
-/// A table, and which of its columns are what.
-struct SampleTable {
-  std::string path;
-  FileMatrix values;
-  std::vector<Index> features{};
+/// A table, and where a model's columns are in it.
+struct Matched {
+  Table table;
+  std::vector<Column> columns;
+  Places places{};
   std::optional<Index> label{};
+  bool by_name = false;
 
-  void take_all_but(std::optional<Index> label_column) {
-    label = label_column;
-    features = all_of(values.cols);
-    std::erase(features, label_column.value_or(-1));
-  }
-
-  /// Only names that tell all the columns apart are of use.
-  bool has_names() const {
-    const std::set<std::string> names(values.column_names.begin(), values.column_names.end());
-    return std::ssize(names) == values.cols && !names.contains("");
-  }
-
-  std::optional<Index> column_named(const std::string& name) const {
-    const auto found = std::ranges::find(values.column_names, name);
-    return found == values.column_names.end() ? std::nullopt
-                                              : std::optional(found - values.column_names.begin());
-  }
-
-  void require_numbers(Index column, std::string_view why) const {
-    if (values.word_column == column) {
-      throw FileError(path, "column ", column + 1, " has text such as ",
-                      hone::detail::excerpt(values.words.begin()->second), ", but ", why);
-    }
+  RowMajorMatrix inputs(const Schema& schema, std::span<const Index> rows) const {
+    return encode(columns, schema.inputs.offsets, table, places, rows);
   }
 };
 
-SampleTable read_table(const std::string& path, const TableSource& source) {
-  hone::detail::TableOptions options = source.options;
-  options.allows_words = true;
-  options.spelled_column = source.label_column.value_or(1);
-  FileMatrix table = read_matrix(path, options);
-  if (table.is_complex || table.cols < 1 || table.rows < 1) {
-    throw FileError(path, "it needs rows of real numbers");
-  }
-  for (Index i = 0; i < table.rows; ++i) {
-    for (Index j = 0; j < table.cols; ++j) {
-      if (!std::isfinite(table.at(i, j).real())) {
-        throw FileError(path, "sample ", i + 1, " has ", table.at(i, j).real(), " in column ",
-                        j + 1);
-      }
-    }
-  }
-  return {path, std::move(table)};
+bool is_label(const Column& column) {
+  return column.kind == ColumnKind::label;
 }
 
-std::vector<double> targets_of(const LabelColumn& labels, const std::vector<Index>& rows,
-                               const std::vector<std::string>& class_names) {
-  std::map<std::string, double> numbers;
-  for (const std::string& name : class_names) {
-    numbers.emplace(name, numbers.size());
-  }
-  std::vector<double> targets;
-  targets.reserve(rows.size());
-  for (const Index row : rows) {
-    if (class_names.empty()) {
-      targets.push_back(labels.value(row));
-    } else {
-      const std::string spelling = labels.spelling(row);
-      const auto found = numbers.find(numbers.contains(spelling) ? spelling : labels.name(row));
-      targets.push_back(found == numbers.end() ? -1 : found->second);
+/// Without names, an empty column at a side could be a margin that puts the others out of step.
+void refuse_margins(const Matched& found) {
+  const Index width = std::ssize(found.table.columns);
+  const bool has_spare = width > std::ranges::count_if(found.columns, &Column::is_feature);
+  for (std::size_t j = 0; j < found.columns.size() && has_spare && !found.by_name; ++j) {
+    const Index place = found.places[j].value_or(-1);
+    if (found.columns[j].is_feature() && (place == 0 || place == width - 1) &&
+        found.table.columns[place].is_blank()) {
+      throw_misuse("column ", place + 1,
+                   " is empty, and could be a margin or a feature; remove it, or write NA in it");
     }
-  }
-  return targets;
-}
-
-Samples select(const SampleTable& table, const std::vector<Index>& rows, const Schema& schema) {
-  for (const Index column : table.features) {
-    table.require_numbers(column, "only the labels may be text");
-  }
-  Samples samples;
-  samples.inputs.resize(std::ssize(rows), std::ssize(table.features));
-  const auto values = table.values.view<double>();
-  for (Index i = 0; i < samples.inputs.rows(); ++i) {
-    for (Index k = 0; k < samples.inputs.cols(); ++k) {
-      samples.inputs(i, k) = values(rows[i], table.features[k]);
-    }
-  }
-  if (table.label) {
-    if (schema.class_names.empty()) {
-      table.require_numbers(*table.label, "a regression needs numbers");
-    }
-    samples.targets =
-        targets_of({table.path, table.values, *table.label}, rows, schema.class_names);
-  }
-  return samples;
-}
-
-hone::nn::Scaling standardising(const std::string& path, hone::MatrixView<const double> rows) {
-  const auto count = static_cast<double>(rows.rows());
-  std::vector<double> sums(rows.cols());
-  std::vector<double> squares(rows.cols());
-  for (Index i = 0; i < rows.rows(); ++i) {
-    for (Index k = 0; k < rows.cols(); ++k) {
-      // Measured from the first row, so that a large mean cancels nothing.
-      const double value = rows(i, k) - rows(0, k);
-      sums[k] += value;
-      squares[k] += value * value;
-    }
-  }
-  hone::nn::Scaling scaling;
-  for (Index k = 0; k < rows.cols(); ++k) {
-    const double variance = squares[k] / count - std::pow(sums[k] / count, 2);
-    if (!std::isfinite(variance)) {
-      throw FileError(path, "a column's values are too large to be squared");
-    }
-    scaling.offsets.push_back(rows(0, k) + sums[k] / count);
-    scaling.gains.push_back(variance > 0 ? 1 / std::sqrt(variance) : 1);
-  }
-  return scaling;
-}
-
-void match_by_name(SampleTable& table, const KnownTable& known) {
-  for (const std::string& name : known.schema.input_names) {
-    const std::optional<Index> column = table.column_named(name);
-    if (!column) {
-      throw FileError(table.path, "it has no column named ", hone::detail::excerpt(name),
-                      ", which the model takes");
-    }
-    if (std::ranges::count(table.values.column_names, name) > 1) {
-      throw FileError(table.path, "it has two columns named ", hone::detail::excerpt(name));
-    }
-    table.features.push_back(*column);
-  }
-  if (known.notes.contains("label_name")) {
-    table.label = table.column_named(known.notes.at("label_name"));
   }
 }
 
-void match_by_place(SampleTable& table, const KnownTable& known, const TableSource& source) {
-  std::optional<Index> given = source.label_column;
-  if (table.values.cols == known.features && !given) {
-    return table.take_all_but(std::nullopt);
-  }
-  if (table.values.cols != known.features + 1) {
-    throw FileError(table.path, "it has ", table.values.cols, " columns, but the model takes ",
-                    known.features, " features, beside any label");
-  }
-  if (!given && known.notes.contains("label_column")) {
-    given = std::strtol(known.notes.at("label_column").c_str(), nullptr, 10);
-  }
-  table.take_all_but(find_label_column(table.path, table.values, given, source.task));
-}
-
-SampleTable read_matched(const KnownTable& known, const TableSource& source) {
-  SampleTable table = read_table(source.path, source);
-  if (!table.values.column_names.empty() && !known.schema.input_names.empty()) {
-    match_by_name(table, known);
-    if (source.label_column) {
-      table.label = find_label_column(table.path, table.values, source.label_column, source.task);
+Matched read_matched(const std::string& path, std::vector<Column> columns,
+                     const TableSource& source, const ColumnFlags& flags, bool needs_every_row) {
+  SampleOptions options{source.options, {}, columns.size(), needs_every_row};
+  for (const Column& column : columns) {
+    if (column.is_feature() && !column.name.empty()) {
+      options.names.push_back(column.name);
     }
-  } else {
-    match_by_place(table, known, source);
   }
-  return table;
+  Matched found{read_table(path, options), std::move(columns)};
+  found.by_name = has_names(found.columns) && has_names(found.table.columns);
+  std::vector<Index> kept = consecutive(0, std::ssize(found.table.columns));
+  for (const std::string& given : flags.ignore) {
+    std::erase(kept, find_column(found.table, given));
+  }
+  if (flags.label) {
+    found.label = find_column(found.table, *flags.label);
+  } else if (!found.by_name && kept.size() == found.columns.size() + 1 &&
+             std::ranges::none_of(found.columns, is_label)) {
+    found.label = guess_label_column(found.table, source.task);
+  }
+  if (found.label) {
+    std::erase(kept, *found.label);
+    std::erase_if(found.columns, is_label);
+  }
+  Table header;
+  for (const Index place : kept) {
+    header.columns.emplace_back(found.table.columns[place].name);
+  }
+  found.places = match(found.columns, header);
+  for (std::size_t j = 0; j < found.columns.size(); ++j) {
+    std::optional<Index>& place = found.places[j];
+    place = place ? std::optional(kept[*place]) : std::nullopt;
+    found.label = is_label(found.columns[j]) ? place : found.label;
+  }
+  refuse_margins(found);
+  return found;
 }
 
-void require_known_classes(const Samples& samples, const LabelColumn& labels) {
-  const auto unknown = std::ranges::find(samples.targets, -1);
-  if (unknown != samples.targets.end()) {
-    const Index row = unknown - samples.targets.begin();
-    throw FileError(labels.path, "sample ", row + 1, " has the label ",
-                    hone::detail::excerpt(labels.name(row)), ", which the training set lacks");
-  }
+std::string count_unlabelled(const std::string& path, const Table& table,
+                             std::span<const Index> rows) {
+  return concatenate(path,
+                     ": rows left out for having no label: ", table.rows() - std::ssize(rows));
 }
 
-bool has_moved_a_name(const SampleTable& test, const SampleTable& train) {
-  return std::ranges::any_of(all_of(train.values.cols), [&](Index column) {
-    return test.column_named(train.values.column_names[column]).value_or(column) != column;
-  });
-}
-
-/// Its header may spell the names otherwise, and then the places count.
-Samples read_test_table(const DataSet& data, const SampleTable& train, const TableSource& source) {
-  SampleTable test = read_table(source.test_path.value_or(""), source);
-  if (test.values.cols != train.values.cols) {
-    throw FileError(test.path, "it has ", test.values.cols, " columns, but the training set has ",
-                    train.values.cols);
+void read_test_table(DataSet& data, const std::vector<Column>& columns, const std::string& path,
+                     const TableSource& source) {
+  const Matched test = read_matched(path, columns, source, {}, false);
+  // The labels may have another name, if they are the only column left over.
+  std::vector<bool> taken(test.table.columns.size());
+  for (const std::optional<Index>& place : test.places) {
+    if (place) {
+      taken[*place] = true;
+    }
   }
-  if (train.has_names() && has_moved_a_name(test, train)) {
-    match_by_name(test, {std::ssize(train.features), data.schema, data.notes});
-    std::vector<Index> others = all_of(test.values.cols);
-    std::erase_if(others,
-                  [&](Index column) { return std::ranges::count(test.features, column) > 0; });
-    test.label = others.front();
-  } else {
-    test.take_all_but(train.label);
+  if (!test.label && std::ranges::count(taken, false) != 1) {
+    throw_misuse("it has ", taken.size(), " columns, and none is plainly that of the labels");
   }
-  Samples samples = select(test, all_of(test.values.rows), data.schema);
-  if (!data.schema.class_names.empty()) {
-    require_known_classes(samples, {test.path, test.values, test.label.value_or(0)});
+  const Index label =
+      test.label.value_or(std::find(taken.begin(), taken.end(), false) - taken.begin());
+  const std::vector<std::string>& classes = data.schema.class_names;
+  const std::vector<Index> rows = labelled_rows(test.table.columns[label], has_word(classes));
+  if (rows.empty()) {
+    throw_misuse("no row has a label");
   }
-  return samples;
+  data.test = {test.inputs(data.schema, rows), targets_of(test.table, label, rows, classes)};
+  if (!classes.empty()) {
+    require_known_classes(test.table, label, rows, data.test.targets);
+  }
+  if (std::ssize(rows) < test.table.rows()) {
+    data.decisions.push_back(count_unlabelled(path, test.table, rows));
+  }
 }
 
 /// Programs that scale the inputs themselves read this note.
@@ -231,21 +141,132 @@ void note_numeric_classes(DataSet& data) {
   }
 }
 
-void describe_columns(DataSet& data, const SampleTable& table, Index column, Task task) {
-  const LabelColumn labels{table.path, table.values, column};
-  if (task != Task::regression) {
-    data.schema.class_names = labels.classes(task);
-    if (!labels.has_words()) {
-      note_numeric_classes(data);
+std::string in_words(const Decision& decision, Task task) {
+  const Column& column = decision.column;
+  if (column.kind == ColumnKind::ignored) {
+    return concatenate("left out, ", decision.reason == "as asked" ? "" : "since ",
+                       decision.reason);
+  }
+  if (is_label(column)) {
+    return task == Task::regression ? "the quantity to predict" : "the labels";
+  }
+  const std::size_t count = column.categories.size();
+  return concatenate(
+      to_string(column.kind), column.kind == ColumnKind::truth ? " value" : "",
+      count == 0
+          ? ""
+          : concatenate(" of ", count == most_categories ? "the commonest " : "", count, " values"),
+      column.marks_gaps ? ", with gaps" : "");
+}
+
+/// Neighbours that are alike share a line.
+std::vector<Column> decide_columns(DataSet& data, const Table& table, Index label,
+                                   std::span<const Index> rows, const TableSource& source) {
+  std::vector<Wish> wishes(table.columns.size());
+  for (const Wish wish : {Wish::keep, Wish::ignore}) {
+    for (const std::string& given :
+         wish == Wish::keep ? source.columns.keep : source.columns.ignore) {
+      const Index place = find_column(table, given);
+      if (place == label || (wishes[place] != Wish::none && wishes[place] != wish)) {
+        throw_misuse("column ", excerpt(given), " can only be one of the labels, kept and ignored");
+      }
+      wishes[place] = wish;
     }
   }
-  data.notes["label_column"] = std::to_string(column + 1);
-  if (table.has_names()) {
-    data.notes["label_name"] = table.values.column_names[column];
-    for (const Index feature : table.features) {
-      data.schema.input_names.push_back(table.values.column_names[feature]);
+  wishes[label] = Wish::label;
+  std::vector<Column> columns;
+  std::string first;
+  std::string last_verdict;
+  for (Index place = 0; place < std::ssize(wishes); ++place) {
+    const Decision decision = decide(table, place, wishes[place], rows);
+    const std::string& name = decision.column.name;
+    const std::string which = concatenate(place + 1, name.empty() ? "" : " " + excerpt(name));
+    if (!is_utf8(decision.column.categories)) {
+      throw_misuse("the text in column ", which, " is not UTF-8; save the file in that encoding");
     }
+    const std::string verdict = in_words(decision, source.task);
+    if (std::exchange(last_verdict, verdict) == verdict) {
+      data.decisions.back() = concatenate("columns ", first, " to ", which, ": ", verdict);
+    } else {
+      first = which;
+      data.decisions.push_back(concatenate("column ", which, ": ", verdict));
+    }
+    columns.push_back(decision.column);
   }
+  return columns;
+}
+
+/// Returns the table's columns.
+std::vector<Column> read_training_table(DataSet& data, const TableSource& source) {
+  constexpr Index held_out_share = 5;
+  Matched train{read_table(source.path, {source.options}), {}};
+  const Table& table = train.table;
+  const Index label = source.columns.label ? find_column(table, *source.columns.label)
+                                           : guess_label_column(table, source.task);
+  const std::vector<Index> labelled = rows_to_learn_from(table, label);
+  if (table.columns.size() < 2 || labelled.size() < 2) {
+    throw_misuse("it needs several rows, each with a label and at least one feature");
+  }
+  const bool is_regression = source.task == Task::regression;
+  const auto classes = is_regression ? std::vector<std::string>{}
+                                     : checked_classes(table, label, labelled, source.task);
+  if (!is_utf8(classes)) {
+    throw_misuse("a label is not UTF-8; save the file in that encoding");
+  }
+  std::vector<Index> order = labelled;
+  if (!source.test_path) {
+    std::ranges::transform(shuffled(std::ssize(order), 0, 0), order.begin(),
+                           [&](Index i) { return labelled[i]; });
+  }
+  const Index held_out = source.test_path ? 0 : ceil_div(std::ssize(order), held_out_share);
+  const std::span<const Index> rows = std::span(order).subspan(held_out);
+  train.columns = decide_columns(data, table, label, rows, source);
+  train.places = match_by_place(train.columns, std::ssize(train.columns));
+  data.schema = schema_for(train.columns, table, rows);
+  data.schema.class_names = classes;
+  const auto samples = [&](std::span<const Index> some) {
+    return Samples{train.inputs(data.schema, some), targets_of(table, label, some, classes)};
+  };
+  data.train = samples(rows);
+  data.test = samples(std::span(order).first(held_out));
+  if (is_regression) {
+    data.schema.targets = standardising({data.train.targets.data(), std::ssize(rows), 1});
+  } else if (!has_word(classes)) {
+    note_numeric_classes(data);
+  }
+  data.notes["label_column"] = std::to_string(label + 1);
+  if (!table.columns[label].name.empty()) {
+    data.notes["label_name"] = table.columns[label].name;
+  }
+  if (std::ssize(labelled) < table.rows()) {
+    data.decisions.push_back(count_unlabelled(source.path, table, labelled));
+  }
+  return train.columns;
+}
+
+Samples rows_to_predict(const KnownTable& known, const TableSource& source) {
+  const Matched found = read_matched(source.path, known.columns, source, source.columns, true);
+  const Index count = found.table.rows();
+  Samples samples{found.inputs(known.schema, consecutive(0, count)),
+                  std::vector(count, not_a_number)};
+  if (!found.label) {
+    return samples;
+  }
+  const std::vector<std::string>& classes = known.schema.class_names;
+  const hone::nn::Cells& labels = found.table.columns[*found.label];
+  const std::vector<Index> rows = labelled_rows(labels, has_word(classes));
+  const std::vector<double> targets = targets_of(found.table, *found.label, rows, classes);
+  if (classes.empty() || std::ranges::count(targets, -1) < std::ssize(targets)) {
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      samples.targets[rows[i]] = targets[i];
+    }
+  } else if (const Census census(labels);
+             census.numbers > census.words && !found.by_name && !source.columns.label) {
+    // They could be a feature, with the columns out of step.
+    throw_misuse("column ", *found.label + 1,
+                 " holds none of the model's classes; give --ignore to leave a column out");
+  }
+  return samples;
 }
 
 std::string find_idx_file(const std::string& folder, const std::string& start) {
@@ -258,39 +279,39 @@ std::string find_idx_file(const std::string& folder, const std::string& start) {
   throw FileError(folder, "it has no ", start, "-ubyte, gzipped or not");
 }
 
-/// Both have a row for each sample.
+/// The images have a row for each sample.
 struct IdxPair {
   IdxPair(const std::string& folder, const std::string& part)
       : path(find_idx_file(folder, part + "-images-idx3")),
         images(read(path)),
-        labels(read(find_idx_file(folder, part + "-labels-idx1"))) {
-    if (images.values.empty() || labels.cols != 1 || labels.rows != images.rows) {
-      throw FileError(path, "it has ", images.rows, " images, and there are ", labels.values.size(),
-                      " labels");
+        labels(table_of(read(find_idx_file(folder, part + "-labels-idx1")))),
+        rows(consecutive(0, labels.rows())) {
+    if (images.values.empty() || labels.columns.size() != 1 || labels.rows() != images.rows) {
+      throw FileError(path, "it has ", images.rows, " images, and there are ",
+                      labels.rows() * std::ssize(labels.columns), " labels");
     }
   }
 
   static FileMatrix read(const std::string& file) {
     InputFile in(file);
-    FileMatrix matrix = hone::detail::read_idx(in, file, largest_matrix_bytes());
+    FileMatrix matrix = read_idx(in, file, largest_matrix_bytes());
     std::swap(matrix.rows, matrix.cols);
     matrix.layout = hone::Layout::row_major;
     return matrix;
   }
 
-  LabelColumn label_column() const { return {path, labels, 0}; }
-
   Samples samples(Index features, const Schema& schema) const {
     if (images.cols != features) {
       throw FileError(path, "it has ", images.cols, " features, but the model takes ", features);
     }
-    return {decltype(Samples::inputs)::Map(images.values.data(), images.rows, images.cols),
-            targets_of(label_column(), all_of(images.rows), schema.class_names)};
+    return {RowMajorMatrix::Map(images.values.data(), images.rows, images.cols),
+            targets_of(labels, 0, rows, schema.class_names)};
   }
 
   std::string path;
   FileMatrix images;
-  FileMatrix labels;
+  Table labels;
+  std::vector<Index> rows;
 };
 
 }  // namespace
@@ -301,63 +322,29 @@ DataSet read_idx_folder(const std::string& folder) {
   const IdxPair test(folder, "t10k");
   const Index pixels = train.images.cols;
   DataSet data;
-  data.schema.class_names = train.label_column().classes(Task::classification);
+  data.schema.class_names = within(train.path, [&] {
+    return checked_classes(train.labels, 0, train.rows, Task::classification);
+  });
   data.schema.inputs = {std::vector<double>(pixels), std::vector(pixels, 1 / brightest)};
   note_numeric_classes(data);
   data.train = train.samples(pixels, data.schema);
   data.test = test.samples(pixels, data.schema);
-  require_known_classes(data.test, test.label_column());
+  within(test.path, [&] { require_known_classes(test.labels, 0, test.rows, data.test.targets); });
   return data;
 }
 
 DataSet read_tables(const TableSource& source) {
-  constexpr Index held_out_share = 5;
-  SampleTable table = read_table(source.path, source);
-  if (table.values.cols < 2 || table.values.rows < 2) {
-    throw FileError(source.path,
-                    "it needs several rows, each with a label and at least one feature");
-  }
-  const Index column =
-      find_label_column(source.path, table.values, source.label_column, source.task);
-  table.take_all_but(column);
   DataSet data;
-  describe_columns(data, table, column, source.task);
-  std::vector<Index> rows = all_of(table.values.rows);
-  if (source.test_path) {
-    data.test = read_test_table(data, table, source);
-  } else {
-    rows = hone::detail::shuffled(table.values.rows, 0, 0);
-    const auto split = rows.begin() + hone::detail::ceil_div(table.values.rows, held_out_share);
-    data.test = select(table, {rows.begin(), split}, data.schema);
-    rows.erase(rows.begin(), split);
-  }
-  data.train = select(table, rows, data.schema);
-  const auto& [inputs, targets] = data.train;
-  data.schema.inputs = standardising(
-      source.path, {inputs.data(), inputs.rows(), inputs.cols(), hone::Layout::row_major});
-  if (source.task == Task::regression) {
-    data.schema.targets = standardising(source.path, {targets.data(), inputs.rows(), 1});
+  const auto columns = within(source.path, [&] { return read_training_table(data, source); });
+  if (const std::optional<std::string>& path = source.test_path) {
+    within(*path, [&, name = *path] { read_test_table(data, columns, name, source); });
   }
   return data;
 }
 
 Samples read_rows_for(const KnownTable& known, const TableSource& source) {
   if (std::filesystem::is_directory(source.path)) {
-    return IdxPair(source.path, "t10k").samples(known.features, known.schema);
+    return IdxPair(source.path, "t10k").samples(inputs_of(known.columns), known.schema);
   }
-  const SampleTable table = read_matched(known, source);
-  Samples samples = select(table, all_of(table.values.rows), known.schema);
-  const auto is_unknown = [](double target) { return target < 0; };
-  if (table.label && !known.schema.class_names.empty() &&
-      std::ranges::all_of(samples.targets, is_unknown)) {
-    const bool by_name = !table.values.column_names.empty() && !known.schema.input_names.empty();
-    // Numbers there could be a feature, with the columns out of step.
-    if (!by_name && table.values.word_column != table.label && !source.label_column) {
-      throw FileError(
-          table.path, "column ", *table.label + 1,
-          " holds none of the model's classes; give --label-column to leave a column out");
-    }
-    samples.targets.clear();
-  }
-  return samples;
+  return within(source.path, [&] { return rows_to_predict(known, source); });
 }

@@ -57,18 +57,18 @@ void show_progress(const Mlp& model, const Epoch& epoch) {
   }
 }
 
+void print_decisions(const DataSet& data) {
+  for (const std::string& line : data.decisions) {
+    std::cerr << line << '\n';
+  }
+}
+
 void print_heading(const Mlp& model, const DataSet& data) {
   std::cout << "widths " << hone::detail::joined(model.architecture().widths) << " in "
             << to_string(model.training().precision) << " on " << model.kernel().name
             << (model.kernel().native ? "" : " (rounded operands, not native)") << "; "
             << data.train.inputs.rows() << " samples to train on, " << data.test.inputs.rows()
             << " to test on";
-  if (data.notes.contains("label_column")) {
-    std::cout << "; predicting column " << data.notes.at("label_column");
-  }
-  if (data.notes.contains("label_name")) {
-    std::cout << ", " << hone::detail::excerpt(data.notes.at("label_name"));
-  }
   std::cout << "\nepoch     loss  " << (is_regression(model) ? "    test RMSE" : "test accuracy")
             << "  seconds  samples/s  loss scale  skipped\n";
   flush_output();

@@ -47,6 +47,8 @@ struct Prediction {
 /// Overwrites one line of standard error, if that is a terminal. An empty epoch clears it.
 void show_progress(const hone::nn::Mlp& model, const Epoch& epoch);
 
+/// On standard error, so that they are seen beside --json too.
+void print_decisions(const DataSet& data);
 void print_heading(const hone::nn::Mlp& model, const DataSet& data);
 void print_epoch(const hone::nn::Mlp& model, const Epoch& epoch, const Score& test);
 void print_summary(const hone::nn::Mlp& model, const Result& result);

@@ -1,49 +1,40 @@
 #include "labels.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <hone/nn/model_file.hpp>
-#include <map>
+#include <hone/nn/labels.hpp>
 
 namespace {
 
 using hone::Index;
-using hone::detail::FileError;
-using hone::detail::FileMatrix;
+using hone::detail::Census;
+using hone::detail::throw_misuse;
 
 constexpr Index most_classes = 10000;
 
-/// How often each number occurs.
-std::map<double, Index> counts_in(const LabelColumn& labels) {
-  std::map<double, Index> counts;
-  for (Index row = 0; row < labels.table.rows; ++row) {
-    if (!labels.has_words() || !labels.table.words.contains(row)) {
-      ++counts[labels.value(row)];
-    }
-  }
-  return counts;
+enum class Likeness { none, two_numbers, labels };
+
+bool is_text(const Census& census) {
+  return census.words > 0 && !census.has_slips();
 }
 
-bool are_whole(const std::map<double, Index>& counts) {
-  return std::ranges::all_of(
-      counts, [](const auto& entry) { return entry.first == std::floor(entry.first); });
-}
-
-/// Consecutive numbers, or ±1, that each label several rows.
-bool looks_like_labels(const LabelColumn& labels) {
-  const std::map<double, Index> counts = counts_in(labels);
-  const Index count = std::ssize(counts);
-  if (count < 2 || count > most_classes || 2 * count > labels.table.rows || !are_whole(counts)) {
-    return false;
+/// Labels repeat, and are words, consecutive numbers, or ±1.
+Likeness likeness_of(const Census& census) {
+  if (is_text(census)) {
+    return census.hardly_repeats() ? Likeness::none : Likeness::labels;
   }
-  const double first = counts.begin()->first;
-  const double last = counts.rbegin()->first;
-  return last - first + 1 == static_cast<double>(count) || (count == 2 && first == -1 && last == 1);
+  const Index count = std::ssize(census.counts()) - census.words;
+  if (count < 2 || count > most_classes || 2 * count > census.filled() || !census.are_whole) {
+    return Likeness::none;
+  }
+  const bool are_signs = count == 2 && census.least == -1 && census.largest == 1;
+  if (census.largest - census.least + 1 <= static_cast<double>(count) || are_signs) {
+    return Likeness::labels;
+  }
+  return count == 2 ? Likeness::two_numbers : Likeness::none;
 }
 
 /// Many labels, of which a good share occur only once.
-template <class Label>
-bool are_scattered(const std::map<Label, Index>& counts) {
+bool are_scattered(const std::map<std::string, Index>& counts) {
   constexpr Index few_classes = 20;
   constexpr Index lone_share = 10;
   const Index lone =
@@ -51,91 +42,76 @@ bool are_scattered(const std::map<Label, Index>& counts) {
   return std::ssize(counts) > few_classes && lone * lone_share >= std::ssize(counts);
 }
 
-std::vector<std::string> numeric_classes(const LabelColumn& labels, Task task) {
-  const std::map<double, Index> counts = counts_in(labels);
-  if (task == Task::automatic && (!are_whole(counts) || are_scattered(counts))) {
-    throw FileError(labels.path, "column ", labels.column + 1, " looks continuous, with ",
-                    counts.size(), " different values",
-                    are_whole(counts) ? "" : " that are not all whole numbers",
-                    "; give --task regression, or --task classification if they are classes");
+void refuse_quantities(const Census& census, const std::string& column) {
+  const std::map<std::string, Index> counts = census.counts();
+  if (census.words == 0 && (!census.are_whole || are_scattered(counts))) {
+    throw_misuse(column, " looks continuous, with ", counts.size(), " different values",
+                 census.are_whole ? "" : " that are not all whole numbers",
+                 "; give --task regression, or --task classification if they are classes");
   }
-  std::vector<std::string> names;
-  names.reserve(counts.size());
-  for (const auto& entry : counts) {
-    names.push_back(hone::detail::exact_text(entry.first + 0.0));
+  if (census.words > 0 && (are_scattered(counts) || std::ssize(counts) == census.cells.size())) {
+    throw_misuse(
+        column, " has ", counts.size(), " different texts such as ",
+        hone::detail::excerpt(census.cells.text(census.first_word)),
+        "; give another --label-column, or save quantities as plain numbers and give --task "
+        "regression, or give --task classification if they are classes");
   }
-  return names;
-}
-
-std::vector<std::string> spelled_classes(const LabelColumn& labels, Task task) {
-  std::map<std::string, Index> counts;
-  for (Index row = 0; row < labels.table.rows; ++row) {
-    ++counts[labels.spelling(row)];
-  }
-  if (task == Task::automatic &&
-      (are_scattered(counts) || std::ssize(counts) == labels.table.rows)) {
-    throw FileError(labels.path, "column ", labels.column + 1, " has ", counts.size(),
-                    " different texts such as ", hone::detail::excerpt(labels.spelling(0)),
-                    "; save quantities as plain numbers and give --task regression, or give --task "
-                    "classification if they are classes");
-  }
-  std::vector<std::string> names;
-  names.reserve(counts.size());
-  for (const auto& entry : counts) {
-    names.push_back(entry.first);
-  }
-  return names;
-}
-
-Index checked_column(const std::string& path, const FileMatrix& table, Index given) {
-  if (given == 0 || given > table.cols || given < -table.cols) {
-    throw FileError(path, "there is no column ", given, " among its ", table.cols);
-  }
-  return given > 0 ? given - 1 : table.cols + given;
 }
 
 }  // namespace
 
-std::string LabelColumn::name(Index row) const {
-  if (has_words() && table.words.contains(row)) {
-    return table.words.at(row);
+Index find_column(const hone::nn::Table& table, const std::string& given) {
+  const Index width = std::ssize(table.columns);
+  Index number = 0;
+  if (hone::detail::read_decimal(given, number) == std::errc{} && number != 0 && number <= width &&
+      number >= -width) {
+    return number > 0 ? number - 1 : width + number;
   }
-  // Adding zero takes the sign off −0.
-  return hone::detail::exact_text(value(row) + 0.0);
+  const hone::detail::Spellings names(hone::detail::names_in(table.columns));
+  const std::optional<Index> place = names.find(given);
+  if (!place) {
+    throw_misuse("there is ", names.has(given) ? "more than one" : "no", " column ",
+                 hone::detail::excerpt(given), " among its ", width);
+  }
+  return *place;
 }
 
-std::string LabelColumn::spelling(Index row) const {
-  return table.spellings.contains(column) ? table.spellings.at(column)[row] : name(row);
+Index guess_label_column(const hone::nn::Table& table, Task task) {
+  const Census first(table.columns.front());
+  const Census last(table.columns.back());
+  const Likeness at_first = likeness_of(first);
+  const Likeness at_last = likeness_of(last);
+  const bool only_last_is_text = is_text(last) && !(is_text(first) && at_first == Likeness::labels);
+  if (task == Task::regression || only_last_is_text || at_last > at_first) {
+    return std::ssize(table.columns) - 1;
+  }
+  if (at_first == at_last) {
+    const bool both = at_first != Likeness::none;
+    throw_misuse(both ? "both the first and the last column look"
+                      : "neither the first nor the last column looks",
+                 " like labels; give --label-column a name, or a number such as 1 or -1",
+                 both ? "" : ", or --task regression to predict a quantity");
+  }
+  return 0;
 }
 
-std::vector<std::string> LabelColumn::classes(Task task) const {
-  const bool as_text =
-      has_words() || (task == Task::classification && !are_whole(counts_in(*this)));
-  std::vector<std::string> names =
-      as_text ? spelled_classes(*this, task) : numeric_classes(*this, task);
+std::vector<Index> rows_to_learn_from(const hone::nn::Table& table, Index place) {
+  const Census census(table.columns[place]);
+  hone::detail::refuse_slips(table, place, census);
+  return hone::detail::labelled_rows(table.columns[place], census.words > 0);
+}
+
+std::vector<std::string> checked_classes(const hone::nn::Table& table, Index place,
+                                         std::span<const Index> rows, Task task) {
+  const hone::nn::Cells& labels = table.columns[place];
+  const std::string column = hone::detail::column_in_words(labels.name, place);
+  if (task == Task::automatic) {
+    refuse_quantities(Census(labels), column);
+  }
+  std::vector<std::string> names = hone::detail::classes_of(labels, rows);
   if (names.size() < 2 || std::ssize(names) > most_classes) {
-    throw FileError(path, "column ", column + 1, " must hold from 2 to ", most_classes,
-                    " different labels, but has ", names.size());
+    throw_misuse(column, " must hold from 2 to ", most_classes, " different labels, but has ",
+                 names.size());
   }
   return names;
-}
-
-Index find_label_column(const std::string& path, const FileMatrix& table,
-                        std::optional<Index> given, Task task) {
-  const Index last = table.cols - 1;
-  if (given) {
-    return checked_column(path, table, *given);
-  }
-  if (task == Task::regression || table.word_column == last) {
-    return last;
-  }
-  const bool at_first = table.word_column == 0 || looks_like_labels({path, table, 0});
-  if (at_first == looks_like_labels({path, table, last})) {
-    throw FileError(path,
-                    at_first ? "both the first and the last column look"
-                             : "neither the first nor the last column looks",
-                    " like labels; give --label-column, such as 1 or -1",
-                    at_first ? "" : ", or --task regression to predict a quantity");
-  }
-  return at_first ? 0 : last;
 }

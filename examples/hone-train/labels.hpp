@@ -1,32 +1,24 @@
 // The column of a table that is to be predicted.
 #pragma once
 
-#include <optional>
+#include <hone/nn/table.hpp>
+#include <span>
 #include <string>
 #include <vector>
-
-#include "../files/file_matrix.hpp"
 
 /// Automatic is classification, unless the labels look continuous: then it is refused.
 enum class Task { automatic, classification, regression };
 
-struct LabelColumn {
-  const std::string& path;
-  const hone::detail::FileMatrix& table;
-  hone::Index column;
+/// `given` is a number from 1 or back from −1, or else a name.
+hone::Index find_column(const hone::nn::Table& table, const std::string& given);
 
-  /// The word, or else the number in its shortest spelling.
-  std::string name(hone::Index row) const;
-  /// As the file has it, if that is known. It tells 1.10 from 1.1.
-  std::string spelling(hone::Index row) const;
-  double value(hone::Index row) const { return table.at(row, column).real(); }
-  bool has_words() const { return table.word_column == column; }
+/// A regression takes the last column. For classes it must be plain whether it is the first or the
+/// last.
+hone::Index guess_label_column(const hone::nn::Table& table, Task task);
 
-  /// Whole numbers in their order, or else the spellings in theirs. Throws if they are no classes.
-  std::vector<std::string> classes(Task task) const;
-};
+/// Those that have a label.
+std::vector<hone::Index> rows_to_learn_from(const hone::nn::Table& table, hone::Index place);
 
-/// `given` counts from 1, or back from −1. Without it, a regression takes the last column. For
-/// classes it must be plain whether it is the first or the last.
-hone::Index find_label_column(const std::string& path, const hone::detail::FileMatrix& table,
-                              std::optional<hone::Index> given, Task task);
+/// Throws if the labels in these rows are no classes.
+std::vector<std::string> checked_classes(const hone::nn::Table& table, hone::Index place,
+                                         std::span<const hone::Index> rows, Task task);

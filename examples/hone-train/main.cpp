@@ -27,36 +27,17 @@ DataSet read_data(const Arguments& arguments) {
                         : "");
   }
   if (!std::filesystem::is_directory(arguments.data)) {
-    return read_tables({arguments.data, arguments.test_data, arguments.label_column, arguments.task,
+    return read_tables({arguments.data, arguments.test_data, arguments.columns, arguments.task,
                         arguments.table.options()});
   }
-  if (arguments.test_data || arguments.label_column || arguments.task == Task::regression) {
-    throw FileError(arguments.data,
-                    "--test-data, --label-column and regression are for tables, not IDX folders");
+  const auto& [label, ignore, keep] = arguments.columns;
+  if (arguments.test_data || label || !ignore.empty() || !keep.empty() ||
+      arguments.task == Task::regression) {
+    throw FileError(
+        arguments.data,
+        "--test-data, flags for columns and regression are for tables, not IDX folders");
   }
   return read_idx_folder(arguments.data);
-}
-
-bool is_utf8(const std::vector<std::string>& names) {
-  try {
-    hone::detail::names_as_json(names);
-  } catch (const std::invalid_argument&) {
-    return false;
-  }
-  return true;
-}
-
-/// A file's names must be UTF-8. A model can do without those of the columns.
-void keep_names_that_can_be_saved(const std::string& path, DataSet& data) {
-  if (!is_utf8(data.schema.class_names)) {
-    throw FileError(path, "a label is not UTF-8; save the file in that encoding");
-  }
-  const auto label = data.notes.find("label_name");
-  if (label != data.notes.end() &&
-      !(is_utf8({label->second}) && is_utf8(data.schema.input_names))) {
-    data.schema.input_names.clear();
-    data.notes.erase(label);
-  }
 }
 
 Index batches_per_epoch(const Arguments& arguments, const DataSet& data, const Ranks& ranks) {
@@ -110,8 +91,10 @@ void report(const Arguments& arguments, const Mlp& model, const Result& result) 
 }
 
 ExitCode train(const Arguments& arguments, const Ranks& ranks) {
-  DataSet data = read_data(arguments);
-  keep_names_that_can_be_saved(arguments.data, data);
+  const DataSet data = read_data(arguments);
+  if (ranks.is_first()) {
+    print_decisions(data);
+  }
   const bool shares_cores = ranks.count() > 1 && std::getenv("OMP_NUM_THREADS") == nullptr;
   hone::Cpu cpu(arguments.threads == 0 && shares_cores ? 1 : arguments.threads);
   Mlp model = make_model(arguments, data, ranks, cpu);

@@ -28,7 +28,7 @@ bool could_be_formula(std::string_view text) {
          std::ranges::any_of(signs, [&](std::string_view sign) { return text.starts_with(sign); });
 }
 
-/// A class such as 100000 is stored as 1e+05.
+/// Older files have a class such as 100000 as 1e+05.
 std::string in_full(const std::string& number) {
   double value = 0;
   if (hone::detail::parse_plain(number, value) != std::errc{} || std::abs(value) < 1 ||
@@ -63,19 +63,37 @@ std::vector<std::string> class_names_of(const Mlp& model) {
   return names;
 }
 
-hone::Index largest_in_row(const Eigen::MatrixXd& outputs, hone::Index row) {
-  hone::Index column = 0;
-  outputs.row(row).maxCoeff(&column);
-  return column;
+/// A row for each sample: a regression's outputs, or the likeliest class and its probability.
+Eigen::MatrixXd answers_for(Mlp& model, const std::string& path, const Samples& rows) {
+  constexpr hone::Index batch = 512;
+  const hone::Index count = rows.inputs.rows();
+  Eigen::MatrixXd answers(count, is_regression(model) ? model.architecture().widths.back() : 2);
+  for (hone::Index first = 0; first < count; first += batch) {
+    const Eigen::MatrixXd outputs =
+        model.predict(rows.inputs.middleRows(first, std::min(batch, count - first)));
+    for (hone::Index i = 0; i < outputs.rows(); ++i) {
+      const Eigen::ArrayXd row = outputs.row(i);
+      if (!row.allFinite()) {
+        throw hone::detail::FileError(path, "the model's outputs for sample ", first + i + 1,
+                                      " are not finite; are its values in the model's units?");
+      }
+      hone::Index best = 0;
+      const double largest = row.maxCoeff(&best);
+      if (is_regression(model)) {
+        answers.row(first + i) = row;
+      } else {
+        answers.row(first + i) << static_cast<double>(best), 1 / (row - largest).exp().sum();
+      }
+    }
+  }
+  return answers;
 }
 
-void write_classes(std::ostream& out, const Eigen::MatrixXd& outputs,
+void write_classes(std::ostream& out, const Eigen::MatrixXd& answers,
                    const std::vector<std::string>& names) {
   out << "label,probability\n";
-  for (hone::Index i = 0; i < outputs.rows(); ++i) {
-    const hone::Index best = largest_in_row(outputs, i);
-    const double probability = 1 / (outputs.row(i).array() - outputs(i, best)).exp().sum();
-    out << csv_cell(names[best]) << ',' << probability << '\n';
+  for (hone::Index i = 0; i < answers.rows(); ++i) {
+    out << csv_cell(names[static_cast<std::size_t>(answers(i, 0))]) << ',' << answers(i, 1) << '\n';
   }
 }
 
@@ -91,51 +109,43 @@ void write_quantities(std::ostream& out, const Eigen::MatrixXd& outputs) {
   }
 }
 
-Score score_against(const Mlp& model, const Eigen::MatrixXd& outputs,
-                    const std::vector<double>& targets) {
+/// Over the rows that have a label, if any do.
+std::optional<Score> score_against(const Mlp& model, const Eigen::MatrixXd& answers,
+                                   std::vector<double> targets) {
+  std::vector<hone::Index> rows = hone::detail::consecutive(0, answers.rows());
+  std::erase_if(rows, [&](hone::Index row) { return std::isnan(targets[row]); });
+  std::erase_if(targets, [](double target) { return std::isnan(target); });
+  if (rows.empty() || (is_regression(model) && answers.cols() > 1)) {
+    return std::nullopt;
+  }
+  const Eigen::MatrixXd given = answers(rows, 0);
   Score score;
   if (is_regression(model)) {
-    add_errors(score, outputs, targets);
-    return score;
+    add_errors(score, given, targets);
+  } else {
+    score.accuracy =
+        (given.array() == Eigen::ArrayXd::Map(targets.data(), given.rows())).cast<double>().mean();
   }
-  double right = 0;
-  for (hone::Index i = 0; i < outputs.rows(); ++i) {
-    right += static_cast<double>(largest_in_row(outputs, i)) == targets[i] ? 1 : 0;
-  }
-  score.accuracy = right / static_cast<double>(outputs.rows());
   return score;
 }
 
-void require_finite(const std::string& path, const Eigen::MatrixXd& outputs) {
-  for (hone::Index i = 0; i < outputs.rows(); ++i) {
-    if (!outputs.row(i).allFinite()) {
-      throw hone::detail::FileError(path, "the model's outputs for sample ", i + 1,
-                                    " are not finite; are its values in the model's units?");
-    }
-  }
-}
-
 void predict(Mlp& model, const std::string& path, const Arguments& arguments) {
-  const hone::nn::Schema schema{.class_names = class_names_of(model),
-                                .input_names = model.schema().input_names};
+  hone::nn::Schema schema = model.schema();
+  schema.class_names = class_names_of(model);
   const Task task = is_regression(model) ? Task::regression : Task::classification;
-  hone::detail::TableOptions options = arguments.table.options();
-  options.needs_every_row = true;
-  const Samples rows = read_rows_for({model.architecture().widths.front(), schema, model.notes()},
-                                     {path, {}, arguments.label_column, task, options});
+  const Samples rows = read_rows_for(
+      {hone::detail::columns_of(schema, model.architecture().widths.front(), model.notes()),
+       schema},
+      {path, {}, arguments.columns, task, arguments.table.options()});
   const auto start = std::chrono::steady_clock::now();
-  const Eigen::MatrixXd outputs = outputs_of(model, rows);
+  const Eigen::MatrixXd outputs = answers_for(model, path, rows);
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-  require_finite(path, outputs);
   const auto write = [&](std::ostream& out) {
     is_regression(model) ? write_quantities(out, outputs)
                          : write_classes(out, outputs, schema.class_names);
   };
   arguments.out ? hone::detail::write_atomically(*arguments.out, write) : write(std::cout);
-  Prediction done{outputs.rows(), time.count()};
-  if (!rows.targets.empty() && (!is_regression(model) || outputs.cols() == 1)) {
-    done.score = score_against(model, outputs, rows.targets);
-  }
+  const Prediction done{outputs.rows(), time.count(), score_against(model, outputs, rows.targets)};
   arguments.json ? print_json(model, done) : print_prediction(model, done);
 }
 

@@ -3,7 +3,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(hone-python NB_SUPPRESS_WARNINGS module.cpp solvers.cpp numbers.cpp network.cpp)
+nanobind_add_module(hone-python NB_SUPPRESS_WARNINGS module.cpp solvers.cpp numbers.cpp network.cpp tables.cpp)
 set_target_properties(hone-python PROPERTIES
   OUTPUT_NAME _hone UNITY_BUILD ON VISIBILITY_INLINES_HIDDEN ON)
 target_link_libraries(hone-python PRIVATE hone-cpu-complex hone-cpu-network)

@@ -12,6 +12,8 @@
 
 namespace hone::python {
 
+using Texts = std::vector<std::string>;
+
 using Input = nb::ndarray<nb::ro, nb::device::cpu>;
 using Output = nb::ndarray<nb::device::cpu>;
 

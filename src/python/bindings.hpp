@@ -10,6 +10,7 @@ namespace nb = nanobind;
 
 void bind_solvers(nb::module_& module);
 void bind_numbers(nb::module_& module);
+void bind_tables(nanobind::module_& module);
 void bind_network(nb::module_& module);
 
 }  // namespace hone::python

@@ -37,5 +37,6 @@ NB_MODULE(_hone, module) {
       nb::arg("after_in_child") = nb::cpp_function(Calls::after_fork_in_child));
   hone::python::bind_solvers(module);
   hone::python::bind_numbers(module);
+  hone::python::bind_tables(module);
   hone::python::bind_network(module);
 }

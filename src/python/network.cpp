@@ -1,6 +1,7 @@
 // The multilayer perceptron.
 
 #include <nanobind/stl/map.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/unique_ptr.h>
 #include <nanobind/stl/vector.h>
 
@@ -110,8 +111,9 @@ nb::tuple train_next(Model& model, const Input& inputs, const Input& targets, In
   }));
 }
 
-void copy_out(const Eigen::MatrixXf& values, const Output& to) {
-  const MatrixView<float> place = view_of<float>(to);
+template <class Matrix>
+void copy_out(const Matrix& values, const Output& to) {
+  const auto place = view_of<typename Matrix::Scalar>(to);
   if (place.rows() != values.rows() || place.cols() != values.cols()) {
     throw nb::type_error("the array has another shape");
   }
@@ -120,6 +122,10 @@ void copy_out(const Eigen::MatrixXf& values, const Output& to) {
 
 void predict(Model& model, const Input& inputs, const Output& outputs) {
   model.run(inputs, [&](nn::Mlp& mlp, auto x) { copy_out(mlp.predict(x), outputs); });
+}
+
+void encode(Model& model, const nn::Table& table, const Output& inputs) {
+  model.run([&](nn::Mlp& mlp) { copy_out(mlp.encode(table), inputs); });
 }
 
 nb::tuple evaluate(Model& model, const Input& inputs, const Input& targets) {
@@ -172,21 +178,38 @@ std::vector<std::string> classify(Model& model, const Input& inputs) {
 }
 
 using Numbers = std::vector<double>;
-using Names = std::vector<std::string>;
 
-nb::tuple schema(Model& model) {
-  const nn::Schema found = get<&nn::Mlp::schema>(model);
-  return nb::make_tuple(found.inputs.offsets, found.inputs.gains, found.targets.offsets,
-                        found.targets.gains, found.class_names, found.input_names);
+using ColumnFields = std::tuple<std::string, std::string, Texts, bool>;
+using SchemaFields =
+    std::tuple<Numbers, Numbers, Numbers, Numbers, Texts, Texts, std::vector<ColumnFields>>;
+
+SchemaFields fields_of_schema(const nn::Schema& schema) {
+  std::vector<ColumnFields> columns;
+  columns.reserve(schema.columns.size());
+  for (const nn::Column& column : schema.columns) {
+    columns.emplace_back(column.name, to_string(column.kind), column.categories, column.marks_gaps);
+  }
+  return {schema.inputs.offsets,
+          schema.inputs.gains,
+          schema.targets.offsets,
+          schema.targets.gains,
+          schema.class_names,
+          schema.input_names,
+          columns};
 }
 
-void set_schema(Model& model, const Numbers& input_offsets, const Numbers& input_gains,
-                const Numbers& target_offsets, const Numbers& target_gains,
-                const Names& class_names, const Names& input_names) {
-  model.run([&](nn::Mlp& mlp) {
-    mlp.set_schema(
-        {{input_offsets, input_gains}, {target_offsets, target_gains}, class_names, input_names});
-  });
+void set_schema(Model& model, const SchemaFields& fields) {
+  nn::Schema schema;
+  std::vector<ColumnFields> columns;
+  std::tie(schema.inputs.offsets, schema.inputs.gains, schema.targets.offsets, schema.targets.gains,
+           schema.class_names, schema.input_names, columns) = fields;
+  for (const auto& [name, kind, categories, marks_gaps] : columns) {
+    nb::dict given;
+    given["kind"] = kind;
+    schema.columns.push_back({name, {}, categories, marks_gaps});
+    Keywords(given).read_named("kind", schema.columns.back().kind);
+  }
+  model.run([&](nn::Mlp& mlp) { mlp.set_schema(schema); });
 }
 
 void share_weights(Model& model, int bits, double learning_rate, Index total_steps) {
@@ -198,6 +221,9 @@ using Notes = std::map<std::string, std::string>;
 }  // namespace
 
 void bind_network(nb::module_& module) {
+  module.def("describe", [](const nn::Table& table, const Texts& keep) {
+    return fields_of_schema(nn::describe(table, keep));
+  });
   nb::class_<Model>(module, "Model")
       .def(nb::init<const nb::dict&>())
       .def_static("open", [](const std::string& path,
@@ -205,7 +231,9 @@ void bind_network(nb::module_& module) {
       .def("to_int8", [](Model& model) { return std::make_unique<Model>(&model); })
       .def("share_weights", &share_weights)
       .def("classify", &classify)
-      .def("schema", &schema)
+      .def("encode", &encode)
+      .def("schema", [](Model& model) { return fields_of_schema(get<&nn::Mlp::schema>(model)); })
+      .def("loss", [](Model& model) { return to_string(get<&nn::Mlp::architecture>(model).loss); })
       .def("set_schema", &set_schema)
       .def("notes", &get<&nn::Mlp::notes>)
       .def("storage", [](Model& model) { return to_string(get<&nn::Mlp::storage>(model)); })

@@ -7,6 +7,7 @@
 #include <sstream>
 #include "../../examples/files/idx.hpp"
 #include "../../examples/files/read.hpp"
+#include "../../examples/files/sample_table.hpp"
 
 namespace {
 
@@ -23,16 +24,28 @@ FileMatrix read(const std::string& reader, std::istream& in) {
     return read_idx(in, "fuzz", max_bytes);
   }
   TableOptions options;
+  int kind = 0;
   if (reader == "table") {
     const int choice = in.get() & 0xff;
-    options.allows_words = (in.get() & 1) != 0;
+    kind = in.get() & 3;
     options.decimal = static_cast<Mark>(choice % 3);
     options.header_rows =
         choice / 3 % 4 == 0 ? std::optional<hone::Index>(choice / 12 % 3) : std::nullopt;
     options.vector_length =
         choice > 127 ? std::optional<hone::Index>(choice / 16 % 4) : std::nullopt;
   }
-  return read_matrix(in, "fuzz." + reader, max_bytes, options);
+  return read_any(in, "fuzz." + reader, max_bytes, [&](TextLines& lines) {
+    if (kind < 2) {
+      return TableReader(lines, options, max_bytes).read();
+    }
+    FileMatrix none;
+    const hone::nn::Table table =
+        SampleReader(lines, {options, {"x"}, 2, kind == 3}, max_bytes).read(none.notes);
+    if (table.rows() != std::ssize(table.lines)) {
+      std::abort();
+    }
+    return none;
+  });
 }
 
 bool survives_writing(const FileMatrix& matrix) {

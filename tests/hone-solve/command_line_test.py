@@ -91,6 +91,13 @@ class ReadingTest(ProgramTest):
         self.assert_solves(self.save("a.mtx", text), np.array([[1.5, 0.25], [0, 3]]))
         pattern = "%%MatrixMarket matrix coordinate pattern symmetric\n2 2 2\n1 1\n1 2\n"
         self.assert_solves(self.save("p.mtx", pattern), np.array([[1, 1], [1, 0]]))
+        repeated = pattern.replace("2 2 2", "2 2 3") + "1 1\n"
+        self.assert_solves(self.save("p.mtx", repeated), np.array([[2, 1], [1, 0]]))
+
+    def test_a_last_number_that_the_others_show_to_be_cut_is_refused(self):
+        top = "%%MatrixMarket matrix array real general\n2 2\n"
+        for values in ("1.5e0 1.0e-1 3.0e-1 2.5", "1.5000 0.1000 0.3000 2.5"):
+            self.assert_refused("cut short", self.save("a.mtx", top + values.replace(" ", "\n")))
 
     def test_npy_in_any_order_and_type(self):
         for dtype in ("<f8", ">f8", "<f4", "<f2", ">i2", "<i8", "u1", ">u8", np.longdouble):

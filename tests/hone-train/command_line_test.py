@@ -116,6 +116,8 @@ class TrainTest(unittest.TestCase):
             (self.folder / f"{part}-labels-idx1-ubyte").write_bytes(labels)
         result = run("--data", self.folder, *SMALL, "--precision", "fp16", "--histogram")
         self.assertRegex(result.stdout, r"(?s)samples/s.* 9\d\.\d\d%.*memory.*2\^-14 to 2\^15.*##")
+        (self.folder / "t10k-labels-idx1-ubyte").write_bytes(labels + b"\0")
+        self.assertIn("more data after the 600", run("--data", self.folder).stderr)
 
     def test_bad_input_is_refused(self):
         checkpoint = self.folder / "model"

@@ -28,7 +28,7 @@ def labelled(names):
     return [[*row, names[number]] for row, number in zip(FEATURES, QUADRANTS, strict=True)]
 
 
-class Tables(unittest.TestCase):
+class WithTables(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.model = self.folder / "model"
@@ -61,6 +61,8 @@ class Tables(unittest.TestCase):
         self.assertEqual(right.mean(), accuracy)
         self.assertGreater(accuracy, 0.9)
 
+
+class Tables(WithTables):
     def test_text_labels_in_any_place_and_dialect(self):
         names = ["class #1", "class #2", 'a "b", c', "None"]
         rows = labelled(names)
@@ -123,18 +125,24 @@ class Tables(unittest.TestCase):
     def test_slips_are_not_taken_for_classes(self):
         for message, names, slip in (
             ('"1O" in column 3', [1, 2, 3, 4], [1, 2, "1O"]),
-            ('"None" in column 3', [1, 2, 3, 4], [1, 2, "None"]),
-            ("is missing", "abcd", [1, 2, "NA"]),
-            ("only the labels may be text", "abcd", ["one", 2, "a"]),
+            ('"one" in column 1, line 201', "abcd", ["one", 2, "a"]),
+            ('"inf" in column 2, line 201', "abcd", [1, "inf", "a"]),
         ):
             with self.subTest(message):
                 self.refuse(message, "--data", self.write([*labelled(names), slip]))
         self.refuse("--header-rows", "--data", self.write([[0, 1, "target"], *labelled("abcd")]))
         self.refuse("not UTF-8", "--data", self.write(labelled("äbcd"), encoding="latin-1"))
-        self.refuse("needs numbers", "--data", self.write(labelled("abcd")), "--task", "regression")
+        self.refuse(
+            "not a finite number", "--data", self.write(labelled("abcd")), "--task", "regression"
+        )
 
     def test_labels_keep_their_spelling(self):
-        for names in (["1.1", "1.10", "A", "007"], ["100000", "200000", "300000", "400000"]):
+        for names in (
+            ["1.1", "1.10", "A", "007"],
+            ["100000", "200000", "300000", "400000"],
+            ["01", "1", "060", "7"],
+            [str(2**53 + k) for k in range(4)],
+        ):
             table = self.write(labelled(names))
             self.check_labels(table, names, self.train(table, "--label-column", 3)["test_accuracy"])
 
@@ -148,7 +156,8 @@ class Tables(unittest.TestCase):
         ):
             self.assertEqual(self.predict(self.write(lines)), ["c"])
         flags = ("--model", self.model, "--predict")
-        self.refuse("are missing", *flags, self.write([[1, 2], ["", ""], [3, 4]]))
+        self.assertEqual(len(self.predict(self.write([[1, 2], ["", ""], [3, 4], ["", ""]]))), 3)
+        self.refuse("a margin or a feature", *flags, self.write([["", 975, 1025]]))
         self.refuse("two columns", *flags, self.write([["y", "x", "x"], [1, 2, 3]]))
         self.refuse("none of the model's classes", *flags, self.write([[1, 975, 1025]]))
         hashed = [row[::-1] for row in labelled(["a", "#b", "c", "d"])]
@@ -165,10 +174,6 @@ class Tables(unittest.TestCase):
         )
         prices = [[x, y, f"${x:.0f}"] for x, y in FEATURES]
         self.refuse("--task regression", "--data", self.write(prices), "--header-rows", 0)
-
-    def test_a_second_column_of_text_is_explained(self):
-        rows = [[f"S{number}", x, y, "lake"] for number, (x, y) in enumerate(FEATURES)]
-        self.refuse("one column may be text", "--data", self.write(rows))
 
     def test_a_failed_write_is_an_error_and_no_input_is_overwritten(self):
         table = self.write(labelled("abcd"))
@@ -187,6 +192,120 @@ class Tables(unittest.TestCase):
         self.succeed("--model", self.model, "--save-int8", self.folder / "small")
         self.refuse("overwrite a model", *flags, "--out", self.folder / "small")
         self.refuse("--epochs", *flags, "--epochs", 3)
+
+
+class Columns(WithTables):
+    def decisions(self, table, *flags):
+        result = run("--data", table, *SMALL, "--save", self.model, *flags)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        return result.stderr
+
+    def test_categories_truths_and_gaps_carry_what_they_say(self):
+        for cells, decision in (
+            (["red", "Green", "blue", "7"], "category of 4 values"),
+            (["red", "green", "blue", "NA"], "category of 3 values, with gaps"),
+            (["TRUE", "false", "?", "?"], "truth value, with gaps"),
+            ([-1, 1, "", ""], "number, with gaps"),
+        ):
+            names = ["a", "b", "c", "c" if cells[2] == cells[3] else "d"]
+            table = self.write([["f", "kind"], *([cells[k], names[k]] for k in QUADRANTS)])
+            self.assertIn(
+                f'column 1 "f": {decision}\n', self.decisions(table, "--label-column", "kind")
+            )
+            self.check_labels(table, names, 1)
+
+    def test_an_unseen_category_is_none_and_the_commonest_have_inputs(self):
+        rows = [[f"v{min(k // 3, 120)}", k % 2] for k in range(500)]
+        result = self.train(self.write([["f", "kind"], *rows]), "--label-column", 2)
+        self.assertEqual(result["widths"][0], 100)
+        new = self.write([["f"], ["v99"], ["never"], ["v120"], ["V120"]], "new.csv")
+        rare, unseen, common, capital = self.succeed(
+            "--model", self.model, "--predict", new
+        ).split()[1:]
+        self.assertEqual((rare, common), (unseen, capital))
+        self.assertNotEqual(rare, common)
+
+    def test_ids_are_left_out_unless_kept(self):
+        rows = [[k + 1, f"S{k}", x, "ab"[k // 100]] for k, (x, _) in enumerate(FEATURES)]
+        table = self.write([["id", "tag", "noise", "kind"], *rows])
+        said = self.decisions(table)
+        self.assertIn('"id": left out, since it only counts the rows', said)
+        self.assertIn('"tag": left out, since its text hardly repeats', said)
+        self.assertLess(self.train(table)["test_accuracy"], 0.7)
+        self.assertGreater(self.train(table, "--keep", "id")["test_accuracy"], 0.9)
+        self.refuse("no column of the table is left", "--data", table, "--ignore", "noise")
+        self.refuse('no column "nose"', "--data", table, "--ignore", "1,nose")
+
+    def test_rows_with_no_label_are_counted_in_training_and_predicted(self):
+        table = self.write(
+            [["x", "y", "kind"], *labelled("abcd"), [975, 1025, ""], [975, 1025, "NA"]]
+        )
+        self.assertIn("no label: 2", self.decisions(table))
+        self.assertEqual(self.predict(table)[-2:], ["c", "c"])
+        for header in ([], [["x", "y", "kind"]]):
+            self.assertEqual(self.predict(self.write([*header, [975, 1025, ""]])), ["c"])
+
+    def test_an_odd_header_never_lets_columns_be_taken_by_place(self):
+        rows = labelled("abcd")
+        for top, body in (
+            ([["u", "v", "note", "note", "kind"]], [[u, v, "", "", kind] for u, v, kind in rows]),
+            ([["u", "v", ""]], rows),
+            ([["u", "v", "kind"], ["mm", "mm", "-"]], rows),
+        ):
+            table = self.write([*top, *body])
+            accuracy = self.train(table)["test_accuracy"]
+            for header in (["v", "u"], ["V", "U"]):
+                self.assertEqual(self.predict(self.write([header, [1025, 975]], "new.csv")), ["c"])
+                moved = self.write([[*header, "kind"], *([v, u, k] for u, v, k in rows)], "new.csv")
+                result = self.succeed("--data", table, "--test-data", moved, *SMALL, "--json")
+                self.assertEqual(json.loads(result)["test_accuracy"], accuracy)
+            other = self.write([["p", "q", "kind"], *rows], "new.csv")
+            self.refuse('no column named "u"', "--data", table, "--test-data", other)
+
+    def test_a_header_of_numbers_is_no_row_and_a_row_with_a_slip_no_header(self):
+        self.train(self.write([[2023, 2024, "kind"], *labelled("abcd")]), "--header-rows", 1)
+        self.assertEqual(self.predict(self.write([[2024, 2023], [1025, 975]])), ["c"])
+        slip = [["length", "width", "species"], ["ND", 0.4, "a"], *labelled("abcd")]
+        self.refuse('"ND" in column "length", line 2', "--data", self.write(slip))
+        self.refuse('"ND" in column 1, line 1', "--data", self.write(slip[1:]))
+        self.train(self.write([["load", "kind"], *(row[::2] for row in labelled("abcd"))]))
+        for lines in ([["load"], ["about 1.5"], [2], [3]], [["about 1.5"], [2], [3]]):
+            self.refuse('"about 1.5"', "--model", self.model, "--predict", self.write(lines))
+        self.assertEqual(len(self.predict(self.write([["load"], [1], [], [3]]))), 3)
+
+    def test_a_column_that_only_rounding_varies_is_constant(self):
+        rows = [[(0.3, 0.1 + 0.2)[k % 2], x, 9 + x] for k, x in enumerate(POINTS[:, 0])]
+        self.train(self.write(rows), "--task", "regression")
+        self.assertAlmostEqual(float(self.predict(self.write([[0.31, 0]]))[0]), 9, delta=0.1)
+
+    def test_every_dialect_gives_the_same_model(self):
+        def saved(gap="", mark=".", top=(), margin=(), case=str, **dialect):
+            rows = [
+                [
+                    case(["red", "dark green"][k % 2]),
+                    gap if k % 7 == 0 else f"{x:.2f}".replace(".", mark),
+                    case(str(y > 1000)),
+                    kind,
+                ]
+                for k, (x, y, kind) in enumerate(labelled("abcd"))
+            ]
+            lines = [["colour", "x", "high", "kind"], *rows]
+            table = self.write([*top, *([*margin, *line, *margin] for line in lines)], **dialect)
+            self.train(table, "--label-column", "kind")
+            return self.succeed("--model", self.model, "--predict", table)
+
+        clean = saved()
+        for form in (
+            *({"gap": gap} for gap in ("NA", "n/a", "?", "NaN", "#N/A", "-", "NULL", ".")),
+            {"delimiter": ";", "mark": ","},
+            {"delimiter": "\t", "lineterminator": "\r", "encoding": "utf-16"},
+            {"delimiter": " ", "gap": "NA", "top": [["#", "made", "today"]]},
+            {"quoting": csv.QUOTE_ALL, "mark": ",", "encoding": "utf-8-sig"},
+            {"top": [["Survey 2024", "", "", ""], ["", "", "", ""], ["Site", 3]]},
+            {"margin": [""], "case": str.upper},
+        ):
+            with self.subTest(form):
+                self.assertEqual(saved(**form), clean)
 
 
 if __name__ == "__main__":

@@ -91,7 +91,7 @@ TEST_CASE("LAMB and the fine-tuning of shared weights follow one process too") {
 TEST_CASE("an overflow or a mistake on one rank is one on all") {
   nn::Mlp model = joined_model({.precision = Precision::fp16, .loss_scale = 8}, Precision::fp16);
   const MatrixXd point = uniform(1, 2, world_rank());
-  CHECK(model.train(point * (is_last_rank() ? nan64 : 1), std::vector{1}).outcome ==
+  CHECK(model.train(point * (is_last_rank() ? 1e300 : 1), std::vector{1}).outcome ==
         nn::Outcome::skipped);
   CHECK_THROWS_AS(model.train(point, std::vector{is_last_rank() ? 9 : 1}), std::invalid_argument);
   CHECK_THROWS_AS(model.load("no such file"), std::runtime_error);

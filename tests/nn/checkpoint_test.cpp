@@ -96,8 +96,8 @@ TEST_CASE_FIXTURE(Folder, "a mismatch is refused with the reason, but the weight
   CHECK((parameters_of(other) == parameters_of(saved)));
 
   std::string newer = read();
-  write(newer.replace(newer.find(R"(version":"1")"), 12, R"(version":"3")"));
-  CHECK(refusal(saved, file).ends_with(R"(version is "3", but this hone reads 1 and 2)"));
+  write(newer.replace(newer.find(R"(version":"1")"), 12, R"(version":"4")"));
+  CHECK(refusal(saved, file).ends_with(R"(version is "4", but this hone reads 1 to 3)"));
   CHECK(refusal(saved, path).find("cannot read") != std::string::npos);
   CHECK_THROWS_AS(saved.save(path / "missing" / "file"), std::runtime_error);
 }
@@ -142,12 +142,20 @@ TEST_CASE("a checkpoint of format version 1 still opens whole") {
   model.load(golden);
   CHECK((model.epochs() == 1 && model.updates() + model.skipped_updates() == 4));
   const Folder folder;
-  model.save(folder.file);
   std::ifstream in(golden, std::ios::binary);
-  const std::string bytes(std::istreambuf_iterator<char>(in), {});
-  CHECK(folder.read() == bytes);
-  open_model(golden).save(folder.file);
-  CHECK(folder.read() == bytes);
+  auto old =
+      hone::detail::SafetensorsReader({std::istreambuf_iterator<char>(in), {}}, golden).read();
+  old.metadata.erase("hone.checksum");
+  for (const bool opened : {false, true}) {
+    opened ? open_model(golden).save(folder.file) : model.save(folder.file);
+    const std::string bytes = folder.read();
+    const auto saved = hone::detail::SafetensorsReader(bytes, folder.file).read();
+    CHECK(std::ranges::includes(saved.metadata, old.metadata));
+    CHECK(saved.tensors.size() == old.tensors.size());
+    for (const auto& entry : old.tensors) {
+      CHECK((saved.tensors.at(entry.first).bytes == entry.second.bytes));
+    }
+  }
 }
 
 TEST_CASE("each epoch visits every sample once, in a new order") {

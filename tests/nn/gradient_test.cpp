@@ -72,7 +72,7 @@ TEST_CASE("gradients agree with finite differences, for every activation and los
           make_model(shape, {.precision = Precision::fp32, .loss_scaling = nn::LossScaling::fixed});
       const Parameters before = parameters_of(model);
       const MatrixXd y = outputs_of(before, activation, x);
-      CHECK((model.predict(x).cast<double>() - y).norm() <= 20 * u32 * y.norm());
+      CHECK((model.predict(x) - y).norm() <= 20 * u32 * y.norm());
       CHECK(model.evaluate(x, targets).loss ==
             doctest::Approx(loss_of(loss, y, targets)).epsilon(20 * u32));
       CHECK(model.train(x, targets).loss ==
@@ -108,8 +108,7 @@ TEST_CASE("the activations are accurate over their whole range") {
     model.set_layer(0, {Eigen::MatrixXf::Ones(1, 1), Eigen::VectorXf::Zero(1)});
     model.set_layer(1, model.layer(0));
     const MatrixXd exact = outputs_of(parameters_of(model), activation, z.cast<double>());
-    CHECK(((model.predict(z).cast<double>() - exact).array().abs() <=
-           6 * u32 * z.cast<double>().array().abs())
+    CHECK(((model.predict(z) - exact).array().abs() <= 6 * u32 * z.cast<double>().array().abs())
               .all());
   }
 }

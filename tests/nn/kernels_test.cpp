@@ -33,8 +33,7 @@ TEST_CASE("INT8 products of integers are exact") {
       const MatrixXd x = spanning(samples, inputs, -27, 100, 2);
       nn::Mlp model = int8_of(w, cpu);
       INFO(model.kernel().name, " with widths ", w.cols(), " and ", w.rows());
-      CHECK((model.predict(x).cast<double>().array() == x.lazyProduct(w.transpose()).array() + 1)
-                .all());
+      CHECK((model.predict(x).array() == x.lazyProduct(w.transpose()).array() + 1).all());
     }
   }
 }
@@ -55,8 +54,7 @@ TEST_CASE("INT8 errors are within half a step of each operand, at any scale") {
   const MatrixXd w = sizes.asDiagonal() * uniform(3, 50, 1);
   MatrixXd x = sizes.asDiagonal() * uniform(3, 50, 2);
   nn::Mlp model = int8_of(w, cpu);
-  const Eigen::ArrayXXd error =
-      model.predict(x).cast<double>().array() - x.lazyProduct(w.transpose()).array() - 1;
+  const Eigen::ArrayXXd error = model.predict(x).array() - x.lazyProduct(w.transpose()).array() - 1;
   // The steps are at most 1/127 for w and 2/127 for x, in units of their sizes.
   CHECK((error.abs() <= 50 * 1.51 / 127 * (sizes * sizes.transpose()).array() + 2 * u32).all());
   x(0, 7) = nan64;
@@ -94,7 +92,7 @@ TEST_CASE("weights that an update packed are those that are packed afresh, and a
       fresh.set_layer(0, updated.layer(0));
       fresh.set_layer(1, updated.layer(1));
       const MatrixXd exact = outputs_of(parameters_of(fresh), shape.activation, x);
-      CHECK((updated.predict(x).cast<double>() - exact).norm() <=
+      CHECK((updated.predict(x) - exact).norm() <=
             (10 * hone::detail::traits_of(precision).roundoff + 100 * u32) * exact.norm());
       CHECK(updated.train(x, targets).loss == fresh.train(x, targets).loss);
       CHECK((updated.gradient(0).weight == fresh.gradient(0).weight));

@@ -38,6 +38,44 @@ const MatrixXd corners{{-0.5, -0.5}, {0.5, -0.5}, {-0.5, 0.5}, {0.5, 0.5}};
 
 TEST_SUITE_BEGIN("models");
 
+TEST_CASE_FIXTURE(Folder, "a schema turns named columns into inputs, and is saved as version 3") {
+  using Texts = std::vector<std::string>;
+  const nn::Table table{{nn::Cells("size", Texts{"1", "NA", "5"}),
+                         nn::Cells("colour", Texts{"red", "blue", "red"}),
+                         nn::Cells("wet", Texts{"TRUE", "false", "true"})}};
+  nn::Mlp model =
+      make_model({{5, 2}}, {.learning_rate = 0.25, .total_steps = 7, .decay = nn::Decay::linear});
+  model.set_schema(nn::describe(table));
+  CHECK(model.encode(table) == MatrixXd{{1, 0, 1, 0, 1}, {3, 1, 0, 1, 0}, {5, 0, 1, 0, 1}});
+  model.save(file);
+  CHECK(read().find(R"("hone.version":"3")") != std::string::npos);
+  for (const std::string& path : {file, beside_this_file("version_3.safetensors")}) {
+    const nn::Mlp opened = open_model(path);
+    CHECK(opened.schema() == model.schema());
+    CHECK((opened.training().learning_rate == 0.25 && opened.training().total_steps == 7 &&
+           opened.training().decay == nn::Decay::linear));
+  }
+  nn::Table other{{nn::Cells("Wet", std::vector{0.0}), nn::Cells("colour", Texts{"green"}),
+                   nn::Cells("size", std::vector{2.0})}};
+  CHECK(model.encode(other) == MatrixXd{{2, 0, 0, 0, 0}});
+  other.columns[2].name = "length";
+  CHECK_THROWS_AS((void)model.predict(other), std::invalid_argument);
+}
+
+TEST_CASE_FIXTURE(Folder, "the draft of a private file is private") {
+  namespace fs = std::filesystem;
+  const fs::perms own = fs::perms::owner_read | fs::perms::owner_write;
+  write("old");
+  fs::permissions(file, own);
+  std::vector<fs::perms> modes;
+  hone::detail::write_atomically(file, [&](std::ostream& /*out*/) {
+    for (const auto& entry : fs::directory_iterator(path)) {
+      modes.push_back(entry.status().permissions());
+    }
+  });
+  CHECK(modes == std::vector{own, own});
+}
+
 TEST_CASE_FIXTURE(Folder, "a model from its file alone takes raw rows, and names their classes") {
   nn::Mlp model = trained_compass();
   model.save(file, {{"author", "me"}});
@@ -48,10 +86,9 @@ TEST_CASE_FIXTURE(Folder, "a model from its file alone takes raw rows, and names
   CHECK((opened.classify(raw(corners)) == compass.class_names));
   CHECK(opened.classify(MatrixXd::Constant(1, 2, nan64)).at(0).empty());
 
-  // A program that scales its own inputs goes on doing so.
   nn::Mlp bare = make_model({{2, 21, 4}}, {.precision = Precision::fp32});
   CHECK(bare.load(file).at("input_gains") == "0.02,4");
-  CHECK((bare.predict(corners) == model.predict(raw(corners))));
+  CHECK(bare.schema() == compass);
   bare.set_schema({.inputs = {{0, 0}, {1, 1}}});
   CHECK_THROWS_AS(bare.load(file), std::runtime_error);
 }
@@ -77,6 +114,7 @@ TEST_CASE_FIXTURE(Folder, "a schema or a file that does not fit is refused") {
   }
   model.save(file, {{"input_offsets", "0,0,0"}, {"input_gains", "1,1,1"}});
   CHECK_THROWS_AS(open_model(file), std::runtime_error);
+  model.save(file);
   const std::string reason =
       file + R"(: it was saved with activation "tanh", but the model has "relu")";
   CHECK_THROWS_WITH(make_model({{2, 3, 4}}, {}).load_weights(file), reason.c_str());

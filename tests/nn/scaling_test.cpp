@@ -85,11 +85,11 @@ TEST_CASE("a NaN on every step brings the scale to a positive floor, and is then
     nn::Mlp model = make_model({{1, 3, 2}}, {.precision = precision});
     const Parameters before = parameters_of(model);
     int steps = 1;
-    while (model.train(number(nan64), number(0)).outcome == nn::Outcome::skipped && steps < 100) {
+    while (model.train(number(1e300), number(0)).outcome == nn::Outcome::skipped && steps < 100) {
       ++steps;
     }
     CHECK(steps == (precision == Precision::fp16 ? 41 : 32));
-    CHECK(model.train(number(nan64), number(0)).outcome == nn::Outcome::stuck);
+    CHECK(model.train(number(1e300), number(0)).outcome == nn::Outcome::stuck);
     CHECK(model.loss_scale() == (precision == Precision::fp16 ? 0x1p-24 : 1));
     CHECK((parameters_of(model) == before));
     CHECK(model.train(number(1), number(0)).outcome == nn::Outcome::updated);

@@ -1,5 +1,9 @@
+import copy
+import pickle
+
 import hone
 import numpy as np
+import pandas as pd
 import pytest
 import safetensors.numpy
 
@@ -70,3 +74,92 @@ def test_misuse_raises():
         hone.nn.Mlp([3, 2]).train(POINTS, QUADRANTS)
     with pytest.raises(ValueError):
         hone.nn.Mlp([2, 2]).train(POINTS, QUADRANTS + 5)
+
+
+def survey():
+    frame = pd.DataFrame({"id": range(600), "u": 1000 + POINTS[:, 0], "v": 1000 + POINTS[:, 1]})
+    frame["site"] = np.where(np.arange(600) % 3 == 0, "north", "south")
+    frame["wet"] = np.arange(600) % 2 == 0
+    frame.loc[::50, ["u", "site"]] = None
+    return frame, pd.Series(np.where(POINTS[:, 0] > POINTS[:, 1], "up", "down"))
+
+
+def trained():
+    frame, kinds = survey()
+    net = hone.nn.Mlp([None, 16, None], learning_rate=0.02, precision="fp32", total_steps=400)
+    with pytest.warns(UserWarning, match="'id'"):
+        net.fit(frame, kinds, epochs=10, batch_size=50)
+    return net
+
+
+def test_a_frame_is_read_by_its_names():
+    (frame, kinds), net = survey(), trained()
+    assert net.widths == (7, 16, 2)
+    assert net.schema.columns[3] == hone.nn.Column("site", "category", ["south", "north"], True)
+    assert np.mean(net.classify(frame) == kinds) == net.evaluate(frame, kinds).accuracy > 0.95
+    assert net.classify(frame[["wet", "site", "v", "u"]]) == net.classify(frame)
+    assert net.classify(frame.convert_dtypes().rename(columns=str.upper)) == net.classify(frame)
+    with pytest.raises(ValueError, match='no column named "v"'):
+        net.predict(frame.drop(columns="v"))
+    with pytest.raises(ValueError, match='"1O" in column "v", row 1'):
+        net.predict(frame[:2].assign(v=[1, "1O"]))
+    with pytest.raises(ValueError, match="indexes"):
+        net.evaluate(frame, kinds[::-1])
+    with pytest.raises(ValueError, match="None"):
+        hone.nn.Mlp([2, 2]).fit(frame, kinds, keep="id")
+
+
+def test_labels_come_back_as_they_were_given():
+    frame = pd.DataFrame(POINTS)
+    for names in ([4, 2], [True, False], ["01", "1"], [2**53, 2**53 + 1]):
+        labels = pd.Series([names[int(u > 0)] for u in POINTS[:, 0]], dtype=object)
+        expected = [str(label) for label in labels]
+        labels[0] = None
+        net = hone.nn.Mlp([None, None], learning_rate=0.1)
+        with pytest.warns(UserWarning, match="no label: 1"):
+            net.fit(frame, labels, epochs=10, batch_size=50)
+        assert np.mean(np.array(net.classify(frame[[1, 0]])) == expected) > 0.95
+        assert net.evaluate(frame[1:], labels[1:]).accuracy > 0.95
+
+
+def test_a_large_target_keeps_its_digits():
+    dates = 1.7e9 + 10 * POINTS[:, 0]
+    net = hone.nn.Mlp([None, None], loss="mean_squared_error", precision="fp32", learning_rate=0.05)
+    net.fit(pd.DataFrame(POINTS), dates, epochs=30, batch_size=50)
+    assert np.abs(net.predict(POINTS)[:, 0] - dates).max() < 0.1
+
+
+def test_a_copy_predicts_and_trains_on_alike():
+    (frame, kinds), net = survey(), trained()
+    copies = [copy.copy(net), copy.deepcopy(net), pickle.loads(pickle.dumps(net))]
+    losses = net.fit(frame, kinds)
+    assert all(other.fit(frame, kinds) == losses for other in copies)
+    small = net.to_int8()
+    assert np.array_equal(copy.copy(small).predict(frame), small.predict(frame))
+    assert copy.copy(hone.nn.Mlp([None, None])).fit(POINTS, kinds)
+
+
+def test_loading_brings_the_schema_and_refuses_unknown_tensors(tmp_path):
+    (frame, _), net = survey(), trained()
+    net.save(tmp_path / "model")
+    for load in (hone.nn.Mlp.load, hone.nn.Mlp.load_weights):
+        fresh = hone.nn.Mlp(net.widths, precision="fp32")
+        load(fresh, tmp_path / "model")
+        fresh.save(tmp_path / "again")
+        assert np.array_equal(
+            hone.nn.Mlp.open(tmp_path / "again").predict(frame), net.predict(frame)
+        )
+    layer = {"0.weight": np.eye(2, dtype="f"), "0.bias": np.zeros(2, "f")}
+    for extra in ("1.weight", "3.bias"):
+        safetensors.numpy.save_file({**layer, extra: np.ones(2, "f")}, tmp_path / "torch")
+        with pytest.raises(OSError, match=extra):
+            hone.nn.Mlp([2, 2]).load_weights(tmp_path / "torch")
+
+
+def test_a_nan_names_its_row_before_any_training():
+    points, net = POINTS.copy(), hone.nn.Mlp([2, 2])
+    points[417, 1] = np.nan
+    for train in (net.fit, net.train):
+        with pytest.raises(ValueError, match="row 417"):
+            train(points, QUADRANTS)
+    assert net.updates == net.skipped_updates == 0

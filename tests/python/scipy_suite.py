@@ -42,11 +42,16 @@ def difference(item):
         destroys = given["overwrite_kw"].get("overwrite_a") and given["dtype"] is float
         return destroys and "a is never changed"
     if test in ("TestBatch.test_ldl_cholesky", "TestBatch.test_schur_lu"):
-        factors = given["fun_n_out"][0] in (hone.cho_factor, hone.lu_factor)
+        factors = (given.get("fun") or given["fun_n_out"][0]) in (hone.cho_factor, hone.lu_factor)
         return factors and "a LazyArray is no ndarray"
     if item.originalname == "test_overwrite_args" and "a_order" in given:
         destroys = given["overwrite_kw"].get("overwrite_a") and given["a_order"] == "F"
-        return destroys and given["a_dtype"] is float and "a is never changed"
+        return (
+            destroys
+            and given["a_dtype"] is float
+            and given.get("assume_a") != "banded"
+            and "a is never changed"
+        )
     if item.originalname == "test_solve" and "tcode_a" in given:
         a, b = given["tcode_a"], given["tcode_b"]
         solved = a not in "SUVO" and b not in "VO" and can_combine(a, b)

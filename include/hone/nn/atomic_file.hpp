@@ -2,9 +2,11 @@
 #pragma once
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <random>
@@ -46,12 +48,25 @@ inline bool reach_disk(const std::filesystem::path& path) {
   return descriptor >= 0 && close(descriptor) == 0 && synchronised;
 }
 
-/// A file beside the target, which is removed unless it has been renamed.
+/// A file beside the target, which is removed unless it has been renamed. It is never open to
+/// anyone who cannot read the target.
 struct DraftFile {
   explicit DraftFile(const std::filesystem::path& target) {
     // Processes on several machines may share the folder, and a process number.
     std::random_device random;
     path = target.parent_path() / concatenate(".hone-draft.", random(), '.', random());
+    struct stat old {};
+    const bool replaces = stat(target.c_str(), &old) == 0;
+    constexpr mode_t own = S_IRUSR | S_IWUSR;
+    const int descriptor =
+        open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL, replaces ? own : DEFFILEMODE);
+    if (descriptor >= 0 && replaces) {
+      const bool same_group = fchown(descriptor, static_cast<uid_t>(-1), old.st_gid) == 0;
+      fchmod(descriptor, (old.st_mode & (same_group ? ALLPERMS : ALLPERMS & ~S_IRWXG)) | own);
+    }
+    if (descriptor < 0 || close(descriptor) != 0) {
+      throw FileError(target.string(), "cannot write: ", std::strerror(errno));
+    }
   }
 
   DraftFile(const DraftFile&) = delete;
@@ -78,8 +93,6 @@ void write_atomically(const std::string& path, const Write& write) {
   std::error_code error;
   if (!out || !reach_disk(draft.path)) {
     error.assign(errno != 0 ? errno : EIO, std::generic_category());
-  } else if (fs::exists(target)) {
-    fs::permissions(draft.path, fs::status(target).permissions(), error);
   }
   if (!error) {
     fs::rename(draft.path, target, error);

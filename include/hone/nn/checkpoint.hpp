@@ -3,6 +3,7 @@
 
 #include <array>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -64,12 +65,7 @@ inline double fingerprint(const Trainer& trainer) {
     file.metadata["clusters"].append(layer.members().begin(), layer.members().end());
   }
   file.metadata["kernel"] = trainer.network->kernel().name;
-  for (const double value :
-       {t.learning_rate, t.momentum, t.beta2, t.epsilon, t.weight_decay, t.clip_norm}) {
-    file.metadata["rule"] += exact_text(value) + ' ';
-  }
-  file.metadata["counts"] = joined({t.warmup_steps, t.total_steps, static_cast<Index>(t.decay),
-                                    t.growth_interval, t.accumulate});
+  file.metadata.merge(rules_of(t));
   for_each_number(trainer.state, [&](const std::string& key, auto value) {
     file.metadata[key] = exact_text(value);
   });
@@ -78,6 +74,7 @@ inline double fingerprint(const Trainer& trainer) {
 }
 
 inline void write_run(TensorFile& file, const Trainer& trainer) {
+  file.metadata.merge(rules_of(trainer.training));
   for_each_number(trainer.state, [&](const std::string& key, auto value) {
     file.metadata["hone." + key] = exact_text(value);
   });
@@ -113,6 +110,9 @@ inline TensorFile to_checkpoint(const Trainer& trainer, const Metadata& notes) {
   }
   trainer.storage() == nn::Storage::fp32 ? write_run(file, trainer)
                                          : write_compressed(file, trainer);
+  if (!trainer.schema.columns.empty()) {
+    file.metadata["hone.version"] = columns_version;
+  }
   file.metadata["hone.checksum"] = checksum(file);
   return file;
 }
@@ -124,12 +124,29 @@ class CheckpointReader {
 
   const ModelFile& file() const { return file_; }
 
+  /// Calls restore(). A model with no schema then takes the file's, with the notes that go with it.
+  /// One for another loss only takes what concerns the inputs.
+  template <class Restore>
+  void with_schema(Trainer& trainer, const Restore& restore) const {
+    if (trainer.schema != nn::Schema{} || !file_.is_hones()) {
+      return restore();
+    }
+    Description found = read_description(file_);
+    if (found.architecture.loss != trainer.architecture.loss) {
+      found.schema.targets = {};
+      found.schema.class_names = {};
+    }
+    restore();
+    if (found.schema != nn::Schema{}) {
+      trainer.schema = std::move(found.schema);
+      trainer.notes = std::move(found.notes);
+    }
+  }
+
   /// Returns the clusters, if the file has any.
   std::vector<Clusters> restore_weights(Trainer& trainer) const {
     const Index layers = trainer.layout.layers();
-    if (file_.contents().tensors.contains(tensor_name(layers, "weight"))) {
-      file_.fail("it has more layers than the model's ", layers);
-    }
+    require_no_other_tensors(layers);
     // A single layer has no activation.
     if (file_.has("hone.activation") && layers > 1) {
       require_setting("activation", to_string(trainer.architecture.activation));
@@ -177,6 +194,29 @@ class CheckpointReader {
   }
 
  private:
+  /// Without a LayerNorm, say, the other layers would compute something else. hone's own files also
+  /// have an optimizer's state.
+  void require_no_other_tensors(Index layers) const {
+    std::set<std::string> others;
+    for (const auto& entry : file_.contents().tensors) {
+      if (!file_.is_hones() || entry.first == tensor_name(layers, "bias")) {
+        others.insert(entry.first);
+      }
+    }
+    for (Index l = 0; l < layers; ++l) {
+      others.erase(tensor_name(l, "weight"));
+      others.erase(tensor_name(l, "bias"));
+    }
+    std::string names;
+    for (const std::string& name : others) {
+      names.append(" ").append(excerpt(name));
+    }
+    if (!others.empty()) {
+      file_.fail("it has more layers than the model's ", layers,
+                 ", or other ones. There is no place for", names);
+    }
+  }
+
   void require_setting(const std::string& key, std::string_view value) const {
     if (file_.text("hone." + key) != value) {
       file_.fail("it was saved with ", key, ' ', excerpt(file_.text("hone." + key)),
@@ -191,7 +231,8 @@ class CheckpointReader {
     }
     const Metadata own = metadata_of(trainer.schema);
     for (const auto& [key, value] : metadata_of(read_description(file_).schema)) {
-      if (key != "hone.input_names" && own.contains(key) && own.at(key) != value) {
+      if (key != "hone.input_names" && key != "hone.column_names" && own.contains(key) &&
+          own.at(key) != value) {
         file_.fail("it was saved with ", key, ' ', excerpt(value), ", but the model has ",
                    excerpt(own.at(key)));
       }

@@ -30,6 +30,32 @@ inline Metadata settings_of(const nn::Architecture& architecture, const nn::Trai
            fixed ? exact_text(training.loss_scale) : std::string(to_string(scaling_of(training)))}};
 }
 
+/// Calls visit(key, field) for the options that a run may change when it is carried on.
+template <class Training, class Visit>
+void for_each_rule(Training& training, const Visit& visit) {
+  visit("learning_rate", training.learning_rate);
+  visit("warmup_steps", training.warmup_steps);
+  visit("total_steps", training.total_steps);
+  visit("momentum", training.momentum);
+  visit("beta2", training.beta2);
+  visit("epsilon", training.epsilon);
+  visit("weight_decay", training.weight_decay);
+  visit("clip_norm", training.clip_norm);
+  visit("accumulate", training.accumulate);
+  visit("growth_interval", training.growth_interval);
+}
+
+inline Metadata rules_of(const nn::Training& training) {
+  Metadata rules{{"hone.decay", training.decay == nn::Decay::cosine ? "cosine" : "linear"}};
+  for_each_rule(training, [&](const std::string& key, auto value) {
+    rules["hone." + key] = exact_text(value);
+  });
+  return rules;
+}
+
+/// What follows the kind of a column that has an input for its gaps.
+inline constexpr std::string_view gap_suffix = "+gap";
+
 inline std::string exact_list(const std::vector<double>& values) {
   std::string text;
   for (const double value : values) {
@@ -56,6 +82,13 @@ inline Metadata metadata_of(const nn::Schema& schema) {
   add_scaling(target_prefix, schema.targets);
   add_names("hone.class_names", schema.class_names);
   add_names("hone.input_names", schema.input_names);
+  std::vector<std::string> kinds;
+  for (const nn::Column& column : schema.columns) {
+    add_names(concatenate("hone.categories.", kinds.size()), column.categories);
+    kinds.push_back(concatenate(to_string(column.kind), column.marks_gaps ? gap_suffix : ""));
+  }
+  add_names("hone.column_names", names_in(schema.columns));
+  add_names("hone.column_kinds", kinds);
   return metadata;
 }
 
@@ -67,8 +100,7 @@ struct Description {
 };
 
 inline nn::Storage read_storage(const ModelFile& file) {
-  const bool compressed = file.is_hones() && file.text("hone.version") == compressed_version;
-  return compressed ? file.named<nn::Storage>("hone.storage") : nn::Storage::fp32;
+  return file.has("hone.storage") ? file.named<nn::Storage>("hone.storage") : nn::Storage::fp32;
 }
 
 inline nn::Scaling read_scaling(const ModelFile& file, std::string_view prefix) {
@@ -87,6 +119,15 @@ inline nn::Schema read_schema(const ModelFile& file, const nn::Architecture& arc
   };
   nn::Schema schema{read_scaling(file, input_prefix), read_scaling(file, target_prefix),
                     names("hone.class_names"), names("hone.input_names")};
+  const std::vector<std::string> kinds = names("hone.column_kinds");
+  for (const std::string& name : names("hone.column_names")) {
+    const std::size_t j = schema.columns.size();
+    const std::string kind = j < kinds.size() ? kinds[j] : "";
+    schema.columns.push_back(
+        {name,
+         file.named<nn::Column::Kind>("hone.column_kinds", kind.substr(0, kind.find(gap_suffix))),
+         names(concatenate("hone.categories.", j)), kind.ends_with(gap_suffix)});
+  }
   // Older files have only hone-train's note, which comes with its scaling.
   if (schema.class_names.empty() && !schema.inputs.gains.empty() && file.has("classes") &&
       architecture.loss == nn::Loss::cross_entropy &&
@@ -106,6 +147,13 @@ inline nn::Training read_training(const ModelFile& file) {
   } else {
     training.loss_scaling = nn::LossScaling::fixed;
     training.loss_scale = file.amount<double>(scaling);
+  }
+  // Older files have none of these.
+  for_each_rule(training, [&]<class T>(const std::string& key, T& value) {
+    value = file.has("hone." + key) ? file.amount<T>("hone." + key) : value;
+  });
+  if (file.has("hone.decay") && file.text("hone.decay") == "linear") {
+    training.decay = nn::Decay::linear;
   }
   return training;
 }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "hone/formats/range_report.hpp"
+#include "hone/nn/describe.hpp"
 #include "hone/nn/formats.hpp"
 #include "hone/nn/losses.hpp"
 #include "hone/nn/samples.hpp"
@@ -17,20 +18,17 @@
 
 namespace hone::detail {
 
-inline std::vector<Index> consecutive(Index first, Index count) {
-  std::vector<Index> rows(static_cast<std::size_t>(count));
-  std::iota(rows.begin(), rows.end(), first);
-  return rows;
-}
-
 class Feeder {
  public:
   explicit Feeder(Trainer built) : trainer(std::move(built)) {}
 
   template <class X, class Y>
   Batch batch(X x, Y y, std::span<const Index> rows) {
-    return {buffer_.inputs(trainer.architecture, trainer.schema.inputs, x, rows),
-            buffer_.targets(trainer.architecture, trainer.schema.targets, y, rows)};
+    const Batch samples{buffer_.inputs(trainer.architecture, trainer.schema.inputs, x, rows),
+                        buffer_.targets(trainer.architecture, trainer.schema.targets, y, rows)};
+    require_finite("input", x, rows, samples.inputs);
+    require_finite("target", y, rows, samples.targets);
+    return samples;
   }
 
   template <class X, class Y>
@@ -79,14 +77,14 @@ class Feeder {
 
   /// A row for each sample, in the targets' own units.
   template <class X>
-  void answer(X x, MatrixView<float> answers) {
+  void answer(X x, MatrixView<double> answers) {
     const nn::Scaling& scaling = trainer.schema.targets;
     predict(x, [&](const std::vector<Index>& rows, MatrixView<float> y) {
       for (Index i = 0; i < y.rows(); ++i) {
         const double gain = scaling.gains.empty() ? 1 : scaling.gains[i];
         const double offset = scaling.gains.empty() ? 0 : scaling.offsets[i];
         for (Index j = 0; j < y.cols(); ++j) {
-          answers(rows[j], i) = static_cast<float>(y(i, j) / gain + offset);
+          answers(rows[j], i) = y(i, j) / gain + offset;
         }
       }
     });

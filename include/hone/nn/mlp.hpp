@@ -46,8 +46,8 @@ struct Layer {
 /// be one column, or a std::vector, of labels counted from zero. With a `Schema`, every call takes
 /// and gives values in the table's own units.
 ///
-/// Misuse throws std::invalid_argument, and changes nothing. One object serves one thread at a
-/// time. It can be moved but not copied.
+/// Misuse, such as a NaN in a training batch, throws std::invalid_argument, and changes nothing.
+/// One object serves one thread at a time. It can be moved but not copied.
 class Mlp {
  public:
   /// On a CPU back end of its own.
@@ -68,8 +68,8 @@ class Mlp {
   }
 
   /// The model that was saved in a file, with its `Schema`, so that it takes raw rows. It is on a
-  /// CPU back end of its own. Options that a file does not record, such as the rate, are the
-  /// defaults. Throws std::runtime_error, with the reason, for a file that it cannot use.
+  /// CPU back end of its own. It has the saved rate and schedule too. Throws std::runtime_error,
+  /// with the reason, for a file that it cannot use.
   template <detail::Backend Backend = Cpu>
   [[nodiscard]] static Mlp open(const std::string& path) {
     const auto own = std::make_shared<Backend>();
@@ -112,10 +112,26 @@ class Mlp {
     return step;
   }
 
+  /// A table as the inputs that the other calls take. Columns are found by name if both it and the
+  /// `Schema` have names, and otherwise by place.
+  [[nodiscard]] Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> encode(
+      const Table& table) const {
+    const auto columns = detail::columns_of(schema(), architecture().widths.front(), notes());
+    return detail::encode(columns, schema().inputs.offsets, table, detail::match(columns, table),
+                          detail::consecutive(0, table.rows()));
+  }
+
+  /// The same as `predict` on the encoded table.
+  [[nodiscard]] Eigen::MatrixXd predict(const Table& table) { return predict(encode(table)); }
+  /// The same as `classify` on the encoded table.
+  [[nodiscard]] std::vector<std::string> classify(const Table& table) {
+    return classify(encode(table));
+  }
+
   /// A row of outputs for each sample, before any softmax.
   template <detail::Samples X>
-  [[nodiscard]] Eigen::MatrixXf predict(const X& inputs) {
-    Eigen::MatrixXf outputs;
+  [[nodiscard]] Eigen::MatrixXd predict(const X& inputs) {
+    Eigen::MatrixXd outputs;
     detail::with_view(inputs, [&](auto x) {
       outputs.resize(x.rows(), architecture().widths.back());
       detail::in_default_environment([&] { feeder().answer(x, view(outputs)); });
@@ -238,29 +254,32 @@ class Mlp {
   /// is damaged, or is for another architecture, precision, optimizer, kind of weights or loss
   /// scaling, throws std::runtime_error with the reason and changes nothing. Returns the notes.
   ///
-  /// The model keeps its own `Schema`, with which the file's must not conflict. If it has none,
-  /// scaling the inputs is left to the caller: `open` is the call that takes raw rows.
+  /// A model with no `Schema` takes the file's. Any other keeps its own, with which the file's must
+  /// not conflict.
   std::map<std::string, std::string> load(const std::string& path) {
     std::map<std::string, std::string> notes;
     trainer().group->together([&] {
       const detail::CheckpointReader reader(path);
       notes = reader.file().notes();
-      reader.restore(trainer());
+      reader.with_schema(trainer(), [&] { reader.restore(trainer()); });
     });
     return notes;
   }
 
   /// The same for the weights alone, which need the same widths, and the same activation if the
-  /// file records one. They may be PyTorch's. No scaling comes with them.
+  /// file records one. They may be PyTorch's. A tensor that the model has no place for is refused.
   void load_weights(const std::string& path) {
-    trainer().group->together([&] { detail::CheckpointReader(path).restore_weights(trainer()); });
+    trainer().group->together([&] {
+      const detail::CheckpointReader reader(path);
+      reader.with_schema(trainer(), [&] { reader.restore_weights(trainer()); });
+    });
   }
 
   /// The widths, the activation and the loss.
   const Architecture& architecture() const { return trainer().architecture; }
   /// The options that it trains with.
   const Training& training() const { return trainer().training; }
-  /// Empty unless it was set, or came from `open`.
+  /// Empty unless it was set, or came from a file.
   const Schema& schema() const { return trainer().schema; }
   /// Those of the file that it was opened from, which `save` writes again.
   const std::map<std::string, std::string>& notes() const { return trainer().notes; }

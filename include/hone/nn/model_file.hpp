@@ -20,6 +20,7 @@ namespace hone::detail {
 /// A file has the oldest version that can hold it, so that more releases can read it.
 inline constexpr std::string_view checkpoint_version = "1";
 inline constexpr std::string_view compressed_version = "2";
+inline constexpr std::string_view columns_version = "3";
 
 /// The shortest text that reads back the same.
 template <class T>
@@ -133,12 +134,18 @@ class ModelFile {
 
   template <class Enum>
   Enum named(const std::string& key) const {
+    return named<Enum>(key, text(key));
+  }
+
+  /// Of one word under that key.
+  template <class Enum>
+  Enum named(const std::string& key, const std::string& word) const {
     for (int number = 0; to_string(static_cast<Enum>(number)) != "invalid"; ++number) {
-      if (to_string(static_cast<Enum>(number)) == text(key)) {
+      if (to_string(static_cast<Enum>(number)) == word) {
         return static_cast<Enum>(number);
       }
     }
-    fail(key, " cannot be ", excerpt(text(key)));
+    fail(key, " cannot be ", excerpt(word));
   }
 
   const Tensor& tensor(const std::string& name, const std::vector<Index>& shape,
@@ -169,9 +176,10 @@ class ModelFile {
  private:
   void verify() const {
     const std::string& version = text("hone.version");
-    if (version != checkpoint_version && version != compressed_version) {
+    if (version != checkpoint_version && version != compressed_version &&
+        version != columns_version) {
       fail("the format version is ", excerpt(version), ", but this hone reads ", checkpoint_version,
-           " and ", compressed_version);
+           " to ", columns_version);
     }
     if (text("hone.checksum") != checksum(file_)) {
       fail("the file is damaged: its checksum does not match");

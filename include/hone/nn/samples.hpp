@@ -115,6 +115,21 @@ class BatchBuffer {
   std::vector<float> targets_;
 };
 
+/// Of the rows that became this batch. A value that only overflows on the way is an overflow like
+/// any other, and skips the update.
+template <class T>
+void require_finite(std::string_view what, MatrixView<T> from, std::span<const Index> rows,
+                    ConstView<float> batch) {
+  for (Index j = 0; j < batch.cols(); ++j) {
+    const bool is_suspect = !std::isfinite(Eigen::VectorXf::Map(&batch(0, j), batch.rows()).sum());
+    for (Index i = 0; is_suspect && i < from.cols(); ++i) {
+      if (const auto value = static_cast<double>(from(rows[j], i)); !std::isfinite(value)) {
+        throw_misuse(what, ' ', i, " of row ", rows[j], " is ", value, ", counting from 0");
+      }
+    }
+  }
+}
+
 /// Calls use(inputs, targets) with views that have the same number of samples, and at least one.
 template <Samples X, Samples Y, class Use>
 void with_views(const X& inputs, const Y& targets, const Use& use) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <string_view>
 
+#include "hone/nn/encode.hpp"
 #include "hone/nn/formats.hpp"
 #include "hone/nn/loss_scaler.hpp"
 #include "hone/nn/options.hpp"
@@ -95,6 +96,14 @@ inline void validate(const nn::Schema& schema, const nn::Architecture& architect
   validate("regression target", schema.targets, classifies ? 0 : outputs);
   validate("classes", schema.class_names, classifies ? outputs : 0);
   validate("inputs", schema.input_names, architecture.widths.front());
+  if (!schema.columns.empty() && inputs_of(schema.columns) != architecture.widths.front()) {
+    throw_misuse("the columns make ", inputs_of(schema.columns), " inputs, but the network takes ",
+                 architecture.widths.front());
+  }
+  names_as_json(names_in(schema.columns));
+  for (const nn::Column& column : schema.columns) {
+    names_as_json(column.categories);
+  }
   if (std::ranges::count(schema.targets.gains, 0.0) > 0) {
     throw_misuse("a target's gain is 0, which could not be undone");
   }

@@ -1,16 +1,29 @@
 """A multilayer perceptron that trains on hone's low-precision matrix product."""
 
 import os
+import pathlib
+import tempfile
+import warnings
 from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple, Self, TypeAlias, TypedDict, Unpack
+from typing import Any, Literal, NamedTuple, Self, TypeAlias, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _hone
+from . import _frames, _hone
 from ._arrays import Array, columns, matrix, numbers, readable
 
-__all__ = ["Evaluation", "Layer", "Memory", "Mlp", "RangeReport", "Schema", "Step", "Training"]
+__all__ = [
+    "Column",
+    "Evaluation",
+    "Layer",
+    "Memory",
+    "Mlp",
+    "RangeReport",
+    "Schema",
+    "Step",
+    "Training",
+]
 
 Path: TypeAlias = str | os.PathLike[str]
 
@@ -72,6 +85,16 @@ class Layer(NamedTuple):
     bias: Array
 
 
+class Column(NamedTuple):
+    """One column of a table, and the inputs that it becomes."""
+
+    name: str
+    kind: Literal["number", "truth", "category", "label", "ignored"] = "number"
+    categories: Sequence[str] = ()
+    marks_gaps: bool = False
+    """Whether one more input follows, which is 1 for a gap."""
+
+
 class Schema(NamedTuple):
     """What a model knows of its table. The network sees (value - offset) * gain."""
 
@@ -82,6 +105,9 @@ class Schema(NamedTuple):
     target_gains: Sequence[float] = ()
     class_names: Sequence[str] = ()
     input_names: Sequence[str] = ()
+    """For a table of plain numbers."""
+    columns: Sequence[Column] = ()
+    """For any other table."""
 
 
 class Memory(NamedTuple):
@@ -113,55 +139,94 @@ class Mlp:
 
     Samples are rows. Targets have a column for each output, or for cross-entropy may be labels
     counted from zero. Inputs of float32, float64 or uint8 are read where they are.
+
+    A pandas frame may have text and gaps, and labels may be text. The first `fit` gives a new model
+    the `schema` for them, and its first and last width if those are None. From then on, columns are
+    found by name, and labels by their spelling.
     """
 
     def __init__(
         self,
-        widths: Sequence[int],
+        widths: Sequence[int | None],
         activation: Literal["relu", "gelu", "tanh"] = "relu",
         loss: Literal["cross_entropy", "mean_squared_error"] = "cross_entropy",
         **training: Unpack[Training],
     ):
-        design = {"widths": list(widths), "activation": activation, "loss": loss, **training}
-        self._model = _hone.Model(design)
+        self._design: dict[str, Any] = {
+            "widths": list(widths),
+            "activation": activation,
+            "loss": loss,
+            **training,
+        }
+        if None in self._design["widths"][1:-1]:
+            raise ValueError("only the first and the last width can be None")
+        self._threads = training.get("threads", 0)
+        model = self._build(2, 2)
+        self._built = None if None in widths else model
 
     @classmethod
     def open(cls, path: Path, threads: int = 0) -> Self:
         """The model in a file, with its `schema`, so that it takes raw rows."""
-        return cls._around(_hone.Model.open(os.fspath(path), threads))
+        return cls._around(_hone.Model.open(os.fspath(path), threads), threads)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A model is pickled and copied as its file, which every later release opens."""
+        if self._built is None:
+            return dict(vars(self))
+        with tempfile.TemporaryDirectory() as folder:
+            path = pathlib.Path(folder, "model")
+            self.save(path, self.notes)
+            return {**vars(self), "_built": path.read_bytes()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if state["_built"] is not None:
+            with tempfile.TemporaryDirectory() as folder:
+                path = pathlib.Path(folder, "model")
+                path.write_bytes(state["_built"])
+                self._built = _hone.Model.open(os.fspath(path), self._threads)
 
     def fit(
-        self, inputs: ArrayLike, targets: ArrayLike, epochs: int = 1, batch_size: int = 256
+        self,
+        inputs: ArrayLike,
+        targets: ArrayLike,
+        epochs: int = 1,
+        batch_size: int = 256,
+        keep: Sequence[str] = (),
     ) -> list[float]:
         """Trains for this many more epochs, and returns the mean loss of each.
 
+        A frame's column that looks like an ID is left out, with a warning, unless `keep` names it.
         Raises FloatingPointError once the gradient stays non-finite.
         """
-        samples = _inputs(inputs), _targets(targets)
+        samples = self._samples(inputs, targets, [keep] if isinstance(keep, str) else keep)
+        for name, array in zip(("inputs", "targets"), samples, strict=True):
+            if not (finite := np.isfinite(array).all(axis=1)).all():
+                raise ValueError(f"row {finite.argmin()} of the {name} is not finite")
         return [self._train_epoch(*samples, batch_size) for _ in range(epochs)]
 
     def train(self, inputs: ArrayLike, targets: ArrayLike) -> Step:
         """Trains on these samples as one batch."""
-        return Step(*self._model.train(_inputs(inputs), _targets(targets)))
+        return Step(*self._model.train(*self._samples(inputs, targets)))
 
     def train_next(self, inputs: ArrayLike, targets: ArrayLike, batch_size: int) -> Step:
         """Trains on the next batch of a whole data set, which is shuffled anew for each epoch."""
-        return Step(*self._model.train_next(_inputs(inputs), _targets(targets), batch_size))
+        return Step(*self._model.train_next(*self._samples(inputs, targets, ()), batch_size))
 
     def predict(self, inputs: ArrayLike) -> Array:
         """A row of outputs for each sample, before any softmax."""
-        rows = _inputs(inputs)
-        outputs = np.empty((len(rows), self.widths[-1]), np.float32)
+        rows = self._encoded(inputs)
+        outputs = np.empty((len(rows), self.widths[-1]), np.float64)
         self._model.predict(rows, outputs)
         return outputs
 
     def classify(self, inputs: ArrayLike) -> list[str]:
         """The name of each sample's class. It is empty if the sample's outputs are not finite."""
-        return self._model.classify(_inputs(inputs))
+        return self._model.classify(self._encoded(inputs))
 
     def to_int8(self) -> Self:
         """A copy with 8-bit weights, which predicts quickly and cannot be trained."""
-        return self._around(self._model.to_int8())
+        return self._around(self._model.to_int8(), self._threads)
 
     def share_weights(
         self, bits: int = 4, learning_rate: float = 1e-4, total_steps: int = 0
@@ -171,11 +236,11 @@ class Mlp:
 
     def evaluate(self, inputs: ArrayLike, targets: ArrayLike) -> Evaluation:
         """Training is not affected."""
-        return Evaluation(*self._model.evaluate(_inputs(inputs), _targets(targets)))
+        return Evaluation(*self._model.evaluate(*self._samples(inputs, targets)))
 
     def gradient_range(self, inputs: ArrayLike, targets: ArrayLike) -> RangeReport:
         """How the gradients of this batch's activations, at the loss scale, fit the precision."""
-        return RangeReport(*self._model.gradient_range(_inputs(inputs), _targets(targets)))
+        return RangeReport(*self._model.gradient_range(*self._samples(inputs, targets)))
 
     def layer(self, number: int) -> Layer:
         """A copy of one layer. They count from zero."""
@@ -210,12 +275,15 @@ class Mlp:
     @property
     def schema(self) -> Schema:
         """Once set, it applies to every call, and is saved with the model."""
-        return Schema(*self._model.schema())
+        return _schema_of(self._model.schema())
 
     @schema.setter
     def schema(self, schema: Schema) -> None:
         scalings = ([float(value) for value in part] for part in schema[:4])
-        self._model.set_schema(*scalings, list(schema.class_names), list(schema.input_names))
+        named = [(name, kind, list(values), gaps) for name, kind, values, gaps in schema.columns]
+        self._model.set_schema(
+            (*scalings, list(schema.class_names), list(schema.input_names), named)
+        )
 
     @property
     def notes(self) -> dict[str, str]:
@@ -258,10 +326,89 @@ class Mlp:
         return self._model.kernel()
 
     @classmethod
-    def _around(cls, model: _hone.Model) -> Self:
+    def _around(cls, model: _hone.Model, threads: int) -> Self:
         made = cls.__new__(cls)
-        made._model = model
+        made._built, made._threads = model, threads
+        made._design = {"widths": model.widths(), "loss": model.loss()}
         return made
+
+    @property
+    def _model(self) -> _hone.Model:
+        if self._built is None:
+            raise ValueError("the model has a width of None until the first fit")
+        return self._built
+
+    def _build(self, inputs: int, outputs: int) -> _hone.Model:
+        widths = list(self._design["widths"])
+        for end, width in ((0, inputs), (-1, outputs)):
+            if widths and widths[end] is None:
+                widths[end] = width
+        return _hone.Model({**self._design, "widths": widths})
+
+    def _encoded(self, inputs: ArrayLike) -> Array:
+        if not _frames.is_frame(inputs):
+            return _inputs(inputs)
+        schema = self.schema
+        known = [*schema.input_names, *(column.name for column in schema.columns)]
+        rows = np.empty((np.shape(inputs)[0], self.widths[0]))
+        self._model.encode(_frames.table_of(inputs, known), rows)
+        return rows
+
+    def _samples(
+        self, inputs: Any, targets: Any, keep: Sequence[str] | None = None
+    ) -> tuple[Array, Array]:
+        """With `keep`, they are a whole training set, from which a new model takes its schema."""
+        is_frame, is_text = _frames.is_frame(inputs), _frames.is_text(targets)
+        if self._built and not is_frame and not is_text:
+            return _inputs(inputs), _targets(targets)
+        _frames.require_same_rows(inputs, targets)
+        schema = self.schema if self._built else Schema()
+        is_new = keep is not None and not (self._built and (self.updates or any(schema)))
+        classes = list(schema.class_names)
+        has_classes = self._design["loss"] == "cross_entropy"
+        # Numbers count the outputs, unless the classes are numbers, or are still to be found.
+        by_spelling = has_classes and (
+            is_text
+            or (bool(classes) and not _hone.has_word(classes))
+            or (is_new and self._design["widths"][-1] is None)
+        )
+        if np.size(targets) == len(targets):
+            texts = _frames.texts_of(targets)
+            rows = _frames.labels_of(texts).labelled(classes)
+            if len(rows) < len(texts):
+                warnings.warn(
+                    f"rows left out for having no label: {len(texts) - len(rows)}", stacklevel=3
+                )
+                inputs = inputs.iloc[rows] if is_frame else np.asarray(inputs)[rows]
+            labels = _frames.labels_of([texts[row] for row in rows])
+            classes = labels.classes() if by_spelling and is_new else classes
+            targets = labels.targets(classes if by_spelling else [])
+        values = _targets(targets)
+        if is_new:
+            self._adopt(inputs, values, classes, keep or ())
+        return self._encoded(inputs), values
+
+    def _adopt(self, inputs: Any, targets: Array, classes: list[str], keep: Sequence[str]) -> None:
+        schema = Schema(class_names=classes)
+        if _frames.is_frame(inputs):
+            fields = _hone.describe(_frames.table_of(inputs), [str(name) for name in keep])
+            schema = _schema_of(fields)._replace(class_names=classes)
+            if self._design["loss"] == "mean_squared_error":
+                offsets, gains = _hone.standardising(readable(targets, np.float64))
+                schema = schema._replace(target_offsets=offsets, target_gains=gains)
+        if ignored := [column.name for column in schema.columns if column.kind == "ignored"]:
+            message = f"columns left out, as empty or like IDs: {ignored}; keep= takes an ID's name"
+            warnings.warn(message, stacklevel=4)
+        width = len(schema.input_gains) or _inputs(inputs).shape[1]
+        model = self._built or self._build(width, len(classes) or targets.shape[1])
+        first, *_, last = model.widths()
+        if first != width or len(classes) not in (0, last):
+            raise ValueError(
+                f"the table makes {width} inputs and {len(classes) or last} outputs, but the widths "
+                f"are {first} and {last}: give None for them"
+            )
+        self._built = model
+        self.schema = schema
 
     def _train_epoch(self, inputs: Array, targets: Array, batch_size: int) -> float:
         epoch = self.epochs
@@ -279,6 +426,10 @@ class Mlp:
         layer = Layer(np.empty((outputs, inputs), np.float32), np.empty(outputs, np.float32))
         self._model.read_layer(number, gradient, layer.weight, columns(layer.bias))
         return layer
+
+
+def _schema_of(fields: tuple[Any, ...]) -> Schema:
+    return Schema(*fields)._replace(columns=[Column(*column) for column in fields[-1]])
 
 
 def _real(array: Array) -> Array:

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "../program.hpp"
-#include "table.hpp"
+#include "files/table.hpp"
+#include "program.hpp"
 
 class TableFlags {
  public:
