@@ -18,7 +18,7 @@
   HOW void solve_triangular(CpuContext&, TriangularPart, const ScaledView<T>&, MatrixView<T>);  \
   HOW void factor_lu_panel(CpuContext&, MatrixView<T>, std::span<Index>);                       \
   HOW PackedProduct<RealOf<T>> pack_balanced(CpuContext&, Precision, const ScaledView<T>&,      \
-                                             const ScaledView<T>&)
+                                             const ScaledView<T>&, const Balance*)
 
 #define HONE_CPU_OPERATIONS_OF_PAIR(HOW, F, W) \
   HONE_CPU_OPERATIONS(HOW, F);                 \

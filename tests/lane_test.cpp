@@ -94,12 +94,15 @@ void check_lu(CpuLane& lane, Precision precision, double roundoff, Index n,
   const MatrixXd l = factors.triangularView<Eigen::UnitLower>();
   const MatrixXd u = factors.triangularView<Eigen::Upper>();
   const ExtendedMatrix error = a.cast<long double>() - exact_product(l, u);
-  // Higham, Accuracy and Stability of Numerical Algorithms, Theorem 9.3, plus the two operands.
-  const long double gamma =
-      2.1 * roundoff + static_cast<double>(n) * std::numeric_limits<Real>::epsilon();
+  // Higham, Accuracy and Stability of Numerical Algorithms, Theorem 9.3. Beyond that, each element
+  // of A suffers one rounding, whatever the order: of uᵢⱼ, or of lᵢⱼ times its pivot.
+  const long double gamma = static_cast<double>(n) * std::numeric_limits<Real>::epsilon();
+  const long double one_rounding = 1.1 * roundoff * u.cwiseAbs().maxCoeff();
   INFO(precision, ", order ", n, ", blocks ", blocks.outer, " and ", blocks.inner);
-  CHECK(l.cwiseAbs().maxCoeff() <= 1);
-  CHECK((error.array().abs() <= gamma * exact_product(l.cwiseAbs(), u.cwiseAbs()).array()).all());
+  CHECK(l.cwiseAbs().maxCoeff() <= 1 + 32 * roundoff);
+  CHECK((error.array().abs() <=
+         gamma * exact_product(l.cwiseAbs(), u.cwiseAbs()).array() + one_rounding)
+            .all());
 }
 
 }  // namespace
@@ -306,31 +309,76 @@ TEST_CASE("triangular solves of integers are exact") {
   });
 }
 
-TEST_CASE_TEMPLATE("compressed triangles solve exactly, both ways round, and expand as FP21", T,
-                   float, std::complex<float>) {
+TEST_CASE_TEMPLATE("factors in two bytes solve as the rounded values do", T, float,
+                   std::complex<float>) {
   using W = hone::detail::WideOf<T>;
-  constexpr Index n = 203;
-  const Eigen::MatrixX<W> whole = integer_elements<W>(n, n, 1);
-  const Eigen::MatrixX<W> x = integer_elements<W>(n, 3, 3);
+  using F = std::remove_pointer_t<decltype(internal(view(std::declval<RowMajor<T>&>())).data())>;
+  using hone::detail::FactorPart;
   for_each_lane([&](CpuLane& lane) {
-    for (const bool lower : {true, false}) {
-      Eigen::MatrixX<W> t = whole.template triangularView<Eigen::UnitLower>();
-      t = lower ? t : Eigen::MatrixX<W>(t.transpose());
-      const RowMajor<T> original = t.template cast<T>();
-      // Far from the diagonal, an element with bits that FP21 must round away.
-      RowMajor<T> stored = original;
-      stored(lower ? 200 : 2, lower ? 2 : 100) *= 1 + 0x1p-16F;
-      const auto factors = internal(view(stored));
-      const TriangularPart part{.lower = lower, .unit_diagonal = true, .compressed = true};
-      lane.set_compression(part, factors);
-      Eigen::MatrixX<W> b = t.lazyProduct(x);
-      lane.solve_triangular(part, unscaled(factors), internal(view(b)));
-      CHECK((b == x));
-      b = t.adjoint().lazyProduct(x);
-      lane.solve_triangular(part.transpose(), hone::detail::adjoint(factors), internal(view(b)));
-      CHECK((b == x));
-      lane.set_compression({.lower = lower, .unit_diagonal = true}, factors);
-      CHECK((stored == original));
+    for (const auto& [precision, n] :
+         {std::pair(Precision::int16, 531), {Precision::bf16, 513}, {Precision::fp16, 512}}) {
+      RowMajor<T> a = (integer_elements<W>(n, n, 1) + 20 * Eigen::MatrixX<W>::Identity(n, n))
+                          .template cast<T>();
+      std::vector<Index> pivots(n);
+      const auto blocks = lane.policy().blocking<F>(1024 / hone::detail::parts_in<F>, precision);
+      if (n < CpuLane::Rounded<F>::least_blocks * blocks.inner) {
+        continue;
+      }
+      hone::detail::factor_lu(lane, {precision}, internal(view(a)), std::span(pivots), blocks,
+                              hone::detail::always_go_on);
+      RowMajor<T> memory = a;
+      CpuLane::Rounded<F> stored;
+      lane.store_rounded(precision, FactorPart::u, internal(view(memory)), blocks.inner, stored);
+      for (const bool is_l : {true, false}) {
+        Eigen::MatrixX<W> t = a.template cast<W>().template triangularView<Eigen::Upper>();
+        t = is_l ? Eigen::MatrixX<W>(
+                       a.template cast<W>().template triangularView<Eigen::UnitLower>())
+                 : t;
+        for (const Index cols : {1, 6, 7, 9, 17}) {
+          for (const bool adjoint : {false, true}) {
+            const Eigen::MatrixX<W> b = integer_elements<W>(n, cols, 3);
+            Eigen::MatrixX<W> x = b;
+            lane.solve_triangular({is_l != adjoint, is_l}, adjoint, stored, internal(view(x)));
+            const Eigen::MatrixX<W> op = adjoint ? Eigen::MatrixX<W>(t.adjoint()) : t;
+            INFO(precision, ' ', is_l, ' ', cols, ' ', adjoint);
+            // Rounding every element again would leave over ten times this. A few segments are.
+            CHECK((op.lazyProduct(x) - b).norm() <= 0x1p-19 * op.norm() * x.norm() / std::sqrt(n));
+          }
+        }
+      }
+    }
+  });
+}
+
+TEST_CASE("Winograd's int16 tile equals the direct one bit for bit") {
+  using namespace hone::detail;
+  for_each_lane([&](CpuLane& lane) {
+    CpuContext cpu(select_kernels(lane.instruction_set()), 1, {});
+    for (const Index depth : {1, 3, 64, 66, 255, 512}) {
+      // Seven elements at the ends of the range in each segment bring its norm near the limit too.
+      RowMajor<float> a = integers(19, depth, 1500, 1).cast<float>();
+      RowMajor<float> b = integers(depth, 70, 1500, 2).cast<float>();
+      for (Index k = 0; k < depth; ++k) {
+        if (k % factor_segment_depth < 7) {
+          a.col(k).setConstant(16383).head(9) *= -1;
+          b.row(k).setConstant(16383).head(40) *= k % 3 == 0 || depth > 64 ? -1 : 1;
+        }
+      }
+      const auto product_by = [&](const TileKernel<float>& tile) {
+        const Packing<float> packing{.tile = tile,
+                                     .quantize = true,
+                                     .segment_depth = factor_segment_depth,
+                                     .limits = summable_limits};
+        const PackedProduct<float> product{packing, pack_left(cpu, packing, unscaled(view(a))),
+                                           pack_right(cpu, packing, unscaled(view(b)))};
+        RowMajor<float> c(a.rows(), b.cols());
+        multiply_packed(cpu, product, 0, 1.0F, 0.0F, view(c));
+        return c;
+      };
+      if (cpu.kernels->winograd_int16.multiply != nullptr) {
+        CHECK((product_by(cpu.kernels->winograd_int16) ==
+               product_by(cpu.kernels->tiles[index_of(Precision::int16)])));
+      }
     }
   });
 }

@@ -101,6 +101,7 @@ TEST_CASE_TEMPLATE("after the first solve, nothing allocates", Factorization, ho
   Factorization factors(
       a, {.precision = Precision::bf16,
           .fallback = false,
+          .refinement = hone::Refinement::gmres,
           .progress = [captured](const hone::Progress&) { return !captured.empty(); }});
   REQUIRE(factors.solve_into(b.col(0), x, {.accuracy = hone::Accuracy::full}).ok());
   REQUIRE(factors.solve_into(b.col(0), x).ok());

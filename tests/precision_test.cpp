@@ -26,11 +26,8 @@ double typical_rounding(Precision precision, const std::string& set) {
   switch (precision) {
     case Precision::int16:
       if (slices_bytes(set)) {
-        // The largest of 64 elements, about 2.6 times their root mean square, has 32639 units. Half
-        // of the variance of the product of two low bytes is put down to each operand.
-        constexpr double size = 32639 / 2.6;
-        constexpr double low_variance = 256.0 * 256 / 12;
-        return std::sqrt(1.0 / 12 + std::pow(low_variance / size, 2) / 2) / size;
+        // The largest of 64 elements, about 2.6 times their root mean square, has 32639 units.
+        return std::sqrt(1.0 / 12) * 2.6 / 32639;
       }
       return std::sqrt(64.0 / 12) / 46000;  // 64 elements share a 2-norm of 46000 units.
     case Precision::bf16:
@@ -50,7 +47,8 @@ double typical_rounding(Precision precision, const std::string& set) {
 
 /// ‖b − Ax‖₂ / ‖x‖₂ for an unrefined x, if every operand of a trailing update had an independent
 /// relative error of typical size one. The operands come from textbook elimination in FP64.
-double error_per_unit_rounding(MatrixXd a, Index block) {
+/// Where they are kept as the factors, an error only touches one element of A.
+double error_per_unit_rounding(MatrixXd a, Index block, bool are_kept) {
   const Index n = a.rows();
   double variance = 0;
   for (Index k = 0; k < n; ++k) {
@@ -61,7 +59,9 @@ double error_per_unit_rounding(MatrixXd a, Index block) {
     a.col(k).tail(rest) /= a(k, k);
     a.bottomRightCorner(rest, rest) -= a.col(k).tail(rest) * a.row(k).tail(rest);
     const Index trailing = std::max<Index>(n - (k / block + 1) * block, 0);
-    variance += 2 * a.col(k).tail(trailing).squaredNorm() * a.row(k).tail(trailing).squaredNorm();
+    const double of_l = a.col(k).tail(trailing).squaredNorm();
+    const double of_u = a.row(k).tail(trailing).squaredNorm();
+    variance += are_kept ? of_l * a(k, k) * a(k, k) + of_u : 2 * of_l * of_u;
   }
   return std::sqrt(variance / static_cast<double>(n));
 }
@@ -100,13 +100,15 @@ TEST_CASE("the unrefined error tracks each format's roundoff") {
   constexpr Index block = 64;
   const MatrixXd a = uniform(n, n, 1);
   const MatrixXd b = uniform(n, 8, 2);
-  const double per_unit = error_per_unit_rounding(a, block);
+  const double if_kept = error_per_unit_rounding(a, block, true);
+  const double if_not = error_per_unit_rounding(a, block, false);
   for (const std::string& set : instruction_sets()) {
     for (const Precision precision : reduced_precisions) {
       const auto [x, report] =
           solve(a, b, {.precision = precision, .fallback = false, .max_steps = 0}, {set});
       const auto residual =
           static_cast<double>((b.cast<long double>() - exact_product(a, x)).norm());
+      const double per_unit = hone::detail::is_kept_rounded(precision) ? if_kept : if_not;
       const double ratio = residual / x.norm() / (per_unit * typical_rounding(precision, set));
       INFO(precision, " on ", set);
       CHECK(report.status == Status::not_converged);
@@ -115,6 +117,17 @@ TEST_CASE("the unrefined error tracks each format's roundoff") {
       // from FP16x3 up the error of the sums, which it leaves out, is up to √block times larger.
       CHECK(ratio > 0.6);
       CHECK(ratio < (precision >= Precision::fp16x3 ? 8 : 1.4));
+    }
+  }
+}
+
+TEST_CASE("16-bit factors serve on both sides of the order and the columns at which they shrink") {
+  for (const Index n : {511, 512}) {
+    const MatrixXd a = well_conditioned(n, 1);
+    for (const Precision precision : {Precision::int16, Precision::fp16, Precision::bf16}) {
+      for (const Index columns : {8, 9}) {
+        check_reaches_fp64(a, precision, {}, hone::Refinement::automatic, columns);
+      }
     }
   }
 }
@@ -131,7 +144,7 @@ TEST_CASE("both kinds of refinement work alone, with one column or many") {
 }
 
 TEST_CASE("GMRES converges where classical refinement cannot") {
-  const MatrixXd a = geometric_spectrum(300, 3e3, 1);
+  const MatrixXd a = geometric_spectrum(300, 1e4, 1);
   const hone::Options classical{
       .precision = Precision::bf16, .fallback = false, .refinement = hone::Refinement::classical};
   CHECK(solve(a, uniform(300, 1, 1), classical).report.status == Status::not_converged);

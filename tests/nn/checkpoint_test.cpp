@@ -4,6 +4,8 @@
 #include <fstream>
 #include <hone/nn/tensor_file.hpp>
 
+#include <hone/nn/safetensors.hpp>
+
 #include "folder.hpp"
 #include "reference.hpp"
 
@@ -143,8 +145,8 @@ TEST_CASE("a checkpoint of format version 1 still opens whole") {
   CHECK((model.epochs() == 1 && model.updates() + model.skipped_updates() == 4));
   const Folder folder;
   std::ifstream in(golden, std::ios::binary);
-  auto old =
-      hone::detail::SafetensorsReader({std::istreambuf_iterator<char>(in), {}}, golden).read();
+  const std::string original(std::istreambuf_iterator<char>(in), {});
+  auto old = hone::detail::SafetensorsReader(original, golden).read();
   old.metadata.erase("hone.checksum");
   for (const bool opened : {false, true}) {
     opened ? open_model(golden).save(folder.file) : model.save(folder.file);
@@ -153,7 +155,7 @@ TEST_CASE("a checkpoint of format version 1 still opens whole") {
     CHECK(std::ranges::includes(saved.metadata, old.metadata));
     CHECK(saved.tensors.size() == old.tensors.size());
     for (const auto& entry : old.tensors) {
-      CHECK((saved.tensors.at(entry.first).bytes == entry.second.bytes));
+      CHECK((saved.tensors.at(entry.first).values == entry.second.values));
     }
   }
 }

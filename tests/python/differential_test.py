@@ -119,7 +119,7 @@ def laid_out(array, layout):
 
 
 def perform(library, call, **changes):
-    """Returns the results or the error, and whether it warned. A is refilled as soon as it may be."""
+    """Returns the results or the error, and whether it warned. A is refilled at once."""
     a, b = map(laid_out, (call.a, call.b), call.layouts)
     flags = call.flags | changes
     if library is not hone:

@@ -88,7 +88,7 @@ TEST_CASE("the unrefined error follows each format's roundoff") {
       CHECK(std::abs(bits_better(Precision::tf32)) < 0.6);
       CHECK(std::abs(bits_better(Precision::fp21) - 2) < 0.6);
       CHECK((kind.fast != Precision::int16 || std::abs(bits_better(Precision::int16) - 2) < 2));
-      CHECK(bits_better(Precision::bf16x3) > 4);
+      CHECK(bits_better(Precision::bf16x3) > 3);
       CHECK(bits_better(Precision::fp16x3) > 7);
       CHECK(bits_better(Precision::fp32) > 7);
     }

@@ -18,18 +18,17 @@ namespace hone::detail {
 struct TriangularPart {
   bool lower;
   bool unit_diagonal;
-  /// The lane has rewritten it with `set_compression`.
-  bool compressed = false;
   /// A wider B may be solved for in the triangle's own precision.
   bool approximate = false;
 
-  constexpr TriangularPart transpose() const {
-    return {!lower, unit_diagonal, compressed, approximate};
-  }
+  constexpr TriangularPart transpose() const { return {!lower, unit_diagonal, approximate}; }
 };
 
 inline constexpr TriangularPart unit_lower{.lower = true, .unit_diagonal = true};
 inline constexpr TriangularPart upper{.lower = false, .unit_diagonal = false};
+
+/// One of the factors of LU, or the R of Cholesky.
+enum class FactorPart { l, u, r };
 
 /// What `row_magnitudes` adds up. The last two are the binary exponents of the moduli that are
 /// normal numbers, and a one for each of those.
@@ -73,8 +72,6 @@ concept FactorsIn = requires(L& lane, Precision precision, MatrixView<F> a, Scal
   // Overwrites the last argument B with T⁻¹B.
   lane.solve_triangular(unit_lower, operand, a);
   lane.solve_triangular(unit_lower, operand, x);
-  // Rewrites a triangle in place, into the form that `compressed` names and out of the other one.
-  lane.set_compression(upper, a);
   { L::factor_layout } -> std::convertible_to<Layout>;
 };
 
@@ -155,6 +152,22 @@ concept QueuesWork = requires(L& lane, MatrixView<double> x, std::span<double> h
 template <class L>
 concept Lane = HasMemory<L> && QueuesWork<L> && FactorsIn<L, float> && FactorsIn<L, double> &&
     RefinesIn<L, double> && Policy<decltype(std::declval<L&>().policy())>;
+
+/// A lane may keep rounded values as the factors, so that every update is exact for what is stored.
+template <class L, class F>
+concept RoundsFactors = std::is_same_v<F, SingleOf<F>> &&
+    requires(L& lane, Precision precision, MatrixView<F> a, ScaledView<F> operand,
+             MatrixView<WideOf<F>> x, Index n) {
+  // The rows of the last argument have just been solved for, with this diagonal block. Rounds them
+  // in turn, so that each makes up for the errors of those before it. L is given as Lᵀ.
+  lane.round_factor(precision, FactorPart::u, a, a);
+  // As `pack`, for operands that were rounded with this diagonal block. It changes no value.
+  lane.pack_factors(precision, FactorPart::u, a, operand, operand);
+  // Rewrites finished factors in 16 bits. They were rounded in blocks of this width.
+  lane.store_rounded(precision, FactorPart::u, a, n,
+                     std::declval<typename L::template Rounded<F>&>());
+  lane.solve_triangular(upper, false, std::declval<typename L::template Rounded<F>&>(), x);
+};
 
 /// How a lane's `RefinesIn` operations take the caller's matrix.
 template <class L, class T>

@@ -46,10 +46,7 @@ struct Blocking {
 
 /// The solves that finished factors are about to serve.
 struct Demand {
-  Precision precision;
   Index columns;
-  /// The most steps that an earlier solve with them took.
-  int steps;
   /// As in `TriangularPart`.
   bool approximate;
 };
@@ -57,9 +54,7 @@ struct Demand {
 template <class P>
 concept Policy = requires(const P& policy, Index n) {
   { policy.rates() } -> std::same_as<Rates>;
-  { policy.template blocking<float>(n) } -> std::same_as<Blocking>;
-  // Whether finished factors of this many bytes should be stored in fewer.
-  { policy.wants_compression(n, Demand{}) } -> std::same_as<bool>;
+  { policy.template blocking<float>(n, Precision::fp16) } -> std::same_as<Blocking>;
 };
 
 }  // namespace hone::detail

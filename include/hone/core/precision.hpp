@@ -92,6 +92,17 @@ constexpr std::string_view name_in(const std::array<std::string_view, Count>& na
   return position < Count ? names[position] : "invalid";
 }
 
+/// Whether each operand of a product is one rounded number, which can then stand for it.
+constexpr bool is_kept_rounded(Precision precision) {
+  return precision != Precision::automatic && is_rounded(precision) &&
+         traits_of(precision).products() == 1;
+}
+
+constexpr bool has_16_bits(Precision precision) {
+  return precision == Precision::int16 || precision == Precision::fp16 ||
+         precision == Precision::bf16;
+}
+
 }  // namespace detail
 
 /// The enumerator's name.

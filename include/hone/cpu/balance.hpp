@@ -10,10 +10,6 @@
 
 namespace hone::detail {
 
-/// A quarter of a slab halves the int16 rounding error. On Zen 5 at n = 8192 that adds 7% to the
-/// factorization, and takes a uniform random matrix from 16 refinement steps to 12.
-inline constexpr Index factor_segment_depth = slab_depth / 4;
-
 /// Scales such that A B = (A · diag(left)) (diag(right) · B) · product_scale.
 struct Balance {
   std::array<float, most_update_depth> left;
@@ -93,23 +89,35 @@ Balance balance(CpuContext& cpu, Precision precision, const ScaledView<F>& a,
   return result;
 }
 
-/// Packs both operands of a product that is at most `most_update_depth` deep.
+/// Byte slices have no limit on their norm for a short segment to ease.
+inline Packing<float> factor_packing(const CpuContext& cpu, Precision precision) {
+  // With so few, rounding a segment seldom changes its scale, which can then be found again.
+  constexpr int scale_bits = 3;
+  Packing<float> packing = quickest_packing(cpu, precision);
+  packing.segment_depth = packing.slices_bytes() ? slab_depth : factor_segment_depth;
+  packing.limits.scale_bits = scale_bits;
+  return packing;
+}
+
+/// Packs both operands of a product that is at most `most_update_depth` deep. Integers take the
+/// `given` scales, if there are any.
 template <class F, class Real = RealOf<F>>
 PackedProduct<Real> pack_balanced(CpuContext& cpu, Precision precision, const ScaledView<F>& a,
-                                  const ScaledView<F>& b) {
+                                  const ScaledView<F>& b, const Balance* given) {
   if (a.cols() > most_update_depth) {
     throw_misuse("an update is ", a.cols(), " deep, but has scales for only ", most_update_depth);
   }
   Packing<Real> packing = packing_for<Real>(cpu, precision);
-  // Byte slices have no limit on their norm for a short segment to ease.
-  packing.segment_depth =
-      packing.quantize && !packing.slices_bytes() ? factor_segment_depth : slab_depth;
   if constexpr (std::is_same_v<Real, float>) {
+    packing = packing.quantize ? factor_packing(cpu, precision) : packing;
     if (packing.quantize || has_fp16_range(precision)) {
-      const Balance scales = balance(cpu, precision, a, b);
-      return {packing, pack_left(cpu, packing, a.scaled_by(nullptr, scales.left.data())),
-              pack_right(cpu, packing, b.scaled_by(scales.right.data(), nullptr)),
-              scales.product_scale};
+      const bool is_exact = packing.quantize && given != nullptr;
+      const Balance scales = is_exact ? *given : balance(cpu, precision, a, b);
+      return {.packing = packing,
+              .left = pack_left(cpu, packing, a.scaled_by(nullptr, scales.left.data())),
+              .right = pack_right(cpu, packing, b.scaled_by(scales.right.data(), nullptr)),
+              .scale = scales.product_scale,
+              .with_lows = is_exact};
     }
   }
   return {packing, pack_left(cpu, packing, a), pack_right(cpu, packing, b)};

@@ -20,6 +20,7 @@ struct CpuContext {
   Scratch packed_left;
   Scratch packed_right;
   Scratch panel;
+  Scratch expanded;
 };
 
 }  // namespace hone::detail

@@ -39,7 +39,8 @@ constexpr KernelTable table_of(std::index_sequence<Rows...> /*precisions*/) {
   };
   return {Set,
           {inherited_kernel<Set, with_float_sums(Rows)>()...},
-          inherited_kernel<Set, Precision::fp64>()};
+          inherited_kernel<Set, Precision::fp64>(),
+          winograd_kernel < Set == InstructionSet::avx512_bf16 ? set_before(Set) : Set > };
 }
 
 template <std::size_t... Sets>

@@ -16,6 +16,8 @@ namespace hone::detail {
 /// The usual depth of a factorization's update, and the longest sum that an int16 kernel forms.
 inline constexpr Index slab_depth = 256;
 inline constexpr Index most_update_depth = 2 * slab_depth;
+/// A quarter of a slab halves the int16 rounding error, for 7% more time in the products.
+inline constexpr Index factor_segment_depth = slab_depth / 4;
 
 /// The most columns of x that `multiply_vectors` takes.
 inline constexpr Index max_gemv_cols = 16;
@@ -45,6 +47,7 @@ struct TileOutput {
 ///
 /// An int16 product is a sum over segments of the depth. Element (s, i) of the scales multiplies
 /// row i of `left`, or column i of `right`, in segment s. Other kernels ignore all three fields.
+/// Any terms for Winograd's inner product lie half a row after their scales.
 template <class Real>
 struct Tile {
   Index depth;
@@ -84,6 +87,28 @@ struct MatrixUnit {
 inline constexpr Index most_tile_elements = 1024;
 inline constexpr Index interleaved_step = 2;
 
+/// How large the 2-norm and the elements of a segment of integers may be.
+struct IntegerLimits {
+  float norm;
+  float element;
+  /// Its scale is rounded up to this many bits after the point.
+  int scale_bits = std::numeric_limits<float>::digits - 1;
+};
+
+/// With 2-norms this small, Cauchy–Schwarz keeps a sum of products inside 32 bits. The margin
+/// below √(2³¹) = 46340 covers rounding the elements of a slab.
+inline constexpr IntegerLimits whole_limits{46000, 32767};
+/// Any two of these add up without overflow.
+inline constexpr IntegerLimits summable_limits{46000, 16383};
+/// Both bytes are at most 127, and a slab's sum is below 2³¹ in units of 256 whatever they are.
+inline constexpr IntegerLimits sliced_limits{std::numeric_limits<float>::infinity(), 32639};
+
+/// The values of a rounded factor: multiples of a scale, with this many bits after the point.
+struct FactorFormat {
+  IntegerLimits limits;
+  int fraction_bits;
+};
+
 /// All that packing, blocking and the cost model know of a kernel.
 template <class Real>
 struct TileKernel {
@@ -105,6 +130,8 @@ struct TileKernel {
   /// The depth of a large factorization's updates.
   Index update_depth = slab_depth;
   const MatrixUnit* unit = nullptr;
+  /// Set for Winograd's inner product. It finds each line's term, from the words of one segment.
+  void (*find_terms)(ConstView<float> words, float* terms) = nullptr;
 };
 
 /// While it lives, this thread may call a kernel that has this unit, which may be null.
@@ -133,8 +160,13 @@ class UnitScope {
 template <InstructionSet Set, Precision P>
 inline constexpr TileKernel<std::conditional_t<P == Precision::fp64, double, float>> tile_kernel{};
 
-/// The same for words of four bytes: from 0 to 127 on the left, and from −127 to 127 on the right.
-/// Within those limits, signed, unsigned and saturating instructions all give the exact sum.
+/// A kernel by Winograd's inner product, for a processor whose adders would be idle otherwise.
+template <InstructionSet Set>
+inline constexpr TileKernel<float> winograd_kernel{};
+
+/// The same as `tile_kernel` for words of four bytes: from 0 to 127 on the left, and from −127 to
+/// 127 on the right. Within those limits, signed, unsigned and saturating instructions all give the
+/// exact sum.
 template <InstructionSet Set>
 inline constexpr TileKernel<float> byte_kernel{};
 
@@ -167,7 +199,6 @@ enum class GemvKind {
   squares,
   plain,
   compensated,  ///< Adds its rounding errors to `errors` instead of to y.
-  fp21,         ///< Like plain, on rows or columns that `compress_line` has rewritten.
 };
 
 /// y ← y + alpha · a · x. The vectors are column-major.
@@ -178,9 +209,17 @@ struct Gemv {
   ConstView<WideOf<T>> x;
   MatrixView<WideOf<T>> y;
   MatrixView<WideOf<T>> errors{};
-  /// For FP21: `a` starts this far into compressed lines of this length, both in elements.
-  Index line_offset = 0;
-  Index line_length = 0;
+};
+
+/// Some rows of a factor, as 16-bit integers with a scale for each column. They are cut into
+/// blocks, and those into chunks two vectors of floats wide: a vector of words for each row, and
+/// the scales.
+struct IntegerStrip {
+  const float* words;
+  Index depth;
+  /// The real columns of a block, and the words from one block to the next.
+  Index block_cols;
+  Index block_step;
 };
 
 /// A format narrower than FP32, as the vector rounding needs it.
@@ -189,24 +228,13 @@ struct NarrowFormat {
   int max_exponent;
 };
 
-/// How large the 2-norm and the elements of a segment of integers may be.
-struct IntegerLimits {
-  float norm;
-  float element;
-};
-
-/// With 2-norms this small, Cauchy–Schwarz keeps a sum of products inside 32 bits. The margin
-/// below √(2³¹) = 46340 covers rounding the elements of a slab.
-inline constexpr IntegerLimits whole_limits{46000, 32767};
-/// Both bytes are at most 127, and a slab's sum is below 2³¹ in units of 256 whatever they are.
-inline constexpr IntegerLimits sliced_limits{std::numeric_limits<float>::infinity(), 32639};
-
 /// An instruction set: its tiles, and the family that has all its other kernels.
 struct KernelTable {
   InstructionSet set{};
   /// For each precision with FP32 sums. Empty where the hardware cannot multiply it.
   std::array<TileKernel<float>, precisions.size()> tiles{};
   TileKernel<double> fp64{};
+  TileKernel<float> winograd_int16{};
 
   /// The kernel that rounds nothing.
   template <class Real>

@@ -14,6 +14,7 @@
 #include "hone/cpu/packed_weights.hpp"
 #include "hone/cpu/policy.hpp"
 #include "hone/cpu/qr_panel.hpp"
+#include "hone/cpu/rounded_triangles.hpp"
 #include "hone/cpu/scaled_product.hpp"
 #include "hone/cpu/selection.hpp"
 #include "hone/formats/convert.hpp"
@@ -189,7 +190,7 @@ class CpuLane {
   using Bytes = ByteMatrix;
 
   Weights hold_weights(Precision precision, ConstView<float> w) const {
-    return {packing_for<float>(cpu_, precision), w};
+    return {quickest_packing(cpu_, precision), w};
   }
 
   template <class F>
@@ -229,7 +230,28 @@ class CpuLane {
   template <class F>
   PackedProduct<RealOf<F>> pack(Precision precision, const ScaledView<F>& a,
                                 const ScaledView<F>& b) {
-    return pack_balanced(cpu_, precision, a, b);
+    return pack_balanced(cpu_, precision, a, b, nullptr);
+  }
+
+  template <class F>
+  using Rounded = RoundedTriangles<F>;
+
+  template <class F>
+  void round_factor(Precision precision, FactorPart part, MatrixView<F> diagonal, MatrixView<F> x) {
+    detail::round_factor<F>(cpu_, precision, part, diagonal, x);
+  }
+
+  template <class F>
+  PackedProduct<float> pack_factors(Precision precision, FactorPart part, MatrixView<F> diagonal,
+                                    const ScaledView<F>& a, const ScaledView<F>& b) {
+    const Balance scales = balance_by_pivots<F>(cpu_, precision, part, diagonal);
+    return pack_balanced(cpu_, precision, a, b, &scales);
+  }
+
+  template <class F>
+  void store_rounded(Precision precision, FactorPart part, MatrixView<F> factors, Index depth,
+                     Rounded<F>& to) {
+    to.store(cpu_, precision, part, factors, depth);
   }
 
   template <class Real, class F>
@@ -240,7 +262,7 @@ class CpuLane {
   template <class Real, class F>
   void subtract_upper_product(PackedProduct<Real> product, Index first_col, MatrixView<F> c) {
     product.diagonal_slope = parts_in<F>;
-    product.hermitian = true;
+    product.with_lows = true;
     subtract_product(product, first_col, c);
   }
 
@@ -275,19 +297,14 @@ class CpuLane {
 
   template <class T, class X>
   void solve_triangular(TriangularPart part, const ScaledView<T>& t, MatrixView<X> b) {
-    if constexpr (!std::is_same_v<T, X>) {
-      if (part.approximate && !part.compressed && !suits_gemv(b) && suits_fp32(b)) {
-        return solve_narrowed(cpu_, part, t, b);
-      }
-    }
-    detail::solve_triangular(cpu_, part, t, b);
+    solve_in_either<T>(cpu_, part.approximate, b,
+                       [&](auto x) { detail::solve_triangular(cpu_, part, t, x); });
   }
 
   template <class F>
-  void set_compression([[maybe_unused]] TriangularPart part, [[maybe_unused]] MatrixView<F> t) {
-    if constexpr (std::is_same_v<F, SingleOf<F>>) {
-      detail::set_compression(cpu_, part, t);
-    }
+  void solve_triangular(TriangularPart part, bool adjoint_solve, const Rounded<F>& t,
+                        MatrixView<WideOf<F>> b) {
+    t.solve(cpu_, part, adjoint_solve, b);
   }
 
   template <class Task, class Work>

@@ -75,6 +75,17 @@ class HostBuffer {
   Index size_ = 0;
 };
 
+/// Lets the system have the whole huge pages between two places in a buffer. They stay usable, but
+/// lose their contents.
+inline void release_pages([[maybe_unused]] void* first, [[maybe_unused]] const void* end) {
+#ifdef __linux__
+  auto room = static_cast<std::size_t>(static_cast<const char*>(end) - static_cast<char*>(first));
+  if (std::align(huge_page_bytes, huge_page_bytes, first, room) != nullptr) {
+    madvise(first, room / huge_page_bytes * huge_page_bytes, MADV_DONTNEED);
+  }
+#endif
+}
+
 using Scratch = ScratchIn<HostBuffer<std::byte>>;
 
 }  // namespace hone::detail

@@ -23,7 +23,8 @@ struct PackedOperand {
   Real* words;
   /// Words in each line.
   Index depth;
-  /// For int16: row-major, with a row for each segment and a column for each line.
+  /// For int16: row-major, with a row for each segment and a column for each line. The gap after
+  /// each row is as long again, for Winograd's terms.
   MatrixView<float> scales;
 
   /// The line must be the first of a tile.
@@ -127,13 +128,14 @@ struct OperandShape {
                      ceil_div(elements, packing.segment_depth)) {}
 
   /// In words, scales included.
-  Index size() const { return round_up(lines * (depth + segments), cache_line_bytes); }
+  Index size() const { return round_up(lines * (depth + 2 * segments), cache_line_bytes); }
 
   template <class Real>
   PackedOperand<Real> at(Real* words) const {
     return {words,
             depth,
-            {reinterpret_cast<float*>(words + lines * depth), segments, lines, Layout::row_major}};
+            {reinterpret_cast<float*>(words + lines * depth), segments, lines, 2 * lines,
+             Layout::row_major}};
   }
 
   Index lines;
@@ -162,8 +164,7 @@ inline void to_words(const KernelTable& kernels, const Packing<float>& packing,
     const MatrixView<float> segment = block.col_range(depth.first, depth.count);
     in_family(kernels, [&](auto tag) {
       if (packing.quantize) {
-        quantize(tag, packing.slices_bytes() ? sliced_limits : whole_limits, segment,
-                 &scales(s, 0));
+        quantize(tag, packing.limits, segment, &scales(s, 0));
       }
       if (packing.slices_bytes()) {
         const MatrixView<float> first = words.col_range(depth.first / 2, depth.count / 4);
@@ -199,7 +200,7 @@ inline void pair_directly(const KernelTable& kernels, const Packing<float>& pack
     const ConstView<float> segment = from.col_range(depth.first, depth.count);
     const MatrixView<float> to = words.block(0, depth.first / 2, from.rows(), depth.count / 2);
     in_family(kernels, [&](auto tag) {
-      packing.quantize ? pair_up_int16(tag, segment, to, &scales(s, 0), spare)
+      packing.quantize ? pair_up_int16(tag, packing.limits, segment, to, &scales(s, 0), spare)
                        : pair_up_bf16(tag, segment, to);
     });
   }
@@ -253,7 +254,9 @@ void fill_words(const KernelTable& kernels, const Packing<Real>& packing,
                         : words;
   stage(kernels, packing, from, block, spare);
   if constexpr (std::is_same_v<Real, float>) {
-    to_words(kernels, packing, block, words, scales);
+    packing.tile.pair == Half::integer
+        ? pair_directly(kernels, packing, block, words, scales, reinterpret_cast<float*>(spare))
+        : to_words(kernels, packing, block, words, scales);
   }
 }
 
@@ -269,6 +272,14 @@ void pack_lines(const KernelTable& kernels, const Packing<Real>& packing,
   const Index present = std::min(lines.count / lines_per_row, source.rows() - first);
   fill_words(kernels, packing, source.block(first, 0, present, source.cols()), words,
              packed.scales.col_range(lines.first, lines.count), spare);
+  if constexpr (std::is_same_v<Real, float>) {
+    for (Index s = 0; packing.tile.find_terms != nullptr && s < packed.scales.rows(); ++s) {
+      const Range segment = piece(s, packing.segment_depth / 2, packed.depth);
+      packing.tile.find_terms(
+          words.col_range(segment.first, segment.count),
+          &packed.scales(s, lines.first) + packed.scales.leading_dimension() / 2);
+    }
+  }
   if (packing.tile.interleaved) {
     interleave(packing.tile, words, reinterpret_cast<Real*>(spare));
   }

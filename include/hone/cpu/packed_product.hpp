@@ -28,9 +28,9 @@ struct PackedProduct {
   /// If not zero, row i of the product is only wanted from column i times this on.
   Index diagonal_slope = 0;
   const Epilogue* epilogue = nullptr;
-  /// Set for Rᴴ R. The low bytes of its slices would add up along the diagonal, so without them it
-  /// would not be the product of any nearby R.
-  bool hermitian = false;
+  /// As in `Tile`. Rounded factors need the exact product. So does Rᴴ R, since the low bytes would
+  /// add up along its diagonal.
+  bool with_lows = false;
 };
 
 /// For judging whether a product is worth threads.
@@ -97,7 +97,7 @@ void prefetch_next_rows(const Tile<Real>& tile, Index tile_rows, Index number, I
 template <class Real, class T>
 void multiply_block(const PackedProduct<Real>& product, Range rows, Range cols, T alpha, T beta,
                     MatrixView<T> c) {
-  const auto& [packing, left, right, scale, diagonal_slope, epilogue, hermitian] = product;
+  const auto& [packing, left, right, scale, diagonal_slope, epilogue, with_lows] = product;
   const Index tile_rows = packing.tile.rows;
   const Index width = packing.tile.cols;
   const Range panels{cols.first / width, ceil_div(cols.end(), width) - cols.first / width};
@@ -107,7 +107,7 @@ void multiply_block(const PackedProduct<Real>& product, Range rows, Range cols, 
   tile.depth = left.depth;
   tile.segment_depth = packing.segment_depth / 2;
   tile.gpu = packing.gpu;
-  tile.with_lows = hermitian;
+  tile.with_lows = with_lows;
   for (Index i = rows.first; i < rows.end(); i += tile_rows) {
     const Index height = std::min<Index>(tile_rows, rows.end() - i);
     tile.left = left.words + i * left.depth;

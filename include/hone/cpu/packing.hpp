@@ -25,6 +25,7 @@ struct Packing {
   Index segment_depth = slab_depth;
   /// The card that a modelled kernel imitates.
   Gpu gpu{};
+  IntegerLimits limits = whole_limits;
 
   Index products() const { return slice_lift != 0 ? 3 : 1; }
   bool slices_bytes() const { return tile.pair == Half::byte_slices; }
@@ -55,6 +56,7 @@ inline Packing<float> float_packing(const KernelTable& kernels, std::optional<Gp
     const TileKernel<float>& native = kernels.tiles[index_of(traits.slice)];
     packing.tile = native.multiply != nullptr ? native : kernels.plain<float>();
   }
+  packing.limits = packing.slices_bytes() ? sliced_limits : whole_limits;
   return packing;
 }
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <type_traits>
 
-#include "hone/cpu/context.hpp"
+#include "hone/cpu/balance.hpp"
 
 namespace hone::detail {
 
@@ -31,9 +31,10 @@ struct CpuPolicy {
     return rates;
   }
 
-  /// Wide blocks make the update efficient, and narrow ones keep the panels cheap.
+  /// Wide blocks make the update efficient, and narrow ones keep the panels cheap. Factors that are
+  /// rounded to `precision` are found a segment at a time.
   template <class F>
-  Blocking blocking(Index n) const {
+  Blocking blocking(Index n, Precision precision = Precision::automatic) const {
     // A block widens at each of these orders. On Zen 3, FP64 gains up to a tenth from widths that
     // are whole tiles high, and too little from still wider ones to be worth their workspace.
     // FP32's are whole int16 segments.
@@ -45,20 +46,13 @@ struct CpuPolicy {
     // From this order on, such an update is at most a sixteenth as deep as it is wide.
     constexpr Index least_deep_order = 16 * most_update_depth;
     const bool deep = single && n * parts_in<F> >= least_deep_order;
-    const Index update_depth = cpu.kernels->tiles[index_of(Precision::int16)].update_depth;
-    return {deep ? update_depth / parts_in<F> : block, block};
-  }
-
-  /// FP21 speeds up solves that wait for memory. On Zen 5, packing takes half a step and its
-  /// rounding can add one, so it only pays for factors that are reused and that need many steps.
-  /// Its rows must be read whole, which only a few threads can share.
-  bool wants_compression(Index bytes, const Demand& demand) const {
-    constexpr Index least_bytes = Index{256} << 20;
-    constexpr int least_steps = 8;
-    constexpr Index most_columns = 4;
-    const bool sixteen_bit = !cpu.model && cpu.kernels->tiles[index_of(demand.precision)].pair;
-    return sixteen_bit && demand.columns <= most_columns && demand.steps >= least_steps &&
-           bytes >= least_bytes && !cpu.team.is_large();
+    const Index update_depth = precision == Precision::int16
+                                   ? factor_packing(cpu, precision).tile.update_depth
+                                   : cpu.kernels->tiles[index_of(Precision::int16)].update_depth;
+    const Index segment = single && is_kept_rounded(precision)
+                              ? factor_packing(cpu, precision).segment_depth
+                              : slab_depth;
+    return {deep ? update_depth / parts_in<F> : block, std::min(block, segment / parts_in<F>)};
   }
 };
 

@@ -107,6 +107,17 @@ Packing<Real> packing_for(const CpuContext& cpu, Precision precision) {
   }
 }
 
+/// The same, for operands that can spare a bit of their range for Winograd's inner product.
+inline Packing<float> quickest_packing(const CpuContext& cpu, Precision precision) {
+  static const bool gains = has_spare_adders();
+  Packing<float> packing = packing_for<float>(cpu, precision);
+  if (gains && packing.quantize && cpu.kernels->winograd_int16.multiply != nullptr) {
+    packing.tile = cpu.kernels->winograd_int16;
+    packing.limits = summable_limits;
+  }
+  return packing;
+}
+
 /// Returns function(the packing for this precision).
 template <class F>
 auto with_packing(const CpuContext& cpu, Precision precision, const F& function) {

@@ -45,14 +45,11 @@ Gemv<T> share_of(const Gemv<T>& whole, const Submatrix<T>& part) {
   const auto rows_of = [&](auto matrix, Range rows) {
     return matrix.empty() ? matrix : matrix.row_range(rows.first, rows.count);
   };
-  const bool by_rows = whole.a.values.row_major();
   return {.alpha = whole.alpha,
           .a = part.a,
           .x = rows_of(whole.x, part.cols),
           .y = rows_of(whole.y, part.rows),
-          .errors = rows_of(whole.errors, part.rows),
-          .line_offset = by_rows ? 0 : part.rows.first,
-          .line_length = by_rows ? whole.a.cols() : whole.a.rows()};
+          .errors = rows_of(whole.errors, part.rows)};
 }
 
 /// For at most `max_gemv_cols` columns.

@@ -87,16 +87,11 @@ bool suits_gemv(MatrixView<X> b) {
 
 /// B[unknown] ← B[unknown] − T[unknown, solved] B[solved]
 template <class T, class X>
-void eliminate(CpuContext& cpu, TriangularPart part, const ScaledView<T>& t, Range solved,
-               Range unknown, MatrixView<X> b) {
+void eliminate(CpuContext& cpu, const ScaledView<T>& t, Range solved, Range unknown,
+               MatrixView<X> b) {
   const ScaledView<T> coupling = t.block(unknown.first, solved.first, unknown.count, solved.count);
   const MatrixView<X> x = b.row_range(solved.first, solved.count);
   const MatrixView<X> y = b.row_range(unknown.first, unknown.count);
-  if constexpr (!std::is_same_v<T, X>) {
-    if (part.compressed) {
-      return gemv<GemvKind::fp21>(cpu, -1, coupling, x, y);
-    }
-  }
   if constexpr (std::is_same_v<X, WideOf<X>>) {
     if (suits_gemv(b)) {
       return gemv<GemvKind::plain>(cpu, -1, coupling, x, y);
@@ -109,8 +104,8 @@ template <class T, class X>
 void solve_triangular(CpuContext& cpu, TriangularPart part, const ScaledView<T>& t,
                       MatrixView<X> b) {
   const Index n = t.rows();
-  const bool narrow = part.compressed || suits_gemv(b);
-  const bool nested = narrow && !part.compressed && cpu.team.is_large() && n > shared_block;
+  const bool narrow = suits_gemv(b);
+  const bool nested = narrow && cpu.team.is_large() && n > shared_block;
   const Index block = nested ? shared_block : (narrow ? narrow_block : slab_depth / parts_in<T>);
   const Index blocks = ceil_div(n, block);
   // Looking back reads whole rows of T, but too few for a large team. Looking ahead reads whole
@@ -121,13 +116,13 @@ void solve_triangular(CpuContext& cpu, TriangularPart part, const ScaledView<T>&
     const Range above{0, current.first};
     const Range below{current.end(), n - current.end()};
     if (look_back) {
-      eliminate(cpu, part, t, part.lower ? above : below, current, b);
+      eliminate(cpu, t, part.lower ? above : below, current, b);
     }
     const auto solve = nested ? solve_triangular<T, X> : solve_diagonal_block<T, X>;
     solve(cpu, part, t.block(current.first, current.first, current.count, current.count),
           b.row_range(current.first, current.count));
     if (!look_back) {
-      eliminate(cpu, part, t, current, part.lower ? below : above, b);
+      eliminate(cpu, t, current, part.lower ? below : above, b);
     }
   }
 }
@@ -147,34 +142,20 @@ bool suits_fp32(MatrixView<X> b) {
   return true;
 }
 
-/// In T's precision, which is twice as fast as B's.
-template <class T, class X>
-void solve_narrowed(CpuContext& cpu, TriangularPart part, const ScaledView<T>& t, MatrixView<X> b) {
+/// Calls solve(B). One that may be `approximate` is in the triangle's precision T, if that is
+/// quicker.
+template <class T, class X, class Solve>
+void solve_in_either(CpuContext& cpu, bool approximate, MatrixView<X> b, const Solve& solve) {
+  if (std::is_same_v<T, X> || !approximate || suits_gemv(b) || !suits_fp32(b)) {
+    return solve(b);
+  }
   const FloatScope flushing(Subnormals::flushed);
   const Index stride = padded_length<T>(b.cols());
   const MatrixView<T> narrowed(cpu.panel.get<T>(b.rows() * stride), b.rows(), b.cols(), stride,
                                Layout::row_major);
   copy(cpu, unscaled(b), narrowed);
-  solve_triangular(cpu, part, t, narrowed);
+  solve(narrowed);
   copy(cpu, unscaled(narrowed), b);
-}
-
-/// In a row-major FP32 triangle, the part of each row beside its diagonal block is what a narrow
-/// solve reads as one line, whether the triangle is transposed or not.
-template <class T>
-void set_compression(CpuContext& cpu, TriangularPart part, MatrixView<T> t) {
-  const Index n = t.rows();
-  cpu.team.run_pieces(n, narrow_block, n * n, [&](Range rows, Scratch&) {
-    const Range cols = part.lower ? Range{0, rows.first} : Range{rows.end(), n - rows.end()};
-    const MatrixView<float> lines =
-        as_real(t.block(rows.first, cols.first, rows.count, cols.count));
-    for (Index i = 0; i < rows.count && cols.count > 0; ++i) {
-      in_family(*cpu.kernels, [&](auto tag) {
-        part.compressed ? compress_line(tag, &lines(i, 0), lines.cols())
-                        : expand_line(tag, &lines(i, 0), lines.cols());
-      });
-    }
-  });
 }
 
 }  // namespace hone::detail

@@ -252,9 +252,6 @@ class CudaLane {
     detail::solve_triangular(*queue_, part, t, b, tuning_);
   }
 
-  template <class F>
-  static void set_compression(TriangularPart /*part*/, MatrixView<F> /*t*/) {}
-
   template <class Task, class Work>
   void overlap(const Task& task, const Work& work) {
     if (role_ == StreamRole::side || !tuning_.look_ahead || !card_.overlaps_products()) {

@@ -27,11 +27,9 @@ struct CudaPolicy {
   }
 
   template <class F>
-  Blocking blocking(Index n) const {
+  Blocking blocking(Index n, Precision /*precision*/ = Precision::automatic) const {
     return tuning.blocking<F>(n);
   }
-
-  static bool wants_compression(Index /*bytes*/, const Demand& /*demand*/) { return false; }
 };
 
 }  // namespace hone::detail

@@ -7,8 +7,9 @@
 
 namespace hone::detail {
 
-/// Overwrites the upper triangle of A with R such that A ≈ RᴴR. Only the operands of the updates
-/// are rounded, as scheduled. A breakdown leaves NaN on the diagonal.
+/// Overwrites the upper triangle of A with R such that A ≈ RᴴR. The operands of the updates
+/// are rounded as scheduled, and where `RoundsFactors` holds, they are the factor. A breakdown
+/// leaves NaN on the diagonal.
 ///
 /// Calls keep_going(the share of the flops issued) after each step, and returns false if it does.
 template <Lane L, class F, class KeepGoing>
@@ -38,11 +39,11 @@ void cholesky_step(L& lane, Precision precision, MatrixView<F> a, Blocking block
   const MatrixView<F> a22 = a.block(width, width, rest, rest);
 
   // R12 ← R11⁻ᴴ A12
-  solve_in_blocks(lane, precision, upper.transpose(), adjoint(a.block(0, 0, width, width)), r12,
-                  blocks.inner);
+  const MatrixView<F> r11 = a.block(0, 0, width, width);
+  solve_in_blocks(lane, precision, FactorPart::r, r11, r12, blocks.inner);
 
   // A22 ← A22 − R12ᴴ R12, with both operands rounded. The next diagonal block goes first.
-  const auto r12_r12 = lane.pack(precision, adjoint(r12), unscaled(r12));
+  const auto r12_r12 = pack_factors(lane, precision, FactorPart::r, r11, adjoint(r12), r12);
   const Index ahead = std::min(width, rest);
   const MatrixView<F> diagonal = a22.block(0, 0, ahead, ahead);
   lane.subtract_upper_product(r12_r12, 0, diagonal);

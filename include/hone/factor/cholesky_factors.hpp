@@ -4,6 +4,7 @@
 #include "hone/factor/cholesky.hpp"
 #include "hone/factor/factors.hpp"
 #include "hone/factor/reordered.hpp"
+#include "hone/factor/triangles.hpp"
 
 namespace hone::detail {
 
@@ -14,7 +15,7 @@ class CholeskyFactors final : public Factors<L, WideOf<F>> {
  public:
   using W = WideOf<F>;
 
-  CholeskyFactors(L& lane, Index n, Index /*cols*/) : r_(lane, n, n, L::factor_layout) {
+  CholeskyFactors(L& lane, Index n, Index /*cols*/) : r_(lane, n, FactorPart::r) {
     if constexpr (requires { lane.touch_pages(r_.view()); }) {
       lane.touch_pages(r_.view());
     }
@@ -29,9 +30,7 @@ class CholeskyFactors final : public Factors<L, WideOf<F>> {
     });
   }
 
-  void prepare(L& lane, const Demand& demand) override {
-    suit_storage(lane, demand, r_.view(), part_);
-  }
+  void prepare(L& lane, const Demand& demand) override { r_.prepare(lane, demand); }
 
   void solve(L& lane, bool /*adjoint_solve*/, MatrixView<W> b, MatrixView<W> x) override {
     lane.copy(unscaled(b), x);
@@ -40,7 +39,7 @@ class CholeskyFactors final : public Factors<L, WideOf<F>> {
   }
 
   void solve_right_half(L& lane, MatrixView<W> x, MatrixView<W> spare) override {
-    lane.solve_triangular(part_, unscaled(r_.view()), x);
+    r_.solve(lane, FactorPart::r, false, x);
     if (graded_) {
       restore_order(lane, order_.data(), x, spare);
     }
@@ -50,15 +49,15 @@ class CholeskyFactors final : public Factors<L, WideOf<F>> {
     if (graded_) {
       take_order(lane, order_.data(), x, spare);
     }
-    lane.solve_triangular(part_.transpose(), adjoint(r_.view()), x);
+    r_.solve(lane, FactorPart::r, true, x);
   }
 
   Unbounded<W> determinant(L& lane) override {
-    const Unbounded<W> root = diagonal_product(lane, r());
+    const Unbounded<W> root = r_.diagonal_product(lane);
     return root * root;
   }
 
-  /// Where it is not compressed. What lies below the diagonal means nothing.
+  /// Until `prepare`. What lies below the diagonal means nothing.
   MatrixView<F> r() const { return r_.view(); }
 
   /// log₂ of the pivots' geometric mean, in each run of this many. A pivot is the square of rᵢᵢ.
@@ -76,10 +75,10 @@ class CholeskyFactors final : public Factors<L, WideOf<F>> {
   Factored factor_shifted(L& lane, const ScaledView<T>& a, const FactorProgress& progress,
                           double shift) {
     const Index n = a.rows();
-    const Blocking blocks = lane.policy().template blocking<F>(n);
+    const Blocking blocks = lane.policy().template blocking<F>(n, progress.precision);
     const Index head = progress.grading.head;
     const double head_share = share_done(n - head, n);
-    part_ = upper;
+    r_.start(graded_ ? own_precision<F> : progress.precision, blocks.inner);
     if (!load(lane, a, blocks.outer, progress)) {
       return {Ending::cancelled};
     }
@@ -143,8 +142,7 @@ class CholeskyFactors final : public Factors<L, WideOf<F>> {
     return true;
   }
 
-  Matrix<F, L> r_;
-  TriangularPart part_ = upper;
+  Triangles<F, L> r_;
   bool graded_ = false;
   Matrix<Index, L> order_;
 };

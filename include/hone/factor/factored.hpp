@@ -74,19 +74,48 @@ inline bool always_go_on(double /*fraction*/) {
   return true;
 }
 
-/// B ← T⁻¹B for a lower triangle, in blocks of `inner` rows with rounded products between them.
+/// Rounds some rows of U, R or Lᵀ that have just been solved for, on a lane that keeps them so.
 template <Lane L, class F>
-void solve_in_blocks(L& lane, Precision precision, TriangularPart part, const ScaledView<F>& t,
-                     MatrixView<F> b, Index inner) {
-  for (Index k = 0; k < b.rows(); k += inner) {
-    const Index width = std::min(inner, b.rows() - k);
-    const Index rest = b.rows() - k - width;
-    const MatrixView<F> solved = b.row_range(k, width);
-    lane.solve_triangular(part, t.block(k, k, width, width), solved);
+void round_factor([[maybe_unused]] L& lane, [[maybe_unused]] Precision precision,
+                  [[maybe_unused]] FactorPart part, [[maybe_unused]] MatrixView<F> diagonal,
+                  [[maybe_unused]] MatrixView<F> rows) {
+  if constexpr (RoundsFactors<L, F>) {
+    if (is_kept_rounded(precision) && !rows.empty()) {
+      lane.round_factor(precision, part, diagonal, rows);
+    }
+  }
+}
+
+/// The operands of an update: what lies below this diagonal block, and what lies beside it.
+template <Lane L, class F>
+auto pack_factors(L& lane, Precision precision, [[maybe_unused]] FactorPart part,
+                  [[maybe_unused]] MatrixView<F> diagonal, const ScaledView<F>& below,
+                  MatrixView<F> beside) {
+  if constexpr (RoundsFactors<L, F>) {
+    if (is_kept_rounded(precision)) {
+      return lane.pack_factors(precision, part, diagonal, below, unscaled(beside));
+    }
+  }
+  return lane.pack(precision, below, unscaled(beside));
+}
+
+/// U12 ← L11⁻¹A12 or R12 ← R11⁻ᴴA12, in blocks of `inner` rows with rounded products between them.
+template <Lane L, class F>
+void solve_in_blocks(L& lane, Precision precision, FactorPart part, MatrixView<F> a11,
+                     MatrixView<F> a12, Index inner) {
+  const ScaledView<F> t = part == FactorPart::u ? unscaled(a11) : adjoint(a11);
+  for (Index k = 0; k < a12.rows(); k += inner) {
+    const Index width = std::min(inner, a12.rows() - k);
+    const Index rest = a12.rows() - k - width;
+    const MatrixView<F> diagonal = a11.block(k, k, width, width);
+    const MatrixView<F> solved = a12.row_range(k, width);
+    lane.solve_triangular(part == FactorPart::u ? unit_lower : upper.transpose(),
+                          t.block(k, k, width, width), solved);
+    round_factor(lane, precision, part, diagonal, solved);
     if (rest > 0) {
       lane.subtract_product(
-          lane.pack(precision, t.block(k + width, k, rest, width), unscaled(solved)), 0,
-          b.row_range(k + width, rest));
+          pack_factors(lane, precision, part, diagonal, t.block(k + width, k, rest, width), solved),
+          0, a12.row_range(k + width, rest));
     }
   }
 }
@@ -161,17 +190,6 @@ struct PivotFault : MaxReduction {
 template <Lane L, class F>
 std::optional<Ending> pivot_failure(L& lane, MatrixView<F> factors) {
   return PivotFault<F>::ending(reduce_column(lane, factors.cols(), PivotFault<F>{{}, factors}));
-}
-
-/// Has the lane compress a finished triangle or expand it again, whichever suits the next solves.
-template <Lane L, class F>
-void suit_storage(L& lane, const Demand& demand, MatrixView<F> factors, TriangularPart& part) {
-  part.approximate = demand.approximate;
-  const Index bytes = factors.rows() * factors.cols() * Index{sizeof(F)};
-  if (lane.policy().wants_compression(bytes, demand) != part.compressed) {
-    part.compressed = !part.compressed;
-    lane.set_compression(part, factors);
-  }
 }
 
 }  // namespace hone::detail

@@ -8,8 +8,9 @@
 
 namespace hone::detail {
 
-/// Overwrites a square or tall A with L and U such that P A ≈ L U. Only the operands of the updates
-/// are rounded, as scheduled. Each pivot is counted from the top of its own outer block.
+/// Overwrites a square or tall A with L and U such that P A ≈ L U. The operands of the updates
+/// are rounded as scheduled, and where `RoundsFactors` holds, they are the factors. Each pivot is
+/// counted from the top of its own outer block.
 ///
 /// Calls keep_going(the share of the flops issued) after each step, and returns false if it does.
 template <Lane L, class F, class KeepGoing>
@@ -27,7 +28,10 @@ template <Lane L, class F>
 void factor_lu_block_column(L& lane, Precision precision, MatrixView<F> panel,
                             std::span<Index> pivots, Index inner) {
   if (panel.cols() <= inner) {
+    const Index width = panel.cols();
     lane.factor_lu_panel(precision, panel, pivots);
+    round_factor(lane, precision, FactorPart::l, panel.row_range(0, width),
+                 panel.row_range(width, panel.rows() - width).transpose());
     return;
   }
   factor_lu(lane, {precision}, panel, pivots, {inner, inner}, always_go_on);
@@ -41,8 +45,9 @@ void factor_lu_block_column(L& lane, Precision precision, MatrixView<F> panel,
 ///
 /// It leaves the next block column factored in turn.
 template <Lane L, class F>
-void lu_step(L& lane, Precision precision, MatrixView<F> a, std::span<Index> pivots, Index k,
+void lu_step(L& lane, Schedule schedule, MatrixView<F> a, std::span<Index> pivots, Index k,
              Blocking blocks) {
+  const Precision precision = schedule.at<F>(k);
   const Index width = std::min(blocks.outer, a.cols() - k);
   const Index next = k + width;
   const Index below = a.rows() - next;
@@ -56,20 +61,21 @@ void lu_step(L& lane, Precision precision, MatrixView<F> a, std::span<Index> piv
 
   // U12 ← L11⁻¹ A12
   const MatrixView<F> u12 = a.block(k, next, width, rest);
-  solve_in_blocks(lane, precision, unit_lower, unscaled(a.block(k, k, width, width)), u12,
-                  blocks.inner);
+  const MatrixView<F> a11 = a.block(k, k, width, width);
+  solve_in_blocks(lane, precision, FactorPart::u, a11, u12, blocks.inner);
 
   // A22 ← A22 − L21 U12, with both operands rounded. The next panel goes first, so that it can be
   // factored while the rest is updated.
-  const auto l21_u12 =
-      lane.pack(precision, unscaled(a.block(next, k, below, width)), unscaled(u12));
+  const auto l21_u12 = pack_factors(lane, precision, FactorPart::u, a11,
+                                    unscaled(a.block(next, k, below, width)), u12);
   const Index ahead = std::min(blocks.outer, rest);
   const MatrixView<F> panel = a.block(next, next, below, ahead);
   const MatrixView<F> trailing = a.block(next, next + ahead, below, rest - ahead);
   lane.subtract_product(l21_u12, 0, panel);
   lane.overlap(
       [&](L& side) {
-        factor_lu_block_column(side, precision, panel, pivots.subspan(next, ahead), blocks.inner);
+        factor_lu_block_column(side, schedule.at<F>(next), panel, pivots.subspan(next, ahead),
+                               blocks.inner);
       },
       [&] { lane.subtract_product(l21_u12, ahead, trailing); });
 }
@@ -82,7 +88,7 @@ bool factor_lu(L& lane, Schedule schedule, MatrixView<F> a, std::span<Index> piv
   factor_lu_block_column(lane, schedule.at<F>(0), a.col_range(0, first_width),
                          pivots.first(first_width), blocks.inner);
   for (Index k = 0; k < n; k += blocks.outer) {
-    lu_step(lane, schedule.at<F>(k), a, pivots, k, blocks);
+    lu_step(lane, schedule, a, pivots, k, blocks);
     if (!keep_going(share_done(std::max<Index>(n - k - blocks.outer, 0), n))) {
       return false;
     }

@@ -7,6 +7,7 @@
 #include "hone/factor/factors.hpp"
 #include "hone/factor/lu.hpp"
 #include "hone/factor/reordered.hpp"
+#include "hone/factor/triangles.hpp"
 
 namespace hone::detail {
 
@@ -59,16 +60,16 @@ class LuFactors final : public Factors<L, WideOf<F>> {
   using W = WideOf<F>;
 
   LuFactors(L& lane, Index n, Index /*cols*/)
-      : lu_(lane, n, n, L::factor_layout), pivots_(lane, n, 1), order_(lane, n, 1) {}
+      : lu_(lane, n, FactorPart::u), pivots_(lane, n, 1), order_(lane, n, 1) {}
 
   template <class T>
   Factored factor(L& lane, const ScaledView<T>& a, const FactorProgress& progress) {
     const Index n = a.rows();
-    const Blocking blocks = lane.policy().template blocking<F>(n);
+    const Blocking blocks = lane.policy().template blocking<F>(n, progress.precision);
     const Index head = progress.grading.head;
     const double head_share = share_done(n - head, n);
-    l_ = unit_lower;
-    u_ = upper;
+    graded_ = progress.grading.lead > 0;
+    lu_.start(graded_ ? own_precision<F> : progress.precision, blocks.inner);
     if (!load(lane, a, progress)) {
       return {Ending::cancelled};
     }
@@ -85,10 +86,7 @@ class LuFactors final : public Factors<L, WideOf<F>> {
             head_share};
   }
 
-  void prepare(L& lane, const Demand& demand) override {
-    suit_storage(lane, demand, lu_.view(), l_);
-    suit_storage(lane, demand, lu_.view(), u_);
-  }
+  void prepare(L& lane, const Demand& demand) override { lu_.prepare(lane, demand); }
 
   void solve(L& lane, bool adjoint_solve, MatrixView<W> b, MatrixView<W> x) override {
     if (adjoint_solve) {
@@ -96,13 +94,13 @@ class LuFactors final : public Factors<L, WideOf<F>> {
         lane.for_each(x.rows(), x.cols(), PermuteRows<W>{col_order_.data(), false, b, x});
         lane.copy(unscaled(x), b);
       }
-      lane.solve_triangular(u_.transpose(), adjoint(lu_.view()), b);
-      lane.solve_triangular(l_.transpose(), adjoint(lu_.view()), b);
+      lu_.solve(lane, FactorPart::u, true, b);
+      lu_.solve(lane, FactorPart::l, true, b);
     }
     lane.for_each(x.rows(), x.cols(), PermuteRows<W>{order_.data(), adjoint_solve, b, x});
     if (!adjoint_solve) {
-      lane.solve_triangular(l_, unscaled(lu_.view()), x);
-      lane.solve_triangular(u_, unscaled(lu_.view()), x);
+      lu_.solve(lane, FactorPart::l, false, x);
+      lu_.solve(lane, FactorPart::u, false, x);
       if (graded_) {
         restore_order(lane, col_order_.data(), x, b);
       }
@@ -116,14 +114,14 @@ class LuFactors final : public Factors<L, WideOf<F>> {
       return Factors<L, W>::solve_right_half(lane, x, spare);
     }
     lane.for_each(x.rows(), x.cols(), ScaleByPivotRoots<F>{lu_.view(), false, x});
-    lane.solve_triangular(u_, unscaled(lu_.view()), x);
+    lu_.solve(lane, FactorPart::u, false, x);
     restore_order(lane, col_order_.data(), x, spare);
   }
 
   void solve_left_half(L& lane, MatrixView<W> x, MatrixView<W> spare) override {
     if (graded_) {
       take_order(lane, order_.data(), x, spare);
-      lane.solve_triangular(l_, unscaled(lu_.view()), x);
+      lu_.solve(lane, FactorPart::l, false, x);
       lane.for_each(x.rows(), x.cols(), ScaleByPivotRoots<F>{lu_.view(), true, x});
     }
   }
@@ -131,10 +129,10 @@ class LuFactors final : public Factors<L, WideOf<F>> {
   Unbounded<W> determinant(L& lane) override {
     const double sign = sign_of_permutation(order_on_host(lane, order_)) *
                         (graded_ ? sign_of_permutation(order_on_host(lane, col_order_)) : 1);
-    return diagonal_product(lane, lu_.view()) * Unbounded<W>::of(sign);
+    return lu_.diagonal_product(lane) * Unbounded<W>::of(sign);
   }
 
-  /// L and U, where they are not compressed, and the row of A that is in each place.
+  /// L and U, until `prepare`, and the row of A that is in each place.
   MatrixView<F> triangles() const { return lu_.view(); }
   const Matrix<Index, L>& order() const { return order_; }
 
@@ -149,18 +147,20 @@ class LuFactors final : public Factors<L, WideOf<F>> {
     return reduce_column(lane, n, MovedRows{{}, order_.data()}) / static_cast<double>(n);
   }
 
-  double largest_element(L& lane) override { return largest_in(lane, unscaled(lu_.view())); }
+  /// Growth is judged from factors that are not rounded, which are the next to be tried.
+  double largest_element(L& lane) override {
+    return lu_.is_rounded() ? 0 : largest_in(lane, unscaled(lu_.view()));
+  }
   std::vector<Index> row_order(L& lane) override { return order_on_host(lane, order_); }
 
  private:
   std::span<Index> all_pivots() const {
-    return {pivots_.data(), static_cast<std::size_t>(lu_.view().rows())};
+    return {pivots_.data(), static_cast<std::size_t>(pivots_.view().rows())};
   }
 
   /// Copies A, with any head eliminated. Returns false if that is cancelled.
   template <class T>
   bool load(L& lane, const ScaledView<T>& a, const FactorProgress& progress) {
-    graded_ = progress.grading.lead > 0;
     if constexpr (!std::is_same_v<F, W>) {
       if (graded_) {
         const std::vector<Index> order = graded_order(a.rows(), progress.grading);
@@ -207,13 +207,11 @@ class LuFactors final : public Factors<L, WideOf<F>> {
     return true;
   }
 
-  Matrix<F, L> lu_;
+  Triangles<F, L> lu_;
   Matrix<Index, L> pivots_;
   Matrix<Index, L> order_;
   bool graded_ = false;
   Matrix<Index, L> col_order_;
-  TriangularPart l_ = unit_lower;
-  TriangularPart u_ = upper;
 };
 
 }  // namespace hone::detail

@@ -77,6 +77,16 @@ inline bool has_amx_bits() {
   return __get_cpuid_count(7, 0, &unused, &unused, &unused, &edx) != 0 && (edx & bits) == bits;
 }
 
+/// Whether vector additions have pipes of their own, at the full width: AMD's family 1Ah, Zen 5.
+inline bool has_spare_adders() {
+  constexpr unsigned zen_5 = 0x1a;
+  unsigned eax = 0;
+  unsigned unused = 0;
+  __builtin_cpu_init();
+  return __builtin_cpu_is("amd") && __get_cpuid(1, &eax, &unused, &unused, &unused) != 0 &&
+         (eax >> 8 & 0xf) + (eax >> 20 & 0xff) >= zen_5;
+}
+
 inline bool processor_has(InstructionSet set) {
   __builtin_cpu_init();
   switch (set) {
@@ -129,6 +139,12 @@ inline bool processor_has(InstructionSet set) {
   return set == InstructionSet::portable;
 }
 
+#endif
+
+#if !defined(__x86_64__) || defined(__CUDA_ARCH__)
+inline bool has_spare_adders() {
+  return false;
+}
 #endif
 
 /// The fastest set that this processor has, up to the one named. Any other name sets no limit.

@@ -91,7 +91,7 @@ class DistributedCholesky final : public Factors<MpiLane, WideOf<F>> {
     }
     auto product =
         lane.pack(precision, adjoint(for_cols).transpose(), unscaled(for_rows.transpose()));
-    product.hermitian = true;
+    product.with_lows = true;
     for (Index i = 0; i < a22.rows(); i += l().down.block) {
       const Index height = std::min(l().down.block, a22.rows() - i);
       const Index end = l().down.global(l().down.count_below(rest.first) + i) + height;

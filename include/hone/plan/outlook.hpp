@@ -33,11 +33,15 @@ struct Outlook {
   std::array<double, runs + 1> lost_bits{};
   /// Rounding will keep two probes from their limit, and so four had better go together.
   bool needs_more_probes = false;
+  /// An LU that rounds inside its solves loses fewer bits.
+  bool rounds_inside = false;
 
   /// Of a precision that takes over at this column.
   double useful_bits(Precision precision, Index first_col) const {
+    constexpr double bits_regained = 2;
     const Index before = run == 0 ? 0 : std::min<Index>(first_col / run, runs);
-    return -std::log2(traits_of(precision).roundoff) - lost_bits[before];
+    return -std::log2(traits_of(precision).roundoff) - lost_bits[before] +
+           (rounds_inside && is_kept_rounded(precision) ? bits_regained : 0);
   }
 
   /// What a step of refinement gains with these factors.

@@ -32,7 +32,7 @@ constexpr Method method_of(FactorKind kind) {
 }
 
 /// One way to factor. The precision is that of the products. Factors are stored in FP64 if that is
-/// `fp64`, and otherwise in FP32.
+/// `fp64`, and otherwise found in FP32.
 struct Rung {
   Precision precision;
   Grading grading{};

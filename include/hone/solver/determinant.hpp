@@ -33,11 +33,11 @@ struct Defect {
 
 /// For least squares, E is R⁻ᴴÂᴴÂ R⁻¹ − I.
 template <Lane L, class T>
-Defect measure_defect(L& lane, System<L, T>& system, Precision precision) {
+Defect measure_defect(L& lane, System<L, T>& system) {
   using W = WideOf<T>;
   constexpr Index count = Defect::vectors;
   system.select({});
-  system.factors()->prepare(lane, {precision, count, 0, false});
+  system.factors()->prepare(lane, {count, false});
   const Index n = system.order();
   const Matrix<W, L> z(lane, n, count);
   const Matrix<W, L> y(lane, system.embedding().length, count);
@@ -69,7 +69,7 @@ LogDeterminant<Public> determinant_of_factors(L& lane, Solver<L, T>& solver, Def
     }
     return result;
   }
-  defect = measure_defect(lane, system, result.precision);
+  defect = measure_defect(lane, system);
   auto product = system.factors()->determinant(lane);
   for (const RealOf<T>* scales : {system.row_scales(), system.col_scales()}) {
     product.exponent -= scales == nullptr ? 0 : sum_of_exponents(lane, scales, n);

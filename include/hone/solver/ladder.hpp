@@ -11,20 +11,12 @@ namespace hone::detail {
 template <Lane L, class T>
 class Ladder {
  public:
-  /// What refinement has learnt of the present factors and the present matrix.
-  struct Experience {
-    /// The condition number of Â, once A has been shown to be nonsingular.
-    std::optional<double> condition;
-    /// The most steps that a solve has taken with them.
-    int most_steps = 0;
-  };
-
   Ladder(L& lane, System<L, T>& system) : lane_(lane), system_(system) {}
 
   /// The system has a new matrix. Factors may stay as an approximation to it, unless they failed or
   /// were a last resort.
   void matrix_changed(bool keep_factors) {
-    experience_.condition.reset();
+    condition_.reset();
     factored_.condition.reset();
     stale_ = true;
     if (!keep_factors || factored_.failure || factored_.rank ||
@@ -86,7 +78,8 @@ class Ladder {
   const Rung& rung() const { return *rung_; }
   const Factored& factored() const { return factored_; }
   const Outlook& outlook() const { return outlook_; }
-  Experience& experience() { return experience_; }
+  /// Of Â, once refinement with the present factors has shown A to be nonsingular.
+  std::optional<double>& condition() { return condition_; }
 
   /// Whether the factors are those of this very matrix, in working precision.
   bool at_top() const {
@@ -164,7 +157,7 @@ class Ladder {
   void factor(const Rung& rung, const Options& options) {
     [[maybe_unused]] const auto phase = lane_.phase("hone: factor");
     rung_.reset();
-    experience_ = {};
+    condition_.reset();
     counted_on_next_rung_ =
         options.fallback && options.precision == Precision::automatic &&
         (!is_working_precision<T>(rung.precision) || rung.kind == FactorKind::cholesky_qr);
@@ -182,7 +175,7 @@ class Ladder {
   /// If so, the factorization did not do all it could to avoid a breakdown.
   bool counted_on_next_rung_ = false;
   bool stale_ = false;
-  Experience experience_;
+  std::optional<double> condition_;
 };
 
 }  // namespace hone::detail

@@ -36,15 +36,13 @@ class RungWork {
     if (ladder_.factored().failure) {
       return *ladder_.factored().failure;
     }
-    auto& [condition, most_steps] = ladder_.experience();
+    auto& condition = ladder_.condition();
     if (system_.factors()) {
       // The last rung needs the best solves that its factors can give.
-      system_.factors()->prepare(
-          lane_, {attempt.precision, all.b().cols(), most_steps, ladder_.can_climb(options)});
+      system_.factors()->prepare(lane_, {all.b().cols(), ladder_.can_climb(options)});
     }
     affordable_steps_ = ladder_.affordable_steps(all.b().cols(), options);
     const Ending ending = refine(all, options, attempt);
-    most_steps = std::max(most_steps, attempt.steps);
     if (!condition || ending == Ending::cancelled) {
       return ending == Ending::converged && has_full_rank() ? Ending::unconfirmed : ending;
     }
@@ -65,7 +63,7 @@ class RungWork {
  private:
   /// The probes, if these factors have yet to face them, travel with the first block.
   Ending refine(RightHandSides<L, T>& all, const Options& options, Attempt& attempt) {
-    std::optional<double>& condition = ladder_.experience().condition;
+    std::optional<double>& condition = ladder_.condition();
     const Factored& factored = ladder_.factored();
     if (!condition && factored.condition) {
       system_.study({});
@@ -137,7 +135,7 @@ class RungWork {
                        : infinity;
     }
     if (passed && condition_ <= system_.largest_condition()) {
-      ladder_.experience().condition = condition_;
+      ladder_.condition() = condition_;
       return ending;
     }
     return ending == Ending::converged ? Ending::unconfirmed : ending;

@@ -127,7 +127,7 @@ class Solver {
             .ending = ending,
             .stable_factors = ladder_.at_top() && !(has_failed && system_.pivots_grew()),
             .full_rank = work_.has_full_rank(),
-            .nonsingular = ladder_.experience().condition.has_value()};
+            .nonsingular = ladder_.condition().has_value()};
   }
 
   /// Returns how many columns are finite.

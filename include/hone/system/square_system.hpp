@@ -60,7 +60,7 @@ class SquareSystem final : public System<L, T> {
     const bool mild = hermitian || a_.has_heavy_columns();
     // For `float`, a large general matrix takes more steps from rounded factors than they save.
     const bool pays = mild || std::is_same_v<T, W>;
-    const double general_steps = 4 + std::sqrt(n) / (starts_coarse(lane_) ? 3.5 : 9);
+    const double general_steps = 4 + std::sqrt(n) / (starts_coarse(lane_) ? 3.5 : 12);
     return Workload{.method = M,
                     .order = n,
                     .factor_flops = stored_share * 2 * n * n * n / 3,
@@ -82,7 +82,10 @@ class SquareSystem final : public System<L, T> {
   Outlook look([[maybe_unused]] Index run) override {
     if constexpr (FactorKinds<L>::can_grade) {
       using Exact = std::conditional_t<hermitian, CholeskyOf<W, L>, LuOf<W, L>>;
-      return Look<L, T, Exact>(lane_, a_.view(), a_.norms(adjoint_).equilibrated).outlook(run);
+      Outlook outlook =
+          Look<L, T, Exact>(lane_, a_.view(), a_.norms(adjoint_).equilibrated).outlook(run);
+      outlook.rounds_inside = !hermitian && RoundsFactors<L, SingleOf<T>>;
+      return outlook;
     }
     return {};
   }

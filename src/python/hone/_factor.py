@@ -107,7 +107,7 @@ def cho_factor(
     Returns (c, lower) as `scipy.linalg.cho_factor` does, but `c` is a `LazyArray`: reading it makes
     the factor again in the precision of `a`, unless `precision` named that. Refinement needs `a`,
     so that is copied. With `borrow` it is only referred to: then leave it unchanged. `options` hold
-    for every solve. By default the upper triangle is read, and it raises if only the lower is filled.
+    for every solve. By default it reads the upper triangle, and raises if only the lower is filled.
     """
     _check(options)
     a = np.atleast_2d(numbers(a))

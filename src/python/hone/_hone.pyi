@@ -5,7 +5,7 @@ from typing import Any, TypeAlias, final
 from numpy.typing import NDArray
 
 _Array: TypeAlias = NDArray[Any]
-_Fields: TypeAlias = _Fields
+_Fields: TypeAlias = tuple[Any, ...]
 _Keywords: TypeAlias = dict[str, Any]
 
 version: str

@@ -158,7 +158,7 @@ def lstsq(
 
 
 def _solve_keeping_r(a: Array, b: Array, x: Array, keywords: Keywords) -> tuple[Solved, Array]:
-    """Also returns a square matrix with the singular values of each A, so that A need not be kept."""
+    """Also returns a square matrix with the singular values of each A, which need not be kept."""
     scalar = matrix_scalar(a, x.dtype)
     r = np.zeros((*a.shape[:-2], *[min(a.shape[-2:])] * 2), scalar)
 

@@ -404,8 +404,8 @@ class Mlp:
         first, *_, last = model.widths()
         if first != width or len(classes) not in (0, last):
             raise ValueError(
-                f"the table makes {width} inputs and {len(classes) or last} outputs, but the widths "
-                f"are {first} and {last}: give None for them"
+                f"the table makes {width} inputs and {len(classes) or last} outputs, but the "
+                f"widths are {first} and {last}: give None for them"
             )
         self._built = model
         self.schema = schema

@@ -77,6 +77,7 @@ HONE_BEGIN_TARGET("avx2,fma,avx512f,avx512bw,avx512dq,avx512vl,avx512vnni")
 namespace hone::detail::avx512::vnni {
 
 #include "hone/cpu/kernels/generic/tile.inl"
+#include "hone/cpu/kernels/generic/winograd.inl"
 
 struct Int16Product : PairProduct<std::int32_t> {
   HONE_INLINE static Words step(Words a, Words b, Words sum) {
@@ -126,6 +127,9 @@ inline constexpr auto tile_kernel<InstructionSet::avx512_vnni, Precision::int16>
 template <>
 inline constexpr auto tile_kernel<InstructionSet::avx512_bf16, Precision::bf16> =
     avx512::bf16::describe<avx512::bf16::Bf16Product>("avx512_bf16 bf16", 128);
+template <>
+inline constexpr auto winograd_kernel<InstructionSet::avx512_vnni> =
+    avx512::vnni::describe_winograd<avx512::vnni::Int16Product>("avx512_vnni int16", 160);
 template <>
 inline constexpr auto byte_kernel<InstructionSet::avx512> =
     avx512::describe<avx512::ByteProduct>("avx512 int8", 85);

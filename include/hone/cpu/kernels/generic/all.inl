@@ -20,7 +20,6 @@ struct Tag {
 #include "hone/cpu/kernels/generic/vector.inl"
 
 #include "hone/cpu/kernels/generic/complex.inl"
-#include "hone/cpu/kernels/generic/fp21_lines.inl"
 
 #include "hone/cpu/kernels/generic/copy.inl"
 #include "hone/cpu/kernels/generic/eliminate.inl"
@@ -33,6 +32,7 @@ struct Tag {
 #include "hone/cpu/kernels/generic/bytes.inl"
 #include "hone/cpu/kernels/generic/direct.inl"
 #include "hone/cpu/kernels/generic/extended.inl"
+#include "hone/cpu/kernels/generic/rounded_factors.inl"
 #include "hone/cpu/kernels/generic/staged_product.inl"
 
 #include "hone/cpu/kernels/generic/packs.inl"

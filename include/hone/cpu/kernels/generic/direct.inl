@@ -70,9 +70,10 @@ HONE_INLINE Vector<float> load_converted(const Int16Pairs<ByRow>& a, Index j, In
 }
 
 /// Does what `quantize` and `pair_up` do. `gains` has room for one number for each row.
-HONE_OUT_OF_LINE inline void pair_up_int16(Tag /*tag*/, ConstView<float> block,
-                                           MatrixView<float> words, float* scales, float* gains) {
-  find_scales(whole_limits, block, scales);
+HONE_OUT_OF_LINE inline void pair_up_int16(Tag /*tag*/, IntegerLimits limits,
+                                           ConstView<float> block, MatrixView<float> words,
+                                           float* scales, float* gains) {
+  find_scales(limits, block, scales);
   for (Index i = 0; i < block.rows(); ++i) {
     gains[i] = 1 / scales[i];
   }

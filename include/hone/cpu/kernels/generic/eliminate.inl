@@ -7,9 +7,19 @@ HONE_INLINE X triangle_element(const Substitution<T, X>& s, const T* row, Index 
   return conjugate_if(s.conjugated, static_cast<X>(row[k * s.col_step]));
 }
 
+/// Gives vector v of row i of x its value, from the sum over the rows above it.
+struct Solved {
+  template <class T, class X>
+  HONE_INLINE Vector<X> operator()(const Substitution<T, X>& s, const T* row, Index i, int v,
+                                   Vector<X> sum) const {
+    const Vector<X> rest = load<X>(s.x + i * s.x_step + v * lanes<X>) - sum;
+    return s.unit_diagonal ? rest : divided(rest, triangle_element(s, row, i));
+  }
+};
+
 /// Solves for rows i to i + solved_rows − 1 of x, given the rows above them.
-template <int Vectors, class T, class X>
-HONE_INLINE void substitute_rows(const Substitution<T, X>& s, Index i) {
+template <int Vectors, class T, class X, class Finish>
+HONE_INLINE void substitute_rows(const Substitution<T, X>& s, Index i, const Finish& finish) {
   std::array<const T*, solved_rows> t;
   HONE_UNROLL
   for (int r = 0; r < solved_rows; ++r) {
@@ -29,13 +39,10 @@ HONE_INLINE void substitute_rows(const Substitution<T, X>& s, Index i) {
   HONE_UNROLL
   for (int r = 0; r < solved_rows; ++r) {
     if (i + r < s.order) {
-      const X diagonal = s.unit_diagonal ? X{1} : triangle_element(s, t[r], i + r);
       HONE_UNROLL
       for (int v = 0; v < Vectors; ++v) {
-        X* x = s.x + (i + r) * s.x_step + v * lanes<X>;
-        const Vector<X> rest = load<X>(x) - sums[r][v];
-        const Vector<X> solved = s.unit_diagonal ? rest : divided(rest, diagonal);
-        store(x, solved);
+        const Vector<X> solved = finish(s, t[r], i + r, v, sums[r][v]);
+        store(s.x + (i + r) * s.x_step + v * lanes<X>, solved);
         HONE_UNROLL
         for (int below = r + 1; below < solved_rows; ++below) {
           sums[below][v] =
@@ -46,10 +53,10 @@ HONE_INLINE void substitute_rows(const Substitution<T, X>& s, Index i) {
   }
 }
 
-template <int Vectors, class T, class X>
-void substitute_strip(const Substitution<T, X> s) {
+template <int Vectors, class T, class X, class Finish = Solved>
+void substitute_strip(const Substitution<T, X> s, const Finish finish = {}) {
   for (Index i = 0; i < s.order; i += solved_rows) {
-    substitute_rows<Vectors>(s, i);
+    substitute_rows<Vectors>(s, i, finish);
   }
 }
 

@@ -10,21 +10,9 @@ inline constexpr int wide_count = lanes<WideOf<T>>;
 /// The products that are added plainly, one after the other.
 inline constexpr int chain_length = 4;
 
-/// The elements at the start of each line that are in whole FP21 groups.
-template <GemvKind Kind, class T>
-HONE_INLINE Index compressed_count(const Gemv<T>& g) {
-  constexpr Index per_group = fp21_group / parts_in<T>;
-  return Kind == GemvKind::fp21 ? g.line_length / per_group * per_group : 0;
-}
-
 /// From element `position` of a row or column of the matrix on. It asks for what lies `ahead`.
 template <GemvKind Kind, class T>
-HONE_INLINE Wide load_wide(const Gemv<T>& g, const T* line, Index position, Index count,
-                           Index ahead) {
-  if constexpr (Kind == GemvKind::fp21) {
-    const std::size_t vector = static_cast<std::size_t>(g.line_offset + position) / wide_count<T>;
-    return widen_fp21(load_fp21_group(line - g.line_offset, vector / 3), vector % 3);
-  }
+HONE_INLINE Wide load_wide(const T* line, Index position, Index count, Index ahead) {
   __builtin_prefetch(line + position + ahead);
   const Wide values =
       convert<WideOf<T>, T, wide_count<T>>(load<T, wide_count<T>>(line + position, count));
@@ -64,10 +52,6 @@ struct RunningSum {
 template <class T>
 using DotSums = std::array<std::array<RunningSum, dot_rows>, max_gemv_cols * parts_in<T>>;
 
-/// A step takes this many vectors of each row: for FP21, one group.
-template <GemvKind Kind>
-inline constexpr int dot_chain = Kind == GemvKind::fp21 ? 3 : chain_length;
-
 template <int Length>
 using DotChains = std::array<std::array<Wide, Length>, dot_rows>;
 
@@ -80,12 +64,7 @@ HONE_INLINE void load_dot_chains(const Gemv<T>& g, Index i, Index j, Index count
     const T* line = g.a.values.data() + row * g.a.values.leading_dimension();
     HONE_UNROLL
     for (int k = 0; k < Length; ++k) {
-      if constexpr (Kind == GemvKind::fp21) {
-        a[r][k] =
-            widen_fp21(load_fp21_group(line, static_cast<std::size_t>(j) / (3 * wide_count<T>)), k);
-      } else {
-        a[r][k] = load_wide<Kind>(g, line, j + k * wide_count<T>, count, ahead);
-      }
+      a[r][k] = load_wide<Kind>(line, j + k * wide_count<T>, count, ahead);
     }
   }
 }
@@ -135,13 +114,9 @@ HONE_INLINE void finish_dot(const Gemv<T>& g, Index i, Index c, int part, const 
   }
 }
 
-/// What lies beyond the FP21 groups of a line is plain.
-template <GemvKind Kind>
-inline constexpr GemvKind rest_kind = Kind == GemvKind::fp21 ? GemvKind::plain : Kind;
-
 template <GemvKind Kind, class T>
 void gemv_by_rows(const Gemv<T> g) {
-  constexpr Index stride = Index{dot_chain<Kind>} * wide_count<T>;
+  constexpr Index stride = Index{chain_length} * wide_count<T>;
   const ReadAhead<T> ahead(g.a.values, dot_rows);
   DotSums<T> sums;
   for (Index i = 0; i < g.a.rows(); i += dot_rows) {
@@ -149,13 +124,11 @@ void gemv_by_rows(const Gemv<T> g) {
       sums[c] = {};
     }
     Index j = 0;
-    const Index whole =
-        Kind == GemvKind::fp21 ? compressed_count<Kind>(g) : g.a.cols() / stride * stride;
-    for (; j < whole; j += stride) {
-      add_dot_chains<Kind, dot_chain<Kind>>(g, i, j, wide_count<T>, ahead.from(j), sums);
+    for (; j + stride <= g.a.cols(); j += stride) {
+      add_dot_chains<Kind, chain_length>(g, i, j, wide_count<T>, ahead.from(j), sums);
     }
     for (; j < g.a.cols(); j += wide_count<T>) {
-      add_dot_chains<rest_kind<Kind>, 1>(g, i, j, g.a.cols() - j, ahead.from(j), sums);
+      add_dot_chains<Kind, 1>(g, i, j, g.a.cols() - j, ahead.from(j), sums);
     }
     for (Index c = 0; c < g.x.cols() * parts_in<T>; ++c) {
       for (Index r = 0; r < std::min<Index>(dot_rows, g.a.rows() - i); ++r) {
@@ -205,7 +178,7 @@ HONE_INLINE void add_group(const Gemv<T>& g, const ColumnGroup<T>& group, Index 
   std::array<Wide, group_cols> a;
   HONE_UNROLL
   for (int k = 0; k < group_cols; ++k) {
-    a[k] = load_wide<Kind>(g, group.columns[k], i, count, ahead);
+    a[k] = load_wide<Kind>(group.columns[k], i, count, ahead);
   }
   for (Index c = 0; c < g.x.cols(); ++c) {
     Wide term = combine_group(a.data(), group.real[c].data());
@@ -229,19 +202,16 @@ HONE_INLINE void add_group(const Gemv<T>& g, const ColumnGroup<T>& group, Index 
 
 template <GemvKind Kind, class T>
 void gemv_by_columns(const Gemv<T> g) {
-  const Index whole = Kind == GemvKind::fp21
-                          ? std::min(compressed_count<Kind>(g) - g.line_offset, g.a.rows())
-                          : g.a.rows();
   const ReadAhead<T> ahead(g.a.values, group_cols);
   ColumnGroup<T> group;
   for (Index j = 0; j < g.a.cols(); j += group_cols) {
     load_group(g, j, group);
     Index i = 0;
-    for (; i + wide_count<T> <= whole; i += wide_count<T>) {
+    for (; i + wide_count<T> <= g.a.rows(); i += wide_count<T>) {
       add_group<Kind>(g, group, i, wide_count<T>, ahead.from(i));
     }
     for (; i < g.a.rows(); i += wide_count<T>) {
-      add_group<rest_kind<Kind>>(g, group, i, g.a.rows() - i, ahead.from(i));
+      add_group<Kind>(g, group, i, g.a.rows() - i, ahead.from(i));
     }
   }
 }

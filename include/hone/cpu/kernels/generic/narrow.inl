@@ -47,11 +47,22 @@ void split_into_slices(Tag tag, Real* values, Real* rests, Index count, NarrowFo
 
 inline constexpr float smallest_scale = std::numeric_limits<float>::min();
 
-/// The scale max(‖v‖₂ / norm limit, ‖v‖∞ / element limit), from `largest` = ‖v‖∞ and
-/// `squares` = Σ (vᵢ / ‖v‖∞)². It is NaN if v is not finite, which spreads to the product.
-HONE_INLINE float int16_scale(IntegerLimits limits, float largest, float squares) {
-  const float relative = larger(std::sqrt(squares) / limits.norm, 1 / limits.element);
-  return larger(largest * relative, smallest_scale);
+using Unsigned = Vector<std::uint32_t>;
+
+/// The bits of a float's fraction that lie beyond this many.
+constexpr std::uint32_t bits_beyond(int kept) {
+  return (1U << (std::numeric_limits<float>::digits - 1 - kept)) - 1;
+}
+
+/// The scales max(‖v‖₂ / norm limit, ‖v‖∞ / element limit), from `largest` = ‖v‖∞ and
+/// `squares` = Σ (vᵢ / ‖v‖∞)². One is NaN if v is not finite, which spreads to the product.
+HONE_INLINE Vector<float> int16_scales(IntegerLimits limits, Vector<float> largest,
+                                       Vector<float> squares) {
+  const Vector<float> relative =
+      larger(square_roots(squares) / limits.norm, broadcast(1 / limits.element));
+  const Vector<float> scales = larger(largest * relative, broadcast(smallest_scale));
+  const std::uint32_t dropped = bits_beyond(limits.scale_bits);
+  return scales > 0 ? Vector<float>((Unsigned(scales) + dropped) & ~dropped) : scales;
 }
 
 HONE_INLINE Vector<float> nearest_integer(Vector<float> values) {
@@ -65,7 +76,7 @@ struct VectorRun {
   Index step;
   Index length;
   Index count;
-  Index fewer;
+  Index fewer = 0;
 };
 
 /// The largest modulus of each lane, or the sum of its squares after multiplying by `normalizer`.
@@ -96,29 +107,62 @@ HONE_INLINE Vector<float> fold(const VectorRun& run, Vector<float> normalizer = 
                  : larger(larger(totals[0], totals[1]), larger(totals[2], totals[3]));
 }
 
-inline float row_scale(IntegerLimits limits, const float* row, Index count) {
-  const VectorRun run{row, lanes<float>, ceil_div(count, lanes<float>), count, lanes<float>};
-  const float largest = larger(largest_lane<float>(fold<false>(run)), smallest_scale);
-  return int16_scale(limits, largest, sum_of_lanes<float>(fold<true>(run, broadcast(1 / largest))));
+/// Of the first rows of a block, as many as a vector has lanes. The two parts of a complex element
+/// lie in neighbouring rows, and share a scale.
+template <class T = float>
+HONE_INLINE Vector<float> scales_abreast(IntegerLimits limits, const VectorRun& run) {
+  Vector<float> largest = larger(broadcast(smallest_scale), fold<false>(run));
+  largest = is_complex<T> ? larger(largest, shuffle<SwapParts>(largest, largest)) : largest;
+  const Vector<float> squares = fold<true>(run, 1 / largest);
+  return int16_scales(limits, largest,
+                      is_complex<T> ? squares + shuffle<SwapParts>(squares, squares) : squares);
 }
 
-/// Of the first rows of a column-major block, as many as a vector has lanes.
-inline void scales_abreast(IntegerLimits limits, ConstView<float> block, float* scales) {
-  const VectorRun run{block.data(), block.leading_dimension(), block.cols(), block.rows(), 0};
-  const Vector<float> largest = larger(broadcast(smallest_scale), fold<false>(run));
-  const Vector<float> squares = fold<true>(run, 1 / largest);
-  for (int lane = 0; lane < std::min<Index>(lanes<float>, block.rows()); ++lane) {
-    scales[lane] = int16_scale(limits, largest[lane], squares[lane]);
+/// Lane i becomes the sum of the lanes of vector i, or their largest.
+template <bool Sum, int Side = lanes<float> / 2>
+HONE_INLINE Vector<float> fold_lanes(std::array<Vector<float>, lanes<float>>& rows) {
+  if constexpr (Side > 0) {
+    HONE_UNROLL
+    for (int r = 0; r < Side; ++r) {
+      const Vector<float> even = shuffle<AlternateRuns<false, Side>>(rows[r], rows[r + Side]);
+      const Vector<float> odd = shuffle<AlternateRuns<true, Side>>(rows[r], rows[r + Side]);
+      rows[r] = Sum ? even + odd : larger(even, odd);
+    }
+    return fold_lanes<Sum, Side / 2>(rows);
+  } else {
+    return rows[0];
   }
+}
+
+/// The same as `fold` along each of the first rows of a row-major block.
+template <bool Squares>
+HONE_INLINE Vector<float> fold_rows(ConstView<float> block, Vector<float> normalizers) {
+  std::array<Vector<float>, lanes<float>> totals{};
+  const auto rows = rows_from<lanes<float>>(unscaled(block), 0, block.rows());
+  for (Index k = 0; k < block.cols(); k += lanes<float>) {
+    HONE_UNROLL
+    for (int r = 0; r < lanes<float>; ++r) {
+      totals[r] = fold_into<Squares>(totals[r], {rows[r].values + k, 0, 1, block.cols() - k}, 0,
+                                     broadcast(normalizers[r]));
+    }
+  }
+  return fold_lanes<Squares>(totals);
 }
 
 /// The int16 scale of each row.
 inline void find_scales(IntegerLimits limits, ConstView<float> block, float* scales) {
-  for (Index i = 0; i < block.rows(); i += block.row_major() ? 1 : lanes<float>) {
+  for (Index i = 0; i < block.rows(); i += lanes<float>) {
+    const ConstView<float> rows = block.row_range(i, block.rows() - i);
     if (block.row_major()) {
-      scales[i] = row_scale(limits, &block(i, 0), block.cols());
+      const Vector<float> largest =
+          larger(broadcast(smallest_scale), fold_rows<false>(rows, Vector<float>{}));
+      store(scales + i, int16_scales(limits, largest, fold_rows<true>(rows, 1 / largest)),
+            rows.rows());
     } else {
-      scales_abreast(limits, block.row_range(i, block.rows() - i), scales + i);
+      store(
+          scales + i,
+          scales_abreast(limits, {rows.data(), rows.leading_dimension(), rows.cols(), rows.rows()}),
+          rows.rows());
     }
   }
 }
@@ -143,8 +187,6 @@ inline void quantize(Tag /*tag*/, IntegerLimits limits, MatrixView<float> block,
     }
   }
 }
-
-using Unsigned = Vector<std::uint32_t>;
 
 HONE_INLINE Unsigned half_of(Half kind, Vector<float> values) {
   return kind == Half::integer ? Unsigned(__builtin_convertvector(values, Words)) & 0xffff

@@ -133,7 +133,12 @@ void multiply_scaled_tile(const Tile<float>& tile) {
   for (Index first = 0; first < tile.depth; first += tile.segment_depth) {
     const Index end = std::min(first + tile.segment_depth, tile.depth);
     TileOf<Product> sums;
-    sum_products<Product>(tile, first, end, sums);
+    if constexpr (requires { Product::identity_rows; }) {
+      Product::sum_segment(tile, first, end, row_scales + tile.row_scales.leading_dimension() / 2,
+                           col_scales + tile.col_scales.leading_dimension() / 2, sums);
+    } else {
+      sum_products<Product>(tile, first, end, sums);
+    }
     HONE_UNROLL
     for (int r = 0; r < Product::rows; ++r) {
       HONE_UNROLL

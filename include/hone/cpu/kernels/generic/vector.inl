@@ -8,6 +8,9 @@ inline constexpr int lanes = vector_bytes / static_cast<int>(sizeof(T));
 template <class T, int Lanes = lanes<T>>
 using Vector = VectorN<RealOf<T>, Lanes * parts_in<T>>;
 
+using Wide = Vector<double>;
+inline constexpr int wide_lanes = lanes<double>;
+
 template <class T>
 HONE_INLINE int words_in(Index count) {
   return static_cast<int>(std::max<Index>(count, 0) * Index{sizeof(T)} / 4);
