@@ -91,6 +91,8 @@ void add_other_lu_cases() {
            {{"hone", RunLu{}}, {"dgesv", run_dgesv}});
   add_case<Complex>("complex n=4096", [] { return complex_system(4096); },
                     {{"hone", RunComplexLu{}}, {"zgesv", run_zgesv}, {"zcgesv", run_zcgesv}});
+  add_case("geometric 1e4 n=4096", [] { return geometric_system(4096, 1e4); },
+           {{"hone", RunLu{}}, {"dgesv", run_dgesv}, {"dsgesv", run_dsgesv}});
   add_case("geometric 1e6 n=4096", [] { return geometric_system(4096, 1e6); },
            {{"hone", RunLu{}}, {"dgesv", run_dgesv}});
   add_case("geometric 1e12 n=4096", [] { return geometric_system(4096, 1e12); },

@@ -12,7 +12,12 @@
 
 namespace {
 
-using namespace hone::detail;
+namespace detail = hone::detail;
+using detail::ColumnKind;
+using detail::concatenate;
+using detail::excerpt;
+using detail::throw_misuse;
+using detail::Wish;
 using hone::Index;
 using hone::nn::Column;
 using hone::nn::Schema;
@@ -33,12 +38,12 @@ auto within(const std::string& path, const Work& work) {
 struct Matched {
   Table table;
   std::vector<Column> columns;
-  Places places{};
+  detail::Places places{};
   std::optional<Index> label{};
   bool by_name = false;
 
-  RowMajorMatrix inputs(const Schema& schema, std::span<const Index> rows) const {
-    return encode(columns, schema.inputs.offsets, table, places, rows);
+  detail::RowMajorMatrix inputs(const Schema& schema, std::span<const Index> rows) const {
+    return detail::encode(columns, schema.inputs.offsets, table, places, rows);
   }
 };
 
@@ -62,15 +67,15 @@ void refuse_margins(const Matched& found) {
 
 Matched read_matched(const std::string& path, std::vector<Column> columns,
                      const TableSource& source, const ColumnFlags& flags, bool needs_every_row) {
-  SampleOptions options{source.options, {}, columns.size(), needs_every_row};
+  detail::SampleOptions options{source.options, {}, columns.size(), needs_every_row};
   for (const Column& column : columns) {
     if (column.is_feature() && !column.name.empty()) {
       options.names.push_back(column.name);
     }
   }
   Matched found{read_table(path, options), std::move(columns)};
-  found.by_name = has_names(found.columns) && has_names(found.table.columns);
-  std::vector<Index> kept = consecutive(0, std::ssize(found.table.columns));
+  found.by_name = detail::has_names(found.columns) && detail::has_names(found.table.columns);
+  std::vector<Index> kept = detail::consecutive(0, std::ssize(found.table.columns));
   for (const std::string& given : flags.ignore) {
     std::erase(kept, find_column(found.table, given));
   }
@@ -88,7 +93,7 @@ Matched read_matched(const std::string& path, std::vector<Column> columns,
   for (const Index place : kept) {
     header.columns.emplace_back(found.table.columns[place].name);
   }
-  found.places = match(found.columns, header);
+  found.places = detail::match(found.columns, header);
   for (std::size_t j = 0; j < found.columns.size(); ++j) {
     std::optional<Index>& place = found.places[j];
     place = place ? std::optional(kept[*place]) : std::nullopt;
@@ -120,13 +125,15 @@ void read_test_table(DataSet& data, const std::vector<Column>& columns, const st
   const Index label =
       test.label.value_or(std::find(taken.begin(), taken.end(), false) - taken.begin());
   const std::vector<std::string>& classes = data.schema.class_names;
-  const std::vector<Index> rows = labelled_rows(test.table.columns[label], has_word(classes));
+  const std::vector<Index> rows =
+      detail::labelled_rows(test.table.columns[label], detail::has_word(classes));
   if (rows.empty()) {
     throw_misuse("no row has a label");
   }
-  data.test = {test.inputs(data.schema, rows), targets_of(test.table, label, rows, classes)};
+  data.test = {test.inputs(data.schema, rows),
+               detail::targets_of(test.table, label, rows, classes)};
   if (!classes.empty()) {
-    require_known_classes(test.table, label, rows, data.test.targets);
+    detail::require_known_classes(test.table, label, rows, data.test.targets);
   }
   if (std::ssize(rows) < test.table.rows()) {
     data.decisions.push_back(count_unlabelled(path, test.table, rows));
@@ -141,7 +148,7 @@ void note_numeric_classes(DataSet& data) {
   }
 }
 
-std::string in_words(const Decision& decision, Task task) {
+std::string in_words(const detail::Decision& decision, Task task) {
   const Column& column = decision.column;
   if (column.kind == ColumnKind::ignored) {
     return concatenate("left out, ", decision.reason == "as asked" ? "" : "since ",
@@ -153,9 +160,9 @@ std::string in_words(const Decision& decision, Task task) {
   const std::size_t count = column.categories.size();
   return concatenate(
       to_string(column.kind), column.kind == ColumnKind::truth ? " value" : "",
-      count == 0
-          ? ""
-          : concatenate(" of ", count == most_categories ? "the commonest " : "", count, " values"),
+      count == 0 ? ""
+                 : concatenate(" of ", count == detail::most_categories ? "the commonest " : "",
+                               count, " values"),
       column.marks_gaps ? ", with gaps" : "");
 }
 
@@ -178,7 +185,7 @@ std::vector<Column> decide_columns(DataSet& data, const Table& table, Index labe
   std::string first;
   std::string last_verdict;
   for (Index place = 0; place < std::ssize(wishes); ++place) {
-    const Decision decision = decide(table, place, wishes[place], rows);
+    const detail::Decision decision = detail::decide(table, place, wishes[place], rows);
     const std::string& name = decision.column.name;
     const std::string which = concatenate(place + 1, name.empty() ? "" : " " + excerpt(name));
     if (!is_utf8(decision.column.categories)) {
@@ -215,23 +222,24 @@ std::vector<Column> read_training_table(DataSet& data, const TableSource& source
   }
   std::vector<Index> order = labelled;
   if (!source.test_path) {
-    std::ranges::transform(shuffled(std::ssize(order), 0, 0), order.begin(),
+    std::ranges::transform(detail::shuffled(std::ssize(order), 0, 0), order.begin(),
                            [&](Index i) { return labelled[i]; });
   }
-  const Index held_out = source.test_path ? 0 : ceil_div(std::ssize(order), held_out_share);
+  const Index held_out = source.test_path ? 0 : detail::ceil_div(std::ssize(order), held_out_share);
   const std::span<const Index> rows = std::span(order).subspan(held_out);
   train.columns = decide_columns(data, table, label, rows, source);
-  train.places = match_by_place(train.columns, std::ssize(train.columns));
-  data.schema = schema_for(train.columns, table, rows);
+  train.places = detail::match_by_place(train.columns, std::ssize(train.columns));
+  data.schema = detail::schema_for(train.columns, table, rows);
   data.schema.class_names = classes;
   const auto samples = [&](std::span<const Index> some) {
-    return Samples{train.inputs(data.schema, some), targets_of(table, label, some, classes)};
+    return Samples{train.inputs(data.schema, some),
+                   detail::targets_of(table, label, some, classes)};
   };
   data.train = samples(rows);
   data.test = samples(std::span(order).first(held_out));
   if (is_regression) {
-    data.schema.targets = standardising({data.train.targets.data(), std::ssize(rows), 1});
-  } else if (!has_word(classes)) {
+    data.schema.targets = detail::standardising({data.train.targets.data(), std::ssize(rows), 1});
+  } else if (!detail::has_word(classes)) {
     note_numeric_classes(data);
   }
   data.notes["label_column"] = std::to_string(label + 1);
@@ -247,20 +255,20 @@ std::vector<Column> read_training_table(DataSet& data, const TableSource& source
 Samples rows_to_predict(const KnownTable& known, const TableSource& source) {
   const Matched found = read_matched(source.path, known.columns, source, source.columns, true);
   const Index count = found.table.rows();
-  Samples samples{found.inputs(known.schema, consecutive(0, count)),
-                  std::vector(count, not_a_number)};
+  Samples samples{found.inputs(known.schema, detail::consecutive(0, count)),
+                  std::vector(count, detail::not_a_number)};
   if (!found.label) {
     return samples;
   }
   const std::vector<std::string>& classes = known.schema.class_names;
   const hone::nn::Cells& labels = found.table.columns[*found.label];
-  const std::vector<Index> rows = labelled_rows(labels, has_word(classes));
-  const std::vector<double> targets = targets_of(found.table, *found.label, rows, classes);
+  const std::vector<Index> rows = detail::labelled_rows(labels, detail::has_word(classes));
+  const std::vector<double> targets = detail::targets_of(found.table, *found.label, rows, classes);
   if (classes.empty() || std::ranges::count(targets, -1) < std::ssize(targets)) {
     for (std::size_t i = 0; i < rows.size(); ++i) {
       samples.targets[rows[i]] = targets[i];
     }
-  } else if (const Census census(labels);
+  } else if (const detail::Census census(labels);
              census.numbers > census.words && !found.by_name && !source.columns.label) {
     // They could be a feature, with the columns out of step.
     throw_misuse("column ", *found.label + 1,
@@ -285,7 +293,7 @@ struct IdxPair {
       : path(find_idx_file(folder, part + "-images-idx3")),
         images(read(path)),
         labels(table_of(read(find_idx_file(folder, part + "-labels-idx1")))),
-        rows(consecutive(0, labels.rows())) {
+        rows(detail::consecutive(0, labels.rows())) {
     if (images.values.empty() || labels.columns.size() != 1 || labels.rows() != images.rows) {
       throw FileError(path, "it has ", images.rows, " images, and there are ",
                       labels.rows() * std::ssize(labels.columns), " labels");
@@ -294,7 +302,7 @@ struct IdxPair {
 
   static FileMatrix read(const std::string& file) {
     InputFile in(file);
-    FileMatrix matrix = read_idx(in, file, largest_matrix_bytes());
+    FileMatrix matrix = detail::read_idx(in, file, largest_matrix_bytes());
     std::swap(matrix.rows, matrix.cols);
     matrix.layout = hone::Layout::row_major;
     return matrix;
@@ -304,8 +312,8 @@ struct IdxPair {
     if (images.cols != features) {
       throw FileError(path, "it has ", images.cols, " features, but the model takes ", features);
     }
-    return {RowMajorMatrix::Map(images.values.data(), images.rows, images.cols),
-            targets_of(labels, 0, rows, schema.class_names)};
+    return {detail::RowMajorMatrix::Map(images.values.data(), images.rows, images.cols),
+            detail::targets_of(labels, 0, rows, schema.class_names)};
   }
 
   std::string path;
@@ -329,7 +337,8 @@ DataSet read_idx_folder(const std::string& folder) {
   note_numeric_classes(data);
   data.train = train.samples(pixels, data.schema);
   data.test = test.samples(pixels, data.schema);
-  within(test.path, [&] { require_known_classes(test.labels, 0, test.rows, data.test.targets); });
+  within(test.path,
+         [&] { detail::require_known_classes(test.labels, 0, test.rows, data.test.targets); });
   return data;
 }
 
@@ -344,7 +353,7 @@ DataSet read_tables(const TableSource& source) {
 
 Samples read_rows_for(const KnownTable& known, const TableSource& source) {
   if (std::filesystem::is_directory(source.path)) {
-    return IdxPair(source.path, "t10k").samples(inputs_of(known.columns), known.schema);
+    return IdxPair(source.path, "t10k").samples(detail::inputs_of(known.columns), known.schema);
   }
   return within(source.path, [&] { return rows_to_predict(known, source); });
 }

@@ -34,10 +34,10 @@ bool reductions_fail = false;
 }  // namespace
 
 // NOLINTNEXTLINE(readability-identifier-naming): it replaces MPI's own, as a profiler would.
-int MPI_Reduce(const void* from, void* to, int count, MPI_Datatype type, MPI_Op operation, int root,
-               MPI_Comm comm) {
+int MPI_Reduce(const void* sendbuf, void* recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
+               int root, MPI_Comm comm) {
   return reductions_fail ? MPI_ERR_OTHER
-                         : PMPI_Reduce(from, to, count, type, operation, root, comm);
+                         : PMPI_Reduce(sendbuf, recvbuf, count, datatype, op, root, comm);
 }
 
 TEST_SUITE_BEGIN("mpi-solvers");

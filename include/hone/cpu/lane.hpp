@@ -215,7 +215,7 @@ class CpuLane {
   /// diag(scales) · Q, for `multiply_bytes_then`. Only the CPU has these two.
   template <class Integer>
   Bytes hold_bytes(ConstView<Integer> q, std::span<const float> scales) const {
-    const auto& kernels = kernels_for(*cpu_.kernels, byte_kernel_of<Integer>(cpu_.kernels->set));
+    const auto& kernels = kernels_for(cpu_.kernels, byte_kernel_of<Integer>(cpu_.kernels->set));
     return {byte_kernel_of<Integer>(kernels.set), q, scales};
   }
 

@@ -66,13 +66,13 @@ inline std::array<std::atomic<const KernelTable*>, instruction_sets.size()> trie
 
 /// The kernels to use for one tile. Asking for a matrix unit changes the whole process, since its
 /// signal stacks must then be larger, and so that waits until one of its tiles is needed.
-inline const KernelTable& kernels_for(const KernelTable& kernels, const TileKernel<float>& tile) {
+inline const KernelTable& kernels_for(const KernelTable* kernels, const TileKernel<float>& tile) {
   if (tile.unit == nullptr) {
-    return kernels;
+    return *kernels;
   }
-  std::atomic<const KernelTable*>& tried = tried_kernels[static_cast<std::size_t>(kernels.set)];
+  std::atomic<const KernelTable*>& tried = tried_kernels[static_cast<std::size_t>(kernels->set)];
   if (tried == nullptr) {
-    tried = &fastest_usable(kernels);
+    tried = &fastest_usable(*kernels);
   }
   return *tried;
 }
@@ -101,7 +101,7 @@ template <class Real>
 Packing<Real> packing_for(const CpuContext& cpu, Precision precision) {
   if constexpr (std::is_same_v<Real, float>) {
     const auto& tile = cpu.kernels->tiles[index_of(traits_of(precision).slice)];
-    return float_packing(kernels_for(*cpu.kernels, tile), cpu.model, precision);
+    return float_packing(kernels_for(cpu.kernels, tile), cpu.model, precision);
   } else {
     return {.tile = cpu.kernels->fp64};
   }
