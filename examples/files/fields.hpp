@@ -67,6 +67,14 @@ inline void split(std::string_view text, char delimiter, std::vector<Field>& fie
   }
 }
 
+/// A quoted cell may go on over several lines. A quote inside a cell, as in 5", opens none.
+inline bool ends_in_quotes(std::string_view line, bool is_open) {
+  for (auto at = line.find('"'); at != line.npos; at = line.find('"', at + 1)) {
+    is_open = !is_open && (at == 0 || line.substr(at - 1, 1).find_first_of(",;\t \"") == 0);
+  }
+  return is_open;
+}
+
 /// Whether the text starts with a cell such as #N/A, #DIV/0! or ####, in any language.
 inline bool starts_with_spreadsheet_error(std::string_view text) {
   const std::string_view cell = text.substr(0, text.find_first_of(",;\t"));

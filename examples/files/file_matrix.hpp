@@ -98,11 +98,6 @@ struct FileMatrix {
     }
   }
 
-  void allocate(const std::string& where, double max_bytes) {
-    reserve(where, max_bytes);
-    values.assign(value_count(), 0);
-  }
-
   std::size_t value_count() const { return static_cast<std::size_t>(rows * cols * parts()); }
 };
 

@@ -5,7 +5,6 @@
 #include <array>
 #include <charconv>
 #include <initializer_list>
-
 #include <ostream>
 #include <string>
 #include <vector>

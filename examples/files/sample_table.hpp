@@ -24,11 +24,19 @@ class SampleReader {
       : source_(lines), options_(std::move(options)), decimal_(options_.decimal) {
     // Its text, and what a cell takes in a table and then as an input.
     constexpr double bytes_for_each_byte = 8;
-    for (double bytes = 0; lines_.empty() || lines.next(); lines_.push_back(lines.line())) {
-      bytes += bytes_for_each_byte * static_cast<double>(lines.line().text.size());
+    bool is_open = false;
+    for (double bytes = 0; lines_.empty() || lines.next();) {
+      const Line& line = lines.line();
+      bytes += bytes_for_each_byte * static_cast<double>(line.text.size());
       if (bytes > max_bytes) {
         lines.fail("the table needs more than the limit of ", gigabytes(max_bytes));
       }
+      (is_open ? lines_.back().text += '\n' : lines_.emplace_back(Line{line.number}).text) +=
+          line.text;
+      is_open = (is_open || !is_comment(line)) && ends_in_quotes(line.text, is_open);
+    }
+    if (is_open) {
+      fail(lines_.size() - 1, "a quote is never closed");
     }
   }
 
@@ -86,40 +94,39 @@ class SampleReader {
     return static_cast<std::size_t>(row.rend() - std::find_if(row.rbegin(), row.rend(), is_filled));
   }
 
-  /// Of those that cut most lines into one number of cells, the one that leaves the most numbers.
+  /// Of those that cut most lines into one number of cells, the one that leaves the fewest other
+  /// delimiters inside words, and then the most numbers.
   void choose_delimiter() {
-    struct Tally {
-      Index rows = 0;
-      Index numbers = -1;
-      std::size_t used = 1;
-    } best;
-    std::pair<char, std::size_t> chosen{'\n', 1};
+    const auto is_uncut = [](const Field& field) {
+      return !field.quoted && field.text.find_first_of(",;\t") != std::string::npos &&
+             is_word(field);
+    };
     const bool may_be_mark =
         options_.decimal == Mark::comma && lines_.back().text.find('"') == std::string::npos;
+    std::tuple<std::pair<Index, Index>, char, std::size_t, std::size_t> best{{}, '\n', 1, 1};
     for (const char delimiter : {';', '\t', may_be_mark ? ';' : ',', blanks}) {
-      delimiter_ = delimiter;
-      std::map<std::size_t, Tally> widths;
-      Index rows = 0;
+      delimiter_ = delimiter == blanks && std::get<char>(best) == '\t' ? '\t' : delimiter;
+      std::map<std::size_t, std::tuple<Index, Index, Index, std::size_t>> widths;
+      Index lines = 0;
       for (const Line& line : std::span(lines_).last(std::min(sample, lines_.size()))) {
         if (const Row row = row_of(line.text); !is_comment(line)) {
-          Tally& tally = widths.try_emplace(row.size(), Tally{0, 0}).first->second;
-          tally = {tally.rows + 1, tally.numbers + std::ranges::count_if(row, is_real),
-                   std::max(tally.used, filled_width(row))};
-          ++rows;
+          auto& [rows, uncut, numbers, used] = widths[row.size()];
+          ++lines, ++rows;
+          uncut += std::ranges::count_if(row, is_uncut);
+          numbers += std::ranges::count_if(row, is_real);
+          used = std::max(used, filled_width(row));
         }
       }
       for (const auto& [width, tally] : widths) {
-        // Blanks also stand inside the cells of a table that has another delimiter.
-        const bool is_second = delimiter == blanks && best.numbers >= 0;
-        if (width > 1 && 2 * tally.rows >= rows && tally.numbers > best.numbers &&
-            (!is_second || best.numbers == 0)) {
-          best = tally;
-          chosen = {delimiter, width};
+        const auto& [rows, uncut, numbers, used] = tally;
+        const bool is_better =
+            std::get<char>(best) == '\n' || std::pair(-uncut / rows, numbers) > std::get<0>(best);
+        if (width > 1 && 2 * rows >= lines && is_better) {
+          best = {{-uncut / rows, numbers}, delimiter_, width, std::max<std::size_t>(used, 1)};
         }
       }
     }
-    std::tie(delimiter_, width_) = chosen;
-    used_ = best.used;
+    std::tie(std::ignore, delimiter_, width_, used_) = best;
   }
 
   /// How the cells of a line compare with those below them.
@@ -215,7 +222,9 @@ class SampleReader {
     std::size_t k = 0;
     for (Index headings = 0; k < lines_.size() && !may_be_row(lines_[k]); ++k) {
       const std::string_view text = lines_[k].text;
-      const Row row = row_of(text.substr(text.starts_with("# ") ? 2 : 0));
+      const bool is_marked = text.starts_with("# ") &&
+                             known_names(row_of(text)) <= known_names(row_of(text.substr(2)));
+      const Row row = row_of(text.substr(is_marked ? 2 : 0));
       if (is_comment(lines_[k])) {  // NumPy writes its header as one.
         const bool is_header = options_.needs_every_row ? known_names(row) > 0 : text[0] == '#';
         above = is_header && row.size() == width_ ? row : above;
@@ -263,11 +272,13 @@ class SampleReader {
     }
   }
 
-  /// Whether a comment has a row's cells, with numbers among them.
+  /// Whether a comment has a row's cells: with numbers among them, or starting like #ff0000.
   bool may_be_row(const Line& line) const {
     const Row row = is_comment(line) ? row_of(line.text) : Row{};
     const auto numbers = static_cast<std::size_t>(std::ranges::count_if(row, is_real));
-    return row.size() == width_ && numbers > 0 && (delimiter_ != blanks || numbers + 1 == width_);
+    const bool is_cell =
+        numbers > 0 || ((!names_.empty() || !table_.lines.empty()) && line.text[1] != ' ');
+    return row.size() == width_ && is_cell && (delimiter_ != blanks || numbers + 1 == width_);
   }
 
   void add_row(std::size_t k) {
@@ -310,12 +321,13 @@ class SampleReader {
                                  text == "." || text == "n.a.";
         table_.columns[j].append(may_be_name && !text.empty() ? Kind::gap_or_name : Kind::gap,
                                  text);
-      } else if (cell.error != std::errc{} || cell.is_complex) {
+      } else if (cell.error != std::errc{} || cell.is_complex ||
+                 (row[j].quoted && decimal_.take(cell.mark, text, line))) {
         table_.columns[j].append(Kind::word, text);
       } else if (const auto conflict = decimal_.take(cell.mark, text, line)) {
         throw FileError(source_.where(line), *conflict);
       } else {
-        std::ranges::replace(text, ',', '.');
+        std::ranges::replace(text, ',', row[j].quoted ? ',' : '.');
         table_.columns[j].append(Kind::number, text, cell.value.real());
       }
     }

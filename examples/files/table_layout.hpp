@@ -88,14 +88,11 @@ inline bool is_heading(std::string_view line, const TableLayout& layout) {
     return true;
   }
   std::erase_if(fields, [](const Field& field) { return field.text.empty(); });
-  if (fields.empty()) {
-    return true;
-  }
   // A row of units has a dash for a column with none.
   const auto is_dash = [](const Field& field) { return field.text == "-"; };
-  if (!std::ranges::all_of(fields, is_dash) && std::ranges::all_of(fields, [&](const Field& field) {
-        return is_dash(field) || !is_data(field);
-      })) {
+  const auto is_unit = [&](const Field& field) { return is_dash(field) || !is_data(field); };
+  if (fields.empty() ||
+      (!std::ranges::all_of(fields, is_dash) && std::ranges::all_of(fields, is_unit))) {
     return true;
   }
   // A title may have numbers in it, as long as it has words too and is not shaped like a row.

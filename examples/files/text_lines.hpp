@@ -62,9 +62,7 @@ class TextLines {
 
   bool read_line() {
     int byte = bytes_->sbumpc();
-    if (after_carriage_return_ && byte == '\n') {
-      byte = bytes_->sbumpc();
-    }
+    byte = after_carriage_return_ && byte == '\n' ? bytes_->sbumpc() : byte;
     if (byte == end_of_file) {
       return false;
     }

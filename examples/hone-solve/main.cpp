@@ -165,7 +165,8 @@ ExitCode run(const Arguments& arguments) {
   Method method = choose_method(arguments, problem.a);
   FileMatrix x{problem.a.cols, problem.b.cols, problem.b.layout, problem.b.is_vector,
                problem.b.is_complex};
-  x.allocate("the solution", largest_matrix_bytes());
+  x.reserve("the solution", largest_matrix_bytes());
+  x.values.resize(x.value_count());
 
   Summary summary{problem.a.rows, problem.a.cols, threads,
                   solve_as_asked(arguments, method, problem, x)};

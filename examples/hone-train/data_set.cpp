@@ -65,11 +65,31 @@ void refuse_margins(const Matched& found) {
   }
 }
 
+/// Among text alone, only the model's categories tell a row from a header that has other names.
+void refuse_unknown_header(const Matched& found) {
+  for (std::size_t j = 0; j < found.columns.size(); ++j) {
+    const Column& column = found.columns[j];
+    if (column.is_feature()) {
+      const hone::nn::Cells& cells = found.table.columns[found.places[j].value_or(0)];
+      if (column.kind != ColumnKind::category || cells.is_gap(0) ||
+          detail::Spellings(column.categories).has(detail::spelling_of(cells, 0))) {
+        return;
+      }
+    }
+  }
+  throw_misuse(
+      "the first row has none of the model's names or categories; give --header-rows 1 or 0");
+}
+
 Matched read_matched(const std::string& path, std::vector<Column> columns,
                      const TableSource& source, const ColumnFlags& flags, bool needs_every_row) {
   detail::SampleOptions options{source.options, {}, columns.size(), needs_every_row};
   for (const Column& column : columns) {
-    if (column.is_feature() && !column.name.empty()) {
+    // Rows of small counts would spell the names 0, 1, 2, which pandas gives by default.
+    std::size_t number = columns.size();
+    const bool is_default =
+        detail::read_decimal(column.name, number) == std::errc{} && number <= columns.size();
+    if (column.is_feature() && !column.name.empty() && !is_default) {
       options.names.push_back(column.name);
     }
   }
@@ -100,6 +120,9 @@ Matched read_matched(const std::string& path, std::vector<Column> columns,
     found.label = is_label(found.columns[j]) ? place : found.label;
   }
   refuse_margins(found);
+  if (!detail::has_names(found.table.columns) && !source.options.header_rows) {
+    refuse_unknown_header(found);
+  }
   return found;
 }
 

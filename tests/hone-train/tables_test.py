@@ -278,6 +278,26 @@ class Columns(WithTables):
         self.train(self.write(rows), "--task", "regression")
         self.assertAlmostEqual(float(self.predict(self.write([[0.31, 0]]))[0]), 9, delta=0.1)
 
+    def test_text_that_looks_like_layout_loses_and_adds_no_row(self):
+        rows = [[("#ff0000", "blue")[k // 2 % 2], f"Stage {k % 2}", "ab"[k % 2]] for k in range(80)]
+        self.train(
+            self.write([["c", "s", "kind"], *rows], quoting=csv.QUOTE_ALL), "--label-column", 3
+        )
+        plain = [["blue", "Stage 0"], ["blue", "Stage 1"]]
+        noted = [
+            ["c", "s", "note"],
+            [*plain[0], "1 High St\nLeeds, Yorks, UK"],
+            [*plain[1], '5" x'],
+        ]
+        for lines in (plain, [["c", "s"], *plain], noted):
+            self.assertEqual(self.predict(self.write(lines)), ["a", "b"])
+        flags = ("--model", self.model, "--predict")
+        self.refuse("a comment or a row", *flags, self.write([*plain, ["#ff0000", "Stage 0"]]))
+        self.refuse("--header-rows", *flags, self.write([["colour", "stage"], *plain]))
+        names = ["1,2", "both", "other", "none of them"]
+        table = self.write(labelled(names))
+        self.check_labels(table, names, self.train(table)["test_accuracy"])
+
     def test_every_dialect_gives_the_same_model(self):
         def saved(gap="", mark=".", top=(), margin=(), case=str, **dialect):
             rows = [

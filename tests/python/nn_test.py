@@ -122,6 +122,32 @@ def test_labels_come_back_as_they_were_given():
         assert net.evaluate(frame[1:], labels[1:]).accuracy > 0.95
 
 
+def test_numbers_never_turn_from_names_into_places(tmp_path):
+    labels = np.repeat([1, 2, 3], 20)
+    points = np.eye(3)[labels - 1]
+    net = hone.nn.Mlp([None, None], learning_rate=0.1)
+    net.fit(points, labels, epochs=40)
+    assert net.evaluate(points[:40], labels[:40]).accuracy == 1
+    net.save(tmp_path / "model")
+    opened = hone.nn.Mlp.open(tmp_path / "model")
+    assert (
+        opened.evaluate(points, labels).accuracy
+        == opened.evaluate(points, labels - 1).accuracy
+        == 1
+    )
+    with pytest.raises(ValueError, match="names or places"):
+        opened.evaluate(points[:40], labels[:40])
+    net.schema = net.schema._replace(class_names=["1", "2", "more"])
+    assert net.evaluate(pd.DataFrame(points[:40]), labels[:40]).accuracy == 1
+
+
+def test_dates_are_spelled_as_in_a_saved_table():
+    frame = pd.DataFrame({"month ": pd.to_datetime(["2024-01-01", "2024-02-01"] * 9)})
+    net = hone.nn.Mlp([None, None])
+    net.fit(frame, ["a", "b"] * 9)
+    assert net.schema.columns[0][:3] == ("month", "category", ["2024-01-01", "2024-02-01"])
+
+
 def test_a_large_target_keeps_its_digits():
     dates = 1.7e9 + 10 * POINTS[:, 0]
     net = hone.nn.Mlp([None, None], loss="mean_squared_error", precision="fp32", learning_rate=0.05)

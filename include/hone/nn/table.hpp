@@ -39,7 +39,10 @@ inline bool spells_gap(std::string_view text) {
                                                    "null", "none", "missing", "<na>", "#n/a",
                                                    "-",    "--",   ".",       "?"};
   constexpr std::size_t longest = 7;
-  return text.size() <= longest && text != "Na" && std::ranges::count(words, lower_case(text)) > 0;
+  const bool is_error =
+      text.starts_with('#') && text.size() > 3 && (text.ends_with('!') || text.ends_with('?'));
+  return is_error || (text.size() <= longest && text != "Na" &&
+                      std::ranges::count(words, lower_case(text)) > 0);
 }
 
 }  // namespace hone::detail
@@ -53,17 +56,15 @@ class Cells {
   enum class Kind : std::uint8_t { number, word, gap, gap_or_name };
 
   /// With no cells yet. An empty name is none.
-  explicit Cells(std::string column_name = {}) : name(std::move(column_name)) {}
+  explicit Cells(std::string_view column_name = {}) : name(detail::trimmed(column_name)) {}
 
   /// Of numbers, in which NaN is a gap.
-  Cells(std::string column_name, const std::vector<double>& numbers)
-      : Cells(std::move(column_name)) {
+  Cells(std::string_view column_name, const std::vector<double>& numbers) : Cells(column_name) {
     std::ranges::for_each(numbers, [&](double number) { append(number); });
   }
 
   /// Of text, which may spell numbers and gaps.
-  Cells(std::string column_name, const std::vector<std::string>& texts)
-      : Cells(std::move(column_name)) {
+  Cells(std::string_view column_name, const std::vector<std::string>& texts) : Cells(column_name) {
     std::ranges::for_each(texts, [&](const std::string& text) { append(text); });
   }
 
@@ -75,7 +76,7 @@ class Cells {
     text = detail::trimmed(text);
     double number = 0;
     if (detail::spells_gap(text)) {
-      append(text.empty() ? Kind::gap : Kind::gap_or_name, text);
+      append(text.empty() || text == "?" ? Kind::gap : Kind::gap_or_name, text);
     } else if (detail::read_decimal(text.substr(text[0] == '+' ? 1 : 0), number) == std::errc{}) {
       append(Kind::number, text, number);
     } else {

@@ -27,6 +27,8 @@ def table_of(frame: Any, known: Sequence[str] = ()) -> _hone.Table:
         if column.dtype.kind in "fiu":
             values = column.to_numpy(np.float64, na_value=np.nan)
             table.add_numbers(name, readable(columns(values), np.float64))
+        elif column.dtype.kind in "Mm":  # As `to_csv` spells them.
+            table.add_texts(name, texts_of(column.astype(str).where(column.notna())), False)
         else:
             table.add_texts(name, texts_of(column), column.dtype.name == "category")
     return table
@@ -57,6 +59,25 @@ def is_text(targets: Any) -> bool:
     return array.dtype.kind in "SUT" or (
         array.dtype.kind == "O" and any(isinstance(cell, str | bytes) for cell in array.flat)
     )
+
+
+def spells_classes(targets: Any, classes: list[str], prefers_spelling: bool) -> bool:
+    """Whether numbers are the names of these classes, and not their places."""
+    if classes == [str(k) for k in range(len(classes))] or np.size(targets) != len(targets):
+        return False
+    texts = sorted(
+        set(texts_of(targets if np.asarray(targets).dtype == object else np.unique(targets))) - {""}
+    )
+    try:
+        named = labels_of(texts).targets(classes)
+    except ValueError:
+        return prefers_spelling and not _hone.has_word(classes)
+    places = [] if prefers_spelling else labels_of(texts).targets([])
+    if places and places != named and set(places) <= set(range(len(classes))):
+        raise ValueError(
+            "the targets could be the classes' names or places: give the names as text"
+        )
+    return True
 
 
 def require_same_rows(inputs: Any, targets: Any) -> None:

@@ -359,19 +359,18 @@ class Mlp:
     ) -> tuple[Array, Array]:
         """With `keep`, they are a whole training set, from which a new model takes its schema."""
         is_frame, is_text = _frames.is_frame(inputs), _frames.is_text(targets)
-        if self._built and not is_frame and not is_text:
-            return _inputs(inputs), _targets(targets)
-        _frames.require_same_rows(inputs, targets)
         schema = self.schema if self._built else Schema()
         is_new = keep is not None and not (self._built and (self.updates or any(schema)))
         classes = list(schema.class_names)
-        has_classes = self._design["loss"] == "cross_entropy"
-        # Numbers count the outputs, unless the classes are numbers, or are still to be found.
-        by_spelling = has_classes and (
+        finds_classes = self._design["widths"][-1] is None
+        by_spelling = self._design["loss"] == "cross_entropy" and (
             is_text
-            or (bool(classes) and not _hone.has_word(classes))
-            or (is_new and self._design["widths"][-1] is None)
+            or (is_new and finds_classes)
+            or _frames.spells_classes(targets, classes, is_frame or finds_classes)
         )
+        if self._built and not is_frame and not by_spelling:
+            return _inputs(inputs), _targets(targets)
+        _frames.require_same_rows(inputs, targets)
         if np.size(targets) == len(targets):
             texts = _frames.texts_of(targets)
             rows = _frames.labels_of(texts).labelled(classes)
@@ -414,7 +413,7 @@ class Mlp:
         epoch = self.epochs
         steps = []
         while self.epochs == epoch:
-            steps.append(self.train_next(inputs, targets, batch_size))
+            steps.append(Step(*self._model.train_next(inputs, targets, batch_size)))
             if steps[-1].outcome == "stuck":
                 raise FloatingPointError("the gradient is not finite: check the data and the rate")
         return sum(step.loss * step.samples for step in steps) / sum(step.samples for step in steps)
