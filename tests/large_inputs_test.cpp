@@ -224,9 +224,9 @@ TEST_CASE(
   }
 }
 
-TEST_CASE("large 16-bit factors are repacked as FP21 for reuse, and still give the solution" *
+TEST_CASE("large 16-bit factors take few steps, and serve later solves of any width" *
           doctest::test_suite("repacking")) {
-  // 256 MiB of factors, which take more than eight steps. The row sums are exact.
+  // The updates are two slabs deep. The row sums are exact.
   constexpr Index n = 8192;
   const MatrixXd a = integers(n, n, 1000, 1);
   const MatrixXd b = a.rowwise().sum();
@@ -236,15 +236,13 @@ TEST_CASE("large 16-bit factors are repacked as FP21 for reuse, and still give t
   const auto [x, report] = lu.solve(b);
   REQUIRE((first.ok() && report.ok() && report.precision == Precision::int16));
   CHECK((x.array() - 1).abs().maxCoeff() <= report.condition * u64);
-  // Repacking rounds the factors, which shows in the error before refinement.
-  const hone::Attempt& attempt = report.attempts[0];
-  CHECK((attempt.history[0] != first.attempts[0].history[0]) == attempt.kernel.native);
+  CHECK(first.steps <= 12);
 
-  // More columns bring the factors back to FP32.
-  const Eigen::RowVectorXd multiples = Eigen::RowVectorXd::LinSpaced(5, 1, 5);
+  // This many columns expand the factors piece by piece.
+  const Eigen::RowVectorXd multiples = Eigen::RowVectorXd::LinSpaced(9, 1, 9);
   const auto wide = lu.solve(b * multiples);
   REQUIRE(wide.report.ok());
-  CHECK((wide.x.rowwise() - multiples).cwiseAbs().maxCoeff() <= 5 * report.condition * u64);
+  CHECK((wide.x.rowwise() - multiples).cwiseAbs().maxCoeff() <= 9 * report.condition * u64);
 }
 
 TEST_CASE("a long, thin fit is as accurate on both sides of the limit for squaring A") {
