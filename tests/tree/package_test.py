@@ -184,10 +184,10 @@ class Package(unittest.TestCase):
     def test_command_lines_in_the_manual_work(self):
         """On small files with the names that they use."""
         rows = "".join(f"{k % 3 + k / 100},{k % 7},{'abc'[k % 3]}\n" for k in range(60))
-        (self.folder / "iris.csv").write_text(rows)
-        (self.folder / "flowers.csv").write_text("1,2\n")
+        (self.folder / "penguins.csv").write_text("bill,mass,species\n" + rows)
+        (self.folder / "birds.csv").write_text("1,2\n")
         lines = [line for _, _, text in samples("sh") for line in text.splitlines()]
-        commands = [line for line in lines if line.startswith("hone-train") and "iris" in line]
+        commands = [line for line in lines if line.startswith("hone-train") and "penguins" in line]
         path = {**os.environ, "PATH": f"{self.prefix}/bin:{os.environ['PATH']}"}
         printed = [
             run("bash", "-c", command, cwd=self.folder, env=path)
