@@ -315,8 +315,9 @@ TEST_CASE_TEMPLATE("factors in two bytes solve as the rounded values do", T, flo
   using F = std::remove_pointer_t<decltype(internal(view(std::declval<RowMajor<T>&>())).data())>;
   using hone::detail::FactorPart;
   for_each_lane([&](CpuLane& lane) {
-    for (const auto& [precision, n] :
-         {std::pair(Precision::int16, 531), {Precision::bf16, 513}, {Precision::fp16, 512}}) {
+    for (const Precision precision : {Precision::int16, Precision::bf16, Precision::fp16}) {
+      const Index n =
+          precision == Precision::int16 ? 531 : (precision == Precision::bf16 ? 513 : 512);
       RowMajor<T> a = (integer_elements<W>(n, n, 1) + 20 * Eigen::MatrixX<W>::Identity(n, n))
                           .template cast<T>();
       std::vector<Index> pivots(n);
