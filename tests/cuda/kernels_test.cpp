@@ -181,6 +181,28 @@ void check_triangles(DeviceLane& lane) {
   }
 }
 
+/// T q differs from T x by one rounding in each element, and not by a sum of them.
+template <class F>
+void check_rounded_factors(DeviceLane& lane) {
+  for (const FactorPart part : {FactorPart::l, FactorPart::u}) {
+    for (const Index n : {1, 37, panel_order<F>}) {
+      const bool of_l = part == FactorPart::l;
+      const Values t = Values(random_values<F>(n, n, 1) / 8).triangularView<Eigen::UnitLower>();
+      const Values x = random_values<F>(n, 35, 2);
+      const Framed<F> diagonal(lane, of_l ? Values(t.transpose()) : t, Layout::row_major);
+      const Framed<F> rows(lane, x, of_l ? Layout::column_major : Layout::row_major);
+      lane.round_factor(hone::Precision::bf16, part, diagonal.view(), rows.view());
+      const Values q = rows.values();
+      const auto narrowed = [](long double value) {
+        return static_cast<float>(static_cast<hone::bf16>(static_cast<float>(value)));
+      };
+      CHECK(q ==
+            q.unaryExpr([&](Exact z) { return Exact(narrowed(z.real()), narrowed(z.imag())); }));
+      CHECK(within(times(t, q - x), (0x1p-8 * q.cwiseAbs().array() + 0x1p-20).matrix()));
+    }
+  }
+}
+
 /// The inverse of a diagonal block of I − c · (random numbers near 1) grows as (1 + c)⁶⁴.
 template <class F>
 void check_ill_conditioned_triangles(DeviceLane& lane) {
@@ -316,6 +338,11 @@ TEST_CASE("swaps are made as if in order") {
 TEST_CASE("tournaments give a stable LU of a panel") {
   in_every_order(check_panels<float>);
   in_every_order(check_panels<SingleComplex>);
+}
+
+TEST_CASE("each rounded row of a factor makes up for those before it") {
+  in_every_order(check_rounded_factors<float>);
+  in_every_order(check_rounded_factors<SingleComplex>);
 }
 
 TEST_CASE("triangular solves are backward stable") {

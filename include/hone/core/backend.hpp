@@ -156,11 +156,18 @@ concept Lane = HasMemory<L> && QueuesWork<L> && FactorsIn<L, float> && FactorsIn
 /// A lane may keep rounded values as the factors, so that every update is exact for what is stored.
 template <class L, class F>
 concept RoundsFactors = std::is_same_v<F, SingleOf<F>> &&
-    requires(L& lane, Precision precision, MatrixView<F> a, ScaledView<F> operand,
-             MatrixView<WideOf<F>> x, Index n) {
+    requires(L& lane, Precision precision, MatrixView<F> a) {
   // The rows of the last argument have just been solved for, with this diagonal block. Rounds them
   // in turn, so that each makes up for the errors of those before it. L is given as Lᵀ.
   lane.round_factor(precision, FactorPart::u, a, a);
+};
+
+/// One that rounds them to multiples of a scale must pack them with that scale, and can store them
+/// as integers.
+template <class L, class F>
+concept ScalesFactors = RoundsFactors<L, F> &&
+    requires(L& lane, Precision precision, MatrixView<F> a, ScaledView<F> operand,
+             MatrixView<WideOf<F>> x, Index n) {
   // As `pack`, for operands that were rounded with this diagonal block. It changes no value.
   lane.pack_factors(precision, FactorPart::u, a, operand, operand);
   // Rewrites finished factors in 16 bits. They were rounded in blocks of this width.

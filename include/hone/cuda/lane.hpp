@@ -252,6 +252,15 @@ class CudaLane {
     detail::solve_triangular(*queue_, part, t, b, tuning_);
   }
 
+  template <class F>
+  void round_factor(Precision precision, FactorPart part, MatrixView<F> diagonal,
+                    MatrixView<F> rows) {
+    const auto range = phase("hone: triangular");
+    if (tuning_.round_inside) {
+      detail::round_factor(*queue_, precision, part, diagonal, rows);
+    }
+  }
+
   template <class Task, class Work>
   void overlap(const Task& task, const Work& work) {
     if (role_ == StreamRole::side || !tuning_.look_ahead || !card_.overlaps_products()) {

@@ -132,4 +132,22 @@ void solve_triangular(Q& queue, TriangularPart part, const ScaledView<T>& t, Mat
   }
 }
 
+/// As in `RoundsFactors`. The scales of packing are powers of two, and so change no value. Cholesky
+/// gains no step from it, and is left alone.
+template <class Q, class F>
+void round_factor(Q& queue, Precision precision, FactorPart part, MatrixView<F> diagonal,
+                  MatrixView<F> rows) {
+  // The elements of L are about 1 at most.
+  constexpr float most_last_places = 8;
+  const PrecisionTraits traits = traits_of(precision);
+  const bool of_l = part == FactorPart::l;
+  const RoundedSolve<F> solve{traits.fraction_bits,
+                              of_l ? most_last_places * static_cast<float>(traits.roundoff)
+                                   : std::numeric_limits<float>::max()};
+  if (part != FactorPart::r) {
+    queue.launch(SolvePanelKernel<F, RoundedSolve<F>>{
+        unscaled(of_l ? diagonal.transpose() : diagonal), !of_l, rows, solve});
+  }
+}
+
 }  // namespace hone::detail

@@ -23,6 +23,8 @@ struct Tuning {
   int spare_multiprocessors = 0;
   /// Whether U12 and R12 come from `SolvePanelKernel`. Otherwise cuBLAS solves for them.
   bool own_panel_solve = true;
+  /// Whether LU rounds inside its triangular solves, which takes two more launches for each panel.
+  bool round_inside = true;
 
   /// An update does width / 4 flops for each byte of C, so an H100 needs a width of about 1000 to
   /// be limited by its Tensor Cores. Any wider only moves work into the narrow updates inside a

@@ -91,7 +91,7 @@ template <Lane L, class F>
 auto pack_factors(L& lane, Precision precision, [[maybe_unused]] FactorPart part,
                   [[maybe_unused]] MatrixView<F> diagonal, const ScaledView<F>& below,
                   MatrixView<F> beside) {
-  if constexpr (RoundsFactors<L, F>) {
+  if constexpr (ScalesFactors<L, F>) {
     if (is_kept_rounded(precision)) {
       return lane.pack_factors(precision, part, diagonal, below, unscaled(beside));
     }

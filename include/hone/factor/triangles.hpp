@@ -13,7 +13,7 @@ struct RoundedForm {
   using Type = std::nullptr_t;
 };
 
-template <class F, RoundsFactors<F> L>
+template <class F, ScalesFactors<F> L>
 struct RoundedForm<F, L> {
   using Type = typename L::template Rounded<F>;
 };
@@ -42,7 +42,7 @@ class Triangles {
 
   void prepare([[maybe_unused]] L& lane, const Demand& demand) {
     approximate_ = demand.approximate;
-    if constexpr (RoundsFactors<L, F>) {
+    if constexpr (ScalesFactors<L, F>) {
       if (is_rounded_ || !has_16_bits(precision_) || demand.columns > Rounded::most_columns ||
           view().rows() < Rounded::least_blocks * depth_) {
         return;
@@ -61,7 +61,7 @@ class Triangles {
   void solve(L& lane, FactorPart part, bool adjoint_solve, MatrixView<W> x) const {
     const TriangularPart shape{(part == FactorPart::l) != adjoint_solve, part == FactorPart::l,
                                approximate_};
-    if constexpr (RoundsFactors<L, F>) {
+    if constexpr (ScalesFactors<L, F>) {
       if (is_rounded_) {
         return lane.solve_triangular(shape, adjoint_solve, rounded_, x);
       }

@@ -189,7 +189,11 @@ class CostModel {
   double factorization(Precision precision) const {
     // The copy, panels, swaps and packing take as long as this many passes over the factors.
     constexpr double overhead_passes = 6;
-    return arithmetic(precision) + overhead_passes * pass(precision);
+    // On Zen 5, rounding inside LU's solves and the shallow products between them add these.
+    constexpr double rounding_passes = 12;
+    const bool rounds = work_.method == Method::lu && is_kept_rounded(precision);
+    return arithmetic(precision) +
+           (overhead_passes + (rounds ? rounding_passes : 0)) * pass(precision);
   }
 
   /// Of a product with A, over the GEMM's. Those inside a GMRES cycle are plain.

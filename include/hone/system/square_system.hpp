@@ -60,7 +60,7 @@ class SquareSystem final : public System<L, T> {
     const bool mild = hermitian || a_.has_heavy_columns();
     // For `float`, a large general matrix takes more steps from rounded factors than they save.
     const bool pays = mild || std::is_same_v<T, W>;
-    const double general_steps = 4 + std::sqrt(n) / (starts_coarse(lane_) ? 3.5 : 12);
+    const double general_steps = 4 + std::sqrt(n) / (starts_coarse(lane_) ? 5 : 12);
     return Workload{.method = M,
                     .order = n,
                     .factor_flops = stored_share * 2 * n * n * n / 3,
@@ -183,8 +183,15 @@ class SquareSystem final : public System<L, T> {
   void precondition(Block r, Block z) override { this->factors()->solve(lane_, adjoint_, r, z); }
 
   void apply(ConstView<W> z, Block w) override {
+    // While the product waits for memory, compensation is free. A plain sum's errors would show
+    // in the next fresh residual, and cost a second cycle.
+    constexpr Index most_free_cols = 8;
     fill(lane_, w, 0);
-    lane_.multiply(1, a_.view(adjoint_), z, w);
+    if (z.cols() <= most_free_cols) {
+      lane_.multiply_compensated(1, a_.view(adjoint_), z, w);
+    } else {
+      lane_.multiply(1, a_.view(adjoint_), z, w);
+    }
   }
 
   bool shows_singularity(const Errors& probe) const override {

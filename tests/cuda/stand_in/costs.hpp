@@ -115,8 +115,8 @@ Cost cost_of(const hone::detail::EliminateKernel<F>& kernel) {
           elements_of(kernel.a) * kernel.width * flops_per_product<F>};
 }
 
-template <class F>
-Cost cost_of(const hone::detail::SolvePanelKernel<F>& kernel) {
+template <class F, class Solve>
+Cost cost_of(const hone::detail::SolvePanelKernel<F, Solve>& kernel) {
   const auto order = static_cast<double>(kernel.b.rows());
   return {.bytes = 2 * elements_of(kernel.b) * sizeof(F),
           .flops = elements_of(kernel.b) * order / 2 * flops_per_product<F>,

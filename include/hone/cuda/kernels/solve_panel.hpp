@@ -4,9 +4,44 @@
 
 namespace hone::detail {
 
-/// B ← T⁻¹B by forward substitution, for a lower triangle of at most `panel_order` rows and a wide
-/// row-major B. A lane holds a column, and each warp a leaf of its rows, in registers.
+/// What `SolvePanelKernel` makes of an element b of B: the right-hand side, the unknown from what
+/// substitution gives for it, and what replaces b. This one is B ← T⁻¹B.
 template <class F>
+struct PlainSolve {
+  HONE_DEVICE static F right_side(const F& b) { return b; }
+  HONE_DEVICE static F unknown(const F& /*b*/, F x) { return x; }
+  HONE_DEVICE static F result(const F& /*b*/, F x) { return x; }
+};
+
+/// B ← B + X, where T X = 0 but for the rounding of each element of B + X as it is found.
+template <class F>
+struct RoundedSolve {
+  int fraction_bits;
+  /// Beside a tiny pivot the feedback is huge, and is cut to this.
+  float reach;
+
+  HONE_DEVICE static F right_side(const F& /*b*/) { return F{0}; }
+
+  HONE_DEVICE F unknown(const F& b, F x) const {
+    return result(b, from_parts<F>(cut(real_part(x)), cut(imaginary_part(x)))) - b;
+  }
+
+  HONE_DEVICE F result(const F& b, F x) const {
+    return from_parts<F>(rounded(real_part(b + x)), rounded(imaginary_part(b + x)));
+  }
+
+  HONE_DEVICE float cut(float x) const { return x > -reach ? least(x, reach) : -reach; }
+
+  HONE_DEVICE float rounded(float x) const {
+    const std::uint32_t half = std::uint32_t{1} << (22 - fraction_bits);
+    return is_finite(x) ? bit_cast<float>((bit_cast<std::uint32_t>(x) + half) & ~(2 * half - 1))
+                        : x;
+  }
+};
+
+/// Forward substitution, for a lower triangle of at most `panel_order` rows and a wide B. A lane
+/// holds a column, and each warp a leaf of its rows, in registers.
+template <class F, class Solve = PlainSolve<F>>
 struct SolvePanelKernel {
   static constexpr Occupancy occupancy{.blocks = 2};
   static constexpr int order = leaf_order<F>;
@@ -25,6 +60,7 @@ struct SolvePanelKernel {
   ScaledView<F> t;
   bool unit_diagonal;
   MatrixView<F> b;
+  Solve solve{};
 
   LaunchShape shape() const {
     return {ceil_div(b.cols(), warp_threads),
@@ -36,18 +72,18 @@ struct SolvePanelKernel {
     const int top = thread.warp() * order;
     const Index j = Index{thread.block()} * warp_threads + thread.lane();
     const auto rows = static_cast<int>(j < b.cols() ? b.rows() - top : 0);
-    F* const column = b.data() + top * b.leading_dimension() + j;
+    F* const column = b.data() + top * row_step() + j * (b.row_major() ? 1 : b.leading_dimension());
     F x[order];
     HONE_DEVICE_UNROLL
     for (int i = 0; i < order; ++i) {
-      x[i] = i < rows ? column[i * b.leading_dimension()] : F{0};
+      x[i] = i < rows ? solve.right_side(column[i * row_step()]) : F{0};
     }
     Tile& tile = shared.tiles[thread.warp()];
     load_tile(thread, 0, tile);
     HONE_DEVICE_LOOP
     for (int step = 0; step * order < b.rows(); ++step) {
       if (step == thread.warp()) {
-        substitute(tile, x);
+        substitute(tile, rows, column, x);
         HONE_DEVICE_UNROLL
         for (int i = 0; i < order; ++i) {
           shared.solved[step % 2][i][thread.lane()] = x[i];
@@ -63,11 +99,13 @@ struct SolvePanelKernel {
     }
   }
 
+  HONE_DEVICE Index row_step() const { return b.row_major() ? b.leading_dimension() : 1; }
+
   HONE_DEVICE void store(const F (&solved)[order][warp_threads], int lane, int rows,
                          F* column) const {
     HONE_DEVICE_LOOP
     for (int i = 0; i < least(rows, int{order}); ++i) {
-      column[i * b.leading_dimension()] = solved[i][lane];
+      column[i * row_step()] = solve.result(column[i * row_step()], solved[i][lane]);
     }
   }
 
@@ -102,10 +140,10 @@ struct SolvePanelKernel {
     thread.sync_warp();
   }
 
-  HONE_DEVICE static void substitute(const Tile& tile, F (&x)[order]) {
+  HONE_DEVICE void substitute(const Tile& tile, int rows, const F* column, F (&x)[order]) const {
     HONE_DEVICE_UNROLL
     for (int k = 0; k < order; ++k) {
-      x[k] = x[k] * tile[k][k];
+      x[k] = k < rows ? solve.unknown(column[k * row_step()], x[k] * tile[k][k]) : F{0};
       HONE_DEVICE_UNROLL
       for (int i = k + 1; i < order; ++i) {
         x[i] -= tile[k][i] * x[k];
