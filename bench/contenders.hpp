@@ -54,7 +54,8 @@ struct RunHone {
     return {
         solution.x,
         hone::detail::concatenate(
-            report.status, " from ", report.precision,
+            report.status, " from ",
+            report.sparse_elements > 0 ? "a sparse inverse" : to_string(report.precision),
             report.precision != hone::Precision::fp64 && report.attempts.back().fp64_share > 0
                 ? " after an fp64 head"
                 : "",

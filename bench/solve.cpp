@@ -118,6 +118,26 @@ void add_kernel_cases() {
   add("kernel 1e-6", random_points(3, 4096), 1e-6);
 }
 
+void add_sparse_inverse_cases(int n) {
+  const std::string order = " n=" + std::to_string(n);
+  const auto add_covariance = [&](const std::string& name, int dimensions, int degree,
+                                  double noise) {
+    add_case(name + order,
+             [=] { return matern_system(random_points(dimensions, n), degree, noise); },
+             {{"hone", RunCholesky{}}, {"dposv", run_dposv}});
+  };
+  add_covariance("exponential", 2, 0, 0);
+  add_covariance("matern 3:2", 2, 1, 1e-5);
+  add_covariance("matern 5:2", 3, 2, 1e-6);
+  const std::vector<Contender<double>> by_lu{{"hone", RunLu{}}, {"dgesv", run_dgesv}};
+  add_case(
+      "thin-plate spline" + order, [=] { return spline_system(n, 2); }, by_lu);
+  add_case(
+      "cubic spline" + order, [=] { return spline_system(n, 3); }, by_lu);
+  add_case(
+      "single layer" + order, [=] { return single_layer_system(n); }, by_lu);
+}
+
 void add_many_column_cases() {
   add_case("64 columns n=4096", [] { return uniform_system(4096, 64); },
            {{"hone", RunLu{}}, {"dgesv", run_dgesv}});
@@ -152,6 +172,7 @@ void register_solve_benchmarks() {
   add_uniform_cases();
   add_other_lu_cases();
   add_kernel_cases();
+  add_sparse_inverse_cases(8192);
   add_many_column_cases();
   add_case("spd n=8192", [] { return definite_system(8192); },
            {{"hone", cholesky},

@@ -3,10 +3,13 @@
 
 #include <Eigen/Core>
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <complex>
 #include <cstdint>
+#include <numbers>
 #include <random>
+#include <span>
 
 template <class T>
 struct System {
@@ -111,6 +114,36 @@ inline System<double> kernel_system(const Eigen::MatrixXd& points, double noise,
   Eigen::MatrixXd a = radial_matrix(points, [](double r) { return std::exp(-4 * r * r); });
   a.diagonal().array() += noise;
   return {a, uniform_matrix<double>(a.rows(), columns, 2)};
+}
+
+/// Matérn's covariance of smoothness 1/2, 3/2 or 5/2, for `degree` 0, 1 or 2.
+inline System<double> matern_system(const Eigen::MatrixXd& points, int degree, double noise) {
+  Eigen::MatrixXd a = radial_matrix(points, [&](double r) {
+    return (1 + (degree > 0 ? 3 * r : 0) + (degree > 1 ? 3 * r * r : 0)) * std::exp(-3 * r);
+  });
+  a.diagonal().array() += noise;
+  Eigen::MatrixXd b = uniform_matrix<double>(a.rows(), 1, 2);
+  return {std::move(a), std::move(b)};
+}
+
+/// Laplace's single layer on an ellipsoid. Each point has a panel as wide as its four nearest
+/// neighbours are far.
+inline System<double> single_layer_system(int n) {
+  const Eigen::ArrayXd places = Eigen::ArrayXd::LinSpaced(n, 0.5, n - 0.5);
+  const Eigen::ArrayXd z = 1 - 2 * places / n;
+  const Eigen::ArrayXd angles = 2 * std::numbers::pi * std::numbers::phi * places;
+  Eigen::MatrixXd points(n, 3);
+  points << (1 - z * z).sqrt() * angles.cos(), 0.7 * (1 - z * z).sqrt() * angles.sin(), 0.4 * z;
+  System<double> system{radial_matrix(points.transpose(), [](double r) { return r; }),
+                        uniform_matrix<double>(n, 1, 2)};
+  for (int j = 0; j < n; ++j) {
+    std::array<double, 5> nearest{};
+    std::ranges::partial_sort_copy(std::span(&system.a(0, j), n), nearest);
+    const double width = (nearest[1] + nearest[2] + nearest[3] + nearest[4]) / 4;
+    system.a(j, j) = width / 3.5;
+    system.a.col(j) = width * width / system.a.col(j).array();
+  }
+  return system;
 }
 
 /// Interpolation by r² log r in two dimensions or r³ in three, bordered by a linear polynomial.

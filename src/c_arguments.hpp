@@ -108,7 +108,8 @@ inline hone_report to_c_report(const Report& report) {
           report.condition,
           report.shift,
           report.error_estimate,
-          report.check == Check::sampled ? 1 : 0};
+          report.check == Check::sampled ? 1 : 0,
+          report.sparse_elements};
 }
 
 /// Of a fixed size, since it must also hold the news that memory has run out.

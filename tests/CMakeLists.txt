@@ -78,18 +78,18 @@ add_executable(hone-tests)
 hone_add_test_files(hone-tests
   view_test.cpp precision_test.cpp status_test.cpp ladder_test.cpp next_rung_test.cpp refine_test.cpp
   interface_test.cpp misreading_test.cpp memory_test.cpp lane_test.cpp team_test.cpp large_inputs_test.cpp
-  batch_test.cpp)
+  batch_test.cpp sparse_inverse_test.cpp)
 target_link_libraries(hone-tests PRIVATE test-library)
 hone_add_shared_tests(hone-tests scalars/cpu_backend.hpp hone-cpu cpp ${HONE_TEST_SCALARS})
 hone_configure_tests(hone-tests ""
-  view lane precision status ladder next-rung interface memory refine batches ${shared_suites})
+  view lane precision status ladder next-rung interface memory refine batches sparse-inverse ${shared_suites})
 if(NOT HONE_SANITIZERS)
   hone_configure_tests(hone-tests "" large-inputs)
 endif()
 hone_compile_quickly(hone-tests)
 if(HONE_TEST_AT_FULL_SIZE)
-  hone_configure_tests(hone-tests "" repacking)
-  set_tests_properties(repacking PROPERTIES LABELS full-size)
+  hone_configure_tests(hone-tests "" largest)
+  set_tests_properties(largest PROPERTIES LABELS full-size)
 endif()
 
 # It reaches every tile kernel, and needs no solver.

@@ -115,6 +115,34 @@ TEST_CASE(
   }
 }
 
+TEST_CASE("automatic moves kept factors to working precision once their steps have cost enough") {
+  const MatrixXd a = uniform(1000, 1000, 1);
+  const MatrixXd b = uniform(1000, 1, 2);
+  hone::Lu chosen(a);
+  hone::Lu named(a, {.precision = Precision::fp32});
+  std::vector<Precision> used;
+  for (int call = 0; call < 20; ++call) {
+    used.push_back(chosen.solve(b).report.precision);
+    CHECK(named.solve(b).report.precision == Precision::fp32);
+  }
+  CHECK((used.front() == Precision::fp32 && used.back() == Precision::fp64));
+  CHECK(std::ranges::is_sorted(used));
+}
+
+TEST_CASE("automatic shifts a Cholesky factor only for a few lost pivots") {
+  constexpr Index n = 1000;
+  for (const Index lost : {4, 300}) {
+    const MatrixXd factor = uniform(n, n - lost, 1);
+    MatrixXd a = MatrixXd::Zero(n, n);
+    hone::gemm(1.0, factor, factor.transpose(), 0.0, a);
+    a.diagonal().array() += 1e-8;
+    const hone::Report report = hone::solve_spd(a, uniform(n, 1, 2)).report;
+    INFO(report);
+    REQUIRE((report.ok() && report.attempts[0].precision == Precision::fp32));
+    CHECK((report.attempts[0].ending == Ending::zero_pivot) == (lost == 300));
+  }
+}
+
 TEST_CASE("automatic soon gives up an LU whose pivots have grown") {
   constexpr Index n = 300;
   MatrixXd a = MatrixXd::Identity(n, n);

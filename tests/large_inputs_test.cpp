@@ -225,7 +225,7 @@ TEST_CASE(
 }
 
 TEST_CASE("large 16-bit factors take few steps, and serve later solves of any width" *
-          doctest::test_suite("repacking")) {
+          doctest::test_suite("largest")) {
   // The updates are two slabs deep. The row sums are exact.
   constexpr Index n = 8192;
   const MatrixXd a = integers(n, n, 1000, 1);

@@ -29,6 +29,7 @@ Json describe(const TimedSolve& solve) {
                {"condition", report.condition},
                {"rank", report.rank < 0 ? Json() : Json(report.rank)},
                {"shift", report.shift},
+               {"sparse_elements", report.sparse_elements},
                {"seconds", solve.seconds},
                {"attempts", Json::array()}};
   for (const hone::Attempt& attempt : report.attempts) {

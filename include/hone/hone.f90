@@ -51,6 +51,7 @@ module hone
     real(c_double) :: backward_error, componentwise_error, forward_error, condition, shift
     real(c_double) :: error_estimate
     integer(c_int) :: sampled_check = 0
+    integer(c_int64_t) :: sparse_elements = 0
   end type
 
   ! Give each to hone_free once.

@@ -86,6 +86,7 @@ typedef struct hone_report {
   double shift;               /* Cholesky factored A + shift diag(A). */
   double error_estimate;      /* The likely relative error of X. */
   int sampled_check;          /* Whether that was done, and not a test of every column. */
+  int64_t sparse_elements;    /* The size of the sparse inverse that was used, or zero. */
 } hone_report;
 
 /* A matrix with its factors, for any number of solves. It serves one thread at a time. */

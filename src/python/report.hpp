@@ -17,10 +17,10 @@ inline nb::tuple fields_of(const ColumnReport& column) {
 }
 
 inline nb::tuple fields_of(const Attempt& attempt) {
-  return nb::make_tuple(to_string(attempt.method), to_string(attempt.precision),
-                        attempt.kernel.name, attempt.kernel.native, attempt.flop_share,
-                        attempt.fp64_share, attempt.steps, attempt.history,
-                        to_string(attempt.ending), attempt.stale, attempt.shift);
+  return nb::make_tuple(
+      to_string(attempt.method), to_string(attempt.precision), attempt.kernel.name,
+      attempt.kernel.native, attempt.flop_share, attempt.fp64_share, attempt.steps, attempt.history,
+      to_string(attempt.ending), attempt.stale, attempt.shift, attempt.sparse_elements);
 }
 
 template <class Part>
@@ -36,12 +36,13 @@ inline nb::tuple fields_of(const Report& report) {
   const std::optional<Position>& at = report.non_finite_at;
   std::ostringstream text;
   text << report;
-  return nb::make_tuple(
-      to_string(report.status), to_string(report.method), to_string(report.precision), report.steps,
-      report.backward_error, report.componentwise_error, report.forward_error,
-      report.error_estimate, report.condition, report.rank, report.shift,
-      report.check == Check::sampled ? "sampled" : "every_column",
-      at ? nb::object(nb::make_tuple(at->matrix, at->row, at->col)) : nb::none(), text.str());
+  return nb::make_tuple(to_string(report.status), to_string(report.method),
+                        to_string(report.precision), report.steps, report.backward_error,
+                        report.componentwise_error, report.forward_error, report.error_estimate,
+                        report.condition, report.rank, report.shift,
+                        report.check == Check::sampled ? "sampled" : "every_column",
+                        at ? nb::object(nb::make_tuple(at->matrix, at->row, at->col)) : nb::none(),
+                        report.sparse_elements, text.str());
 }
 
 inline void bind_report(nb::module_& module) {
@@ -51,6 +52,7 @@ inline void bind_report(nb::module_& module) {
                    [](const Report& report) { return report.non_finite_at.has_value(); })
       .def_ro("condition", &Report::condition)
       .def_ro("rank", &Report::rank)
+      .def_prop_ro("method", [](const Report& report) { return to_string(report.method); })
       .def_ro("steps", &Report::steps)
       .def("join_parts", &detail::join_parts)
       .def("fields", [](const Report& report) { return fields_of(report); })

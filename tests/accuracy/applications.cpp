@@ -1,6 +1,7 @@
 #include "applications.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace {
@@ -133,6 +134,37 @@ MatrixXcd gaussian_process(Draw& draw) {
   return finish(draw, covariance, VectorXd::NullaryExpr(n, [&](Index i) {
                   return smooth_value(points, i) + std::sqrt(noise) * draw.uniform(-1, 1);
                 }));
+}
+
+MatrixXcd scattered_points(Draw& draw) {
+  enum Flaw { repeated, indefinite, spoilt, clustered, flaw_count = 6 };
+  const Index n = draw.cols;
+  const Index flaw = n < 2 || draw.rows > n ? Index{flaw_count} : draw.below(flaw_count);
+  MatrixXd points = random_matrix(draw, 2 + draw.below(2), n);
+  for (Index i = 0; flaw == clustered && i < n - n / 8 - 1; ++i) {
+    points.col(i) = 0.05 * points.col(i) + points.col(n - 1 - draw.below(1 + n / 100));
+  }
+  if (flaw == repeated) {
+    points.col(0) = points.col(n - 1);
+  }
+  const double noise = flaw == repeated ? 0 : decades(draw, -7, -2);
+  const Index kernel = draw.below(draw.definite ? 3 : 4);
+  MatrixXd a = MatrixXd::NullaryExpr(n, n, [&](Index i, Index j) {
+    const double r = (points.col(i) - points.col(j)).norm();
+    const std::array values{std::exp(-3 * r), (1 + 3 * r) * std::exp(-3 * r), 1 / (1 + 50 * r), r};
+    return values[kernel] + (i == j ? noise : 0);
+  });
+  for (int count = 0; flaw == spoilt && count < 3; ++count) {
+    const Index i = draw.below(n);
+    a(i, draw.below(n)) += draw.definite ? noise / 4 : draw.uniform(-1, 1);
+  }
+  if (flaw == indefinite) {
+    a(0, n - 1) = a(n - 1, 0) = 1.02 * (1 + noise);
+  }
+  draw.singular = flaw == repeated || (flaw == indefinite && draw.definite);
+  // Phases would round the repeated rows apart.
+  return flaw == repeated ? MatrixXcd(a.cast<Complex>())
+                          : finish(draw, a, random_matrix(draw, n, 1));
 }
 
 MatrixXcd interior_point(Draw& draw) {

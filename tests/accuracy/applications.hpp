@@ -15,6 +15,10 @@ MatrixXcd radial_basis(Draw& draw);
 /// A squared-exponential or Matérn covariance, with noise on its diagonal.
 MatrixXcd gaussian_process(Draw& draw);
 
+/// A rough kernel on points that may be clustered. A point may be repeated, or a few elements
+/// spoilt.
+MatrixXcd scattered_points(Draw& draw);
+
 /// A Newton step late in an interior-point run: the KKT matrix, its normal equations, or their fit.
 MatrixXcd interior_point(Draw& draw);
 

@@ -54,10 +54,19 @@ struct Family {
 };
 
 inline MatrixXcd times(const MatrixXcd& a, const MatrixXcd& b) {
-  MatrixXcd c = MatrixXcd::Zero(a.rows(), b.cols());
-  const Complex one = 1;
   const auto m = static_cast<int>(a.rows());
   const auto k = static_cast<int>(a.cols());
+  if (a.imag().isZero(0) && b.imag().isZero(0)) {
+    const Eigen::MatrixXd left = a.real();
+    const Eigen::MatrixXd right = b.real();
+    Eigen::MatrixXd c = Eigen::MatrixXd::Zero(a.rows(), b.cols());
+    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, m, static_cast<int>(b.cols()), k, 1,
+                left.data(), std::max(m, 1), right.data(), std::max(k, 1), 1, c.data(),
+                std::max(m, 1));
+    return c.cast<Complex>();
+  }
+  MatrixXcd c = MatrixXcd::Zero(a.rows(), b.cols());
+  const Complex one = 1;
   cblas_zgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, m, static_cast<int>(b.cols()), k, &one,
               a.data(), std::max(m, 1), b.data(), std::max(k, 1), &one, c.data(), std::max(m, 1));
   return c;

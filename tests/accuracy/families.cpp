@@ -22,12 +22,26 @@ void reflect(const MatrixXcd& v, MatrixXcd& a) {
   a -= times(v, y);
 }
 
+/// U diag(value(i)) Vᴴ
+template <class Value>
+MatrixXcd with_singular_values(Draw& draw, const Value& value) {
+  const Index n = draw.cols;
+  MatrixXcd a = MatrixXcd::Zero(n, draw.rows);
+  for (Index i = 0; i < n; ++i) {
+    a(i, i) = value(i);
+  }
+  const MatrixXcd right = draw.matrix(n, n);
+  reflect(right, a);
+  a.adjointInPlace();
+  reflect(draw.definite ? right : draw.matrix(draw.rows, n), a);
+  return a;
+}
+
 /// The five modes of LAPACK's latm1, from 1 down to 1 / κ.
 template <int Mode>
 MatrixXcd randsvd(Draw& draw) {
   const Index n = draw.cols;
-  MatrixXcd a = MatrixXcd::Zero(n, draw.rows);
-  for (Index i = 0; i < n; ++i) {
+  return with_singular_values(draw, [&](Index i) {
     const double place = static_cast<double>(i) / static_cast<double>(std::max<Index>(n - 1, 1));
     const double end = std::floor(place);
     const double inside = i == 0 || i == n - 1 ? place : draw.uniform(0, 1);
@@ -35,12 +49,24 @@ MatrixXcd randsvd(Draw& draw) {
                             std::pow(draw.condition, -end), std::pow(draw.condition, -place),
                             (1 - place) + place / draw.condition,
                             std::pow(draw.condition, -inside)};
-    a(i, i) = values[Mode - 1];
-  }
-  const MatrixXcd right = draw.matrix(n, n);
-  reflect(right, a);
-  a.adjointInPlace();
-  reflect(draw.definite ? right : draw.matrix(draw.rows, n), a);
+    return values[Mode - 1];
+  });
+}
+
+MatrixXcd few_tiny_values(Draw& draw) {
+  const Index count = 2 + draw.below(5);
+  return with_singular_values(draw, [&](Index i) {
+    return draw.uniform(0.5, 1) / (i > 0 && i + count >= draw.cols ? draw.condition : 1);
+  });
+}
+
+/// A product of thin matrices, with a ridge of about 1 / κ.
+MatrixXcd low_rank_and_ridge(Draw& draw) {
+  const Index rank = 1 + draw.below(draw.cols);
+  const MatrixXcd right = draw.matrix(rank, draw.cols);
+  MatrixXcd a =
+      times(draw.definite ? MatrixXcd(right.adjoint()) : draw.matrix(draw.rows, rank), right);
+  a.diagonal().array() += static_cast<double>(draw.cols) / draw.condition;
   return a;
 }
 
@@ -159,7 +185,24 @@ MatrixXcd banded(Draw& draw) {
   });
 }
 
-constexpr std::array<Family, 25> families{{{"randsvd 1", randsvd<1>},
+/// Its condition number grows as a power of the number of blocks.
+MatrixXcd block_triangular(Draw& draw) {
+  const Index block = 1 + draw.cols / (2 + draw.below(7));
+  MatrixXcd a = draw.matrix(draw.rows, draw.cols);
+  for (Index j = 0; j < draw.cols; ++j) {
+    const Index end = std::min((j / block + 1) * block, draw.cols);
+    a.col(j).segment(end, draw.cols - end).setZero();
+  }
+  return definite_if_wanted(draw, a);
+}
+
+/// Measurements that vary little about a common mean.
+MatrixXcd offset(Draw& draw) {
+  const double mean = std::pow(draw.condition, draw.definite ? 0.25 : 0.5);
+  return definite_if_wanted(draw, draw.matrix(draw.rows, draw.cols).array() + mean);
+}
+
+constexpr std::array<Family, 30> families{{{"randsvd 1", randsvd<1>},
                                            {"randsvd 2", randsvd<2>},
                                            {"randsvd 3", randsvd<3>},
                                            {"randsvd 4", randsvd<4>},
@@ -183,7 +226,12 @@ constexpr std::array<Family, 25> families{{{"randsvd 1", randsvd<1>},
                                            {"weighted", weighted_regression},
                                            {"dummy variables", dummy_regression},
                                            {"mixed units", mixed_units},
-                                           {"Markov", markov}}};
+                                           {"Markov", markov},
+                                           {"few tiny values", few_tiny_values},
+                                           {"low rank and ridge", low_rank_and_ridge},
+                                           {"block triangular", block_triangular},
+                                           {"offset", offset},
+                                           {"scattered points", scattered_points}}};
 
 void draw_shape(Draw& draw, Method method, Index smallest, Index largest) {
   // The time goes as the cube of the order, so the more there is of it, the rarer is an order.
@@ -260,12 +308,14 @@ std::mt19937_64 generator_for(std::uint64_t seed, Index number) {
 
 }  // namespace
 
-System generate(std::uint64_t seed, Index number, Index smallest, Index largest) {
+System generate(std::uint64_t seed, Index number, Index smallest, Index largest,
+                FamilyRange range) {
   constexpr std::array methods{Method::lu, Method::cholesky, Method::qr};
-  const Family& family = families[number % families.size()];
-  const Method method = methods[number / families.size() % methods.size()];
-  const ScalarKind& scalar =
-      scalar_kinds[number / families.size() / methods.size() % scalar_kinds.size()];
+  const std::size_t first = std::min(range.first, families.size() - 1);
+  const std::size_t count = std::clamp(range.second, first + 1, families.size()) - first;
+  const Family& family = families[first + number % count];
+  const Method method = methods[number / count % methods.size()];
+  const ScalarKind& scalar = scalar_kinds[number / count / methods.size() % scalar_kinds.size()];
   Draw draw{scalar, method == Method::cholesky, generator_for(seed, number)};
   draw_shape(draw, method, smallest, largest);
   return make_system(draw, family, method, std::to_string(number));

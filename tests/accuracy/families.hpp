@@ -3,13 +3,17 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 #include "system.hpp"
+
+/// The first family, and the one after the last.
+using FamilyRange = std::pair<std::size_t, std::size_t>;
 
 /// Successive numbers run through every family, method and scalar. The rest is drawn from the seed
 /// and the number alone. The smaller dimension is in this range, unless the family is hopeless
 /// there.
-System generate(std::uint64_t seed, Index number, Index smallest, Index largest);
+System generate(std::uint64_t seed, Index number, Index smallest, Index largest, FamilyRange range);
 
 std::size_t family_count();
 

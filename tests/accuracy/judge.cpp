@@ -268,6 +268,15 @@ Verdict judge(const System& system, hone::Precision first_rung, double tolerance
       verdict.trials.push_back(judge.run({rung, fallback, accuracy, tolerance}));
     }
   }
+  constexpr Index least_sparse_order = 128;
+  if (system.method != Method::qr && system.a.rows() >= least_sparse_order) {
+    for (const hone::Accuracy accuracy : {hone::Accuracy::backward, hone::Accuracy::full}) {
+      Trial trial = judge.run({.fallback = false, .accuracy = accuracy, .tolerance = tolerance},
+                              Call::sparse);
+      trial.call = trial.report.sparse_elements > 0 ? "sparse inverse" : "sparse, then dense";
+      verdict.other_trials.push_back(std::move(trial));
+    }
+  }
   // They share the solver with the usual calls, and each needs a reference of its own.
   constexpr Index largest_for_other_calls = 256;
   if (std::min(system.a.rows(), system.a.cols()) <= largest_for_other_calls) {

@@ -29,6 +29,7 @@ struct Arguments {
   std::optional<std::string> json_path;
   double tolerance = 0;
   Index smallest = 1;
+  FamilyRange families{0, family_count()};
 };
 
 constexpr Index largest_generated = 256;
@@ -46,6 +47,7 @@ void declare_arguments(CLI::App& app, Arguments& arguments) {
       ->capture_default_str();
   app.add_option("--first", arguments.first, "The number of the first, to repeat a fault")
       ->check(CLI::Range(Index{0}, most));
+  app.add_option("--families", arguments.families, "The first to draw from, and one past the last");
   app.add_option("--seed", arguments.seed, "Of the generated systems")->capture_default_str();
   app.add_option("--largest", arguments.largest, "The largest order: 256 to generate, 1500 to read")
       ->check(CLI::Range(1, 100000));
@@ -77,7 +79,8 @@ void run_generated(const Arguments& arguments, Tally& tally) {
   for (Index done = 0; done < arguments.systems; ++done) {
     const Index number = arguments.first + done;
     show_progress(hone::detail::concatenate(done, " of ", arguments.systems));
-    const System system = generate(arguments.seed, number, arguments.smallest, largest);
+    const System system =
+        generate(arguments.seed, number, arguments.smallest, largest, arguments.families);
     tally.add(system, judge(system, first_rung_for(number), arguments.tolerance));
   }
 }

@@ -1,6 +1,7 @@
 #include "solvers.hpp"
 
 #include <complex>
+#include <hone/cpu/lane.hpp>
 #include <hone/hone.hpp>
 #include <limits>
 #include <tuple>
@@ -92,6 +93,9 @@ hone::Report solve_by(Call call, Method method, hone::MatrixView<const T> a,
     }
   }
   hone::Cpu cpu;
+  if (call == Call::sparse) {
+    hone::detail::BackendAccess::lane(cpu).force_sparse_inverse();
+  }
   return dispatch<T>(method, a, hone::view(b), hone::view(x), options, cpu);
 }
 

@@ -40,6 +40,8 @@ enum class Call {
   parts,
   /// `factors().solve`
   plain,
+  /// The usual one, from a sparse inverse whatever that costs.
+  sparse,
 };
 
 struct System {

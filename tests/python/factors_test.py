@@ -137,3 +137,21 @@ def test_a_call_that_is_passed_on_leaves_a_unchanged():
     before = a.copy()
     hone.lu_factor(a, overwrite_a=True)
     assert (a == before).all()
+
+
+def test_repeated_solves_become_plain_unless_the_pivots_grew():
+    n = 100
+    generator = np.random.default_rng(1)
+    x = generator.integers(-9, 10, n).astype(float)
+    regular = generator.integers(-9, 10, (n, n)) + 40.0 * np.eye(n)
+    wilkinson = np.eye(n) - np.tril(np.ones((n, n)), -1)
+    wilkinson[:, -1] = 1
+    for a in (regular, wilkinson):
+        factors = hone.lu_factor(a)
+        for call in range(30):
+            b = (a.T if call % 2 else a) @ x
+            assert np.abs(hone.lu_solve(factors, b, trans=call % 2) - x).max() < 1e-11
+        assert any(kept.plain for kept in factors[0]._stack._kept.values()) == (a is regular)
+        assert hone.lu_solve(factors, a @ x, return_report=True)[1].ok
+        with pytest.raises(ValueError, match="inf|NaN"):
+            hone.lu_solve(factors, np.full(n, np.nan))

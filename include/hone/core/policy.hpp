@@ -27,6 +27,8 @@ struct Rates {
   Precision middle{};
   /// Where `automatic` starts whatever it costs, if anywhere.
   Precision forced = Precision::automatic;
+  /// From this order on, it starts from a sparse inverse whatever that costs.
+  double forced_sparse_order = infinity;
   /// Per second, for each precision. Zero where the hardware lacks it.
   std::array<double, precisions.size()> flops{};
   double bytes = 0;

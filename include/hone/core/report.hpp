@@ -71,6 +71,8 @@ struct Attempt {
   double shift = 0;
   /// The share done in FP64. Below that rung it is the first columns', where they cancel heavily.
   double fp64_share = 0;
+  /// As in `Report`.
+  Index sparse_elements = 0;
 };
 
 /// The figures for one right-hand side. They belong to the x that was returned.
@@ -140,6 +142,8 @@ struct Report {
   double error_estimate = detail::not_a_number;
   /// What was done. If it is `sampled`, each column has the figures of the worst combination.
   Check check = Check::every_column;
+  /// The size of the sparse inverse that stood in for dense factors, or zero if none did.
+  Index sparse_elements = 0;
 
   /// Whether the status is `Status::ok`, so that x can be trusted.
   bool ok() const { return status == Status::ok; }

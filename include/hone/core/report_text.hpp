@@ -113,7 +113,10 @@ inline std::string describe_other_flops(const Attempt& attempt) {
 inline std::string describe(const Attempt& attempt, std::size_t number) {
   constexpr std::size_t figures_per_line = 8;
   std::string text =
-      labelled(concatenate("attempt ", number), attempt.precision, ' ', attempt.method,
+      labelled(concatenate("attempt ", number), attempt.precision, ' ',
+               attempt.sparse_elements > 0
+                   ? concatenate("sparse inverse of ", attempt.sparse_elements, " elements")
+                   : concatenate(attempt.method),
                attempt.stale ? " of an earlier matrix" : "",
                attempt.shift > 0 ? " shifted by " + figure(attempt.shift) : "", ", ",
                attempt.ending, " after ", attempt.steps, attempt.steps == 1 ? " step" : " steps");

@@ -16,6 +16,8 @@ struct CpuContext {
   const KernelTable* kernels;
   /// The card whose Tensor Cores the narrow products imitate, if any.
   std::optional<Gpu> model;
+  /// As in `Rates`.
+  double forced_sparse_order = infinity;
   Team team;
   Scratch packed_left;
   Scratch packed_right;

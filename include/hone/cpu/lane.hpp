@@ -40,6 +40,9 @@ class CpuLane {
   std::optional<Gpu> model() const { return cpu_.model; }
   CpuPolicy policy() const { return {cpu_}; }
 
+  /// For the tests, whose matrices are too small to repay a sparse inverse. The least order is 128.
+  void force_sparse_inverse() { cpu_.forced_sparse_order = 128; }
+
   template <class T>
   static Buffer<T> allocate(Index count) {
     return Buffer<T>(count);
@@ -336,14 +339,11 @@ class CpuLane {
   /// Calls task(a lane of one thread, number) for every number below `count`.
   template <class Task>
   void share_out(Index count, const Task& task) {
-    constexpr Index tasks_at_a_time = 16;
-    cpu_.team.run_pieces(count, cpu_.team.share(count, 1, tasks_at_a_time), count * piece_length,
-                         [&](Range numbers, Scratch&) {
-                           CpuLane own(*cpu_.kernels, 1, cpu_.model);
-                           for (Index number = numbers.first; number < numbers.end(); ++number) {
-                             task(own, number);
-                           }
-                         });
+    while (std::ssize(helpers_) < threads()) {
+      helpers_.push_back(std::make_unique<CpuLane>(*cpu_.kernels, 1, cpu_.model));
+    }
+    cpu_.team.run_numbered(count,
+                           [&](Index number, Index member) { task(*helpers_[member], number); });
   }
 
   Kernel kernel(Precision precision) const {
@@ -392,6 +392,7 @@ class CpuLane {
 
   CpuContext cpu_;
   std::unique_ptr<CpuLane> side_;
+  std::vector<std::unique_ptr<CpuLane>> helpers_;
 };
 
 static_assert(Lane<CpuLane>);

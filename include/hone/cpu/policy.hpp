@@ -20,6 +20,7 @@ struct CpuPolicy {
     Rates rates{.fastest = Precision::int16,
                 .middle = Precision::fp32,
                 .forced = cpu.model ? Precision::fp16 : Precision::automatic,
+                .forced_sparse_order = cpu.forced_sparse_order,
                 .bytes = bytes_per_second,
                 .approximate_solve_share = 0.5,
                 .residual_cost = 1.3};

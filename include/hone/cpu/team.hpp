@@ -74,6 +74,15 @@ class Team {
     run_tasks(count, elements, TaskRef<Index, Scratch&>(task));
   }
 
+  /// Calls task(number, member), where no two threads are the same member below `size()` at once.
+  /// The tasks are taken to be worth threads.
+  template <class F>
+  void run_numbered(Index count, const F& task) {
+    run(count, min_parallel_elements, [&](Index number, Scratch& scratch) {
+      task(number, &scratch == &serial_scratch_ ? 0 : &scratch - scratch_.data());
+    });
+  }
+
   /// Calls task(range, scratch) for the pieces of [0, total).
   template <class F>
   void run_pieces(Index total, Index length, Index elements, const F& task) {

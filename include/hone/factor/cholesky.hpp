@@ -92,6 +92,17 @@ std::optional<Ending> cholesky_failure(L& lane, MatrixView<F> r) {
   return pivot_failure(lane, r) ? std::optional(Ending::zero_pivot) : std::nullopt;
 }
 
+/// The number of columns from the first broken pivot on.
+template <class F>
+struct ColumnsLost : MaxReduction {
+  ConstView<F> r;
+
+  HONE_HOST_DEVICE Value operator()(Index i, Index /*j*/) const {
+    return PivotFault<F>::of(r(i, i)) == PivotFault<F>::none ? 0
+                                                             : static_cast<double>(r.rows() - i);
+  }
+};
+
 template <class F>
 struct ShiftDiagonal {
   MatrixView<F> a;

@@ -26,7 +26,13 @@ class CholeskyFactors final : public Factors<L, WideOf<F>> {
                   double first_shift = 0) {
     graded_ = progress.grading.lead > 0;
     return factor_with_shifts(graded_ ? 0 : first_shift, [&](double shift) {
-      return factor_shifted(lane, a, progress, shift);
+      // A shift leaves GMRES a direction for each lost pivot, and so cures only a few.
+      constexpr double most_lost = 16;
+      const bool is_futile =
+          shift > 0 && progress.options.precision == Precision::automatic &&
+          progress.options.fallback &&
+          reduce_column(lane, a.rows(), ColumnsLost<F>{{}, r_.view()}) > most_lost;
+      return is_futile ? Factored{Ending::zero_pivot} : factor_shifted(lane, a, progress, shift);
     });
   }
 

@@ -25,6 +25,8 @@ struct Factored {
   /// Set by a QR that decides the rank, and by one that vouches for this condition number.
   std::optional<Index> rank{};
   std::optional<double> condition{};
+  /// As in `Report`.
+  Index sparse_elements = 0;
 };
 
 /// The precision follows the Schur complement down: the columns before `head` are eliminated in

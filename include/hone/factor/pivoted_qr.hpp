@@ -1,13 +1,13 @@
-// Householder QR with column pivoting, on the host, and the solution of least norm from it.
+// The factors of a QR with column pivoting, on the host, and the solution of least norm from them.
 #pragma once
 
 #include <Eigen/Core>
-#include <Eigen/Householder>
 #include <algorithm>
 #include <bit>
 #include <vector>
 
-#include "hone/factor/determinant.hpp"
+#include "hone/core/staging.hpp"
+#include "hone/factor/column_pivoting.hpp"
 
 namespace hone::detail {
 
@@ -17,33 +17,21 @@ class PivotedQr {
  public:
   using Vector = Eigen::VectorX<W>;
 
-  /// Calls keep_going(the share of the columns) after each block, and returns false if it does.
-  template <class KeepGoing>
-  bool factor(Eigen::MatrixX<W> a, const KeepGoing& keep_going) {
-    constexpr Index block = 32;
+  /// Calls keep_going(the share of the columns) now and then, and returns false if it does.
+  template <Lane L, class KeepGoing>
+  bool factor(L& lane, Eigen::MatrixX<W> a, const KeepGoing& keep_going) {
+    using Internal = InternalOf<W>;
     a_ = std::move(a);
-    const Index n = a_.cols();
-    tau_.resize(n);
-    order_ = in_order(n);
-    Eigen::VectorXd squares(n);
-    for (Index j = 0; j < n; ++j) {
-      squares(j) = a_.col(j).squaredNorm();
+    const MatrixView<Internal> host = internal(MatrixView<W>(a_.data(), a_.rows(), a_.cols()));
+    Staging<Internal, L> staging;
+    const MatrixView<Internal> staged = staging.output(lane, host, true);
+    ColumnPivoting<L, Internal> pivoting(lane, staged);
+    if (!pivoting.run(keep_going)) {
+      return false;
     }
-    for (Index k = 0; k < n; ++k) {
-      const Index pivot = std::max_element(squares.begin() + k, squares.end()) - squares.begin();
-      a_.col(k).swap(a_.col(pivot));
-      std::swap(order_[k], order_[pivot]);
-      double beta = 0;
-      a_.col(k).tail(a_.rows() - k).makeHouseholderInPlace(tau_(k), beta);
-      a_(k, k) = beta;
-      for (Index j = k + 1; j < n; ++j) {
-        reflect_once(k, tau_(k), a_.col(j).data());
-        squares(j) = a_.col(j).tail(a_.rows() - k - 1).squaredNorm();
-      }
-      if (k % block == block - 1 && !keep_going(static_cast<double>(k) / static_cast<double>(n))) {
-        return false;
-      }
-    }
+    staging.deliver(lane, staged, host);
+    order_ = pivoting.order();
+    tau_ = Eigen::Map<const Vector>(reinterpret_cast<const W*>(pivoting.taus().data()), a_.cols());
     return true;
   }
 
@@ -128,8 +116,8 @@ class LeastNorm {
   using Vector = Eigen::VectorX<W>;
 
   /// `noise` is the size of the rounding errors in R, and no element of `d` is above 1.
-  template <class KeepGoing>
-  bool factor(const PivotedQr<W>& a, Index rank, double noise, Eigen::VectorXd d,
+  template <Lane L, class KeepGoing>
+  bool factor(L& lane, const PivotedQr<W>& a, Index rank, double noise, Eigen::VectorXd d,
               const KeepGoing& keep_going) {
     d_ = std::move(d);
     Eigen::MatrixX<W> g(d_.size(), rank);
@@ -145,7 +133,7 @@ class LeastNorm {
       e_(i) = std::pow(g.col(i).cwiseAbs().maxCoeff(), -0.75);
       g.col(i) = Vector(e_(i) * g.col(i)(order_));
     }
-    return qr_.factor(std::move(g), keep_going);
+    return qr_.factor(lane, std::move(g), keep_going);
   }
 
   /// x = D G⁺E y

@@ -1,4 +1,4 @@
-// QR that decides the rank, on the host and in FP64. It comes in two forms:
+// QR that decides the rank, in FP64. It comes in two forms:
 //
 // - Pivoted: the R of an ordinary QR is factored again, with column pivoting.
 // - Sorted: for rows of very different sizes. The rank is that of A with its rows levelled. The
@@ -39,8 +39,9 @@ class RankRevealingQr final : public OrthogonalFactors<L, W> {
       outer_->apply_q(lane, true, column);
       return to_host(lane, column);
     };
-    return qr_.factor(std::move(r), progress) ? decide_rank(lane, a, qr_, to_rows_of_r, progress)
-                                              : Factored{Ending::cancelled};
+    return qr_.factor(lane, std::move(r), progress)
+               ? decide_rank(lane, a, qr_, to_rows_of_r, progress)
+               : Factored{Ending::cancelled};
   }
 
   template <class Operator>
@@ -48,7 +49,7 @@ class RankRevealingQr final : public OrthogonalFactors<L, W> {
     Eigen::MatrixX<Element> values = matrix_on_host<W>(lane, a);
     const Eigen::VectorXd levels = rescale_columns(values);
     PivotedQr<Element> levelled;
-    if (!levelled.factor(levels.asDiagonal() * values, progress)) {
+    if (!levelled.factor(lane, levels.asDiagonal() * values, progress)) {
       return {Ending::cancelled};
     }
     const auto to_levelled_rows = [&](MatrixView<W> column) {
@@ -57,7 +58,7 @@ class RankRevealingQr final : public OrthogonalFactors<L, W> {
     const Factored result = decide_rank(lane, a, levelled, to_levelled_rows, progress);
     rows_ = largest_rows_first(values);
     const std::span<const Index> independent(columns_.data(), static_cast<std::size_t>(rank_));
-    const bool finished = !result.failure && qr_.factor(values(rows_, independent), progress);
+    const bool finished = !result.failure && qr_.factor(lane, values(rows_, independent), progress);
     return finished ? result : Factored{Ending::cancelled};
   }
 
@@ -160,7 +161,7 @@ class RankRevealingQr final : public OrthogonalFactors<L, W> {
       return {.rank = n, .condition = condition_of(qr)};
     }
     const Eigen::ArrayXd scales = col_scales_.array() / col_scales_.minCoeff() * units_.array();
-    const bool finished = least_norm_.emplace().factor(qr, rank_, noise_ * qr.pivot_size(0),
+    const bool finished = least_norm_.emplace().factor(lane, qr, rank_, noise_ * qr.pivot_size(0),
                                                        scales.minCoeff() / scales, progress);
     return finished ? Factored{.rank = rank_} : Factored{Ending::cancelled};
   }

@@ -56,7 +56,20 @@ void restore_order(L& lane, const Index* order, MatrixView<W> x, MatrixView<W> s
   lane.for_each(x.rows(), x.cols(), PermuteRows<W>{order, true, spare, x});
 }
 
-/// to(i, j) ← a(rows[i], cols[j]), for an `a` with both scales. It runs along the memory.
+/// Of a matrix with both scales, which may be Hermitian. No branch depends on the triangle, so that
+/// many loads can be under way.
+template <class T>
+HONE_HOST_DEVICE inline WideOf<T> scaled_element(const ScaledView<T>& a, Index row, Index col) {
+  const Index shift = static_cast<Index>(a.hermitian) * static_cast<Index>(row < col) * (col - row);
+  T stored = a.values(row + shift, col - shift);
+  if constexpr (is_complex<T>) {
+    stored = a.hermitian && row == col ? T{stored.real()}
+                                       : conjugate_if(a.conjugated != (shift > 0), stored);
+  }
+  return static_cast<WideOf<T>>(stored) * double{a.row_scales[row]} * double{a.col_scales[col]};
+}
+
+/// to(i, j) ← a(rows[i], cols[j]). It runs along the memory.
 template <class T>
 struct Gather {
   ScaledView<T> a;
@@ -68,12 +81,7 @@ struct Gather {
   HONE_HOST_DEVICE void operator()(Index along, Index line) const {
     const Index row = rows[a.values.row_major() ? line : along];
     const Index col = cols[a.values.row_major() ? along : line];
-    T stored = a.hermitian && row < col ? conjugate(a.values(col, row)) : a.values(row, col);
-    if constexpr (is_complex<T>) {
-      stored = a.hermitian && row == col ? T{stored.real()} : conjugate_if(a.conjugated, stored);
-    }
-    to[along + line * stride] =
-        static_cast<WideOf<T>>(stored) * double{a.row_scales[row]} * double{a.col_scales[col]};
+    to[along + line * stride] = scaled_element(a, row, col);
   }
 };
 

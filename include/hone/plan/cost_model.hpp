@@ -41,7 +41,14 @@ struct Workload {
   bool can_sample = false;
   /// Whether the system has a `look`.
   bool can_look = false;
+  /// The flops and the elements of a sparse inverse, or zero if the system cannot have one.
+  double sparse_flops = 0;
+  double sparse_elements = 0;
 };
+
+/// Points in three dimensions or in clusters gain less than this from a step with a sparse inverse,
+/// and so get twice the neighbours.
+inline constexpr double few_sparse_bits = 3;
 
 /// Predicted times for one problem with some number of right-hand sides.
 template <class T>
@@ -54,6 +61,7 @@ class CostModel {
         solves_(options.accuracy == Accuracy::full ? full_accuracy_solves : 1),
         determinant_tolerance_(options.determinant_tolerance),
         fallback_(options.fallback),
+        most_gmres_steps_(options.refinement == Refinement::classical ? 0 : options.max_steps),
         sampled_(options.check != Check::every_column && work.can_sample &&
                  columns > most_columns_checked) {}
 
@@ -103,20 +111,48 @@ class CostModel {
     return best;
   }
 
-  /// Whether to drop factors that are already there, and start from a higher rung.
-  bool worth_refactoring(Precision current, Precision higher) const {
-    return total(higher) < expected_steps(current) * step(current);
+  /// Whether a sparse inverse whose steps gain this many bits would be quicker than these factors.
+  bool prefers_sparse(double bits, const Rung& dense, const Outlook& outlook) const {
+    if (work_.sparse_elements == 0 || work_.order >= rates_.forced_sparse_order) {
+      return work_.sparse_elements > 0;
+    }
+    // Its gathers and small blocks run at a third of the GEMM's rate.
+    const double construction = (bits < few_sparse_bits ? 2 : 1) * 3 * parts * parts *
+                                work_.sparse_flops / flop_rate(Precision::fp64);
+    const double steps = solves_ * wanted_bits() / bits;
+    return determinant_tolerance_ == 0 && steps <= most_gmres_steps_ &&
+           construction + (steps + extra_passes) * step(sparse_rung) < total(dense, outlook);
+  }
+
+  /// Whether to drop factors that are already there, and start from this precision.
+  bool worth_refactoring(const Rung& current, Precision first) const {
+    return (current == sparse_rung || is_finer(first, current.precision)) &&
+           total(first) < expected_steps(current) * step(current);
   }
 
   /// How many steps on this rung take as long as solving on the next.
-  double affordable_steps(Precision current, Precision next) const {
+  double affordable_steps(const Rung& current, Precision next) const {
     return total(next) / step(current);
+  }
+
+  /// What a solve of this many steps took beyond one in working precision, as a share of factoring
+  /// in that.
+  double share_wasted(const Rung& current, int steps) const {
+    const Rung working{own_precision<T>};
+    return ((steps + 1) * step(current) - expected_steps(working) * step(working)) /
+           factorization(working.precision);
   }
 
  private:
   static constexpr double parts = parts_in<T>;
   /// Its corrections gain about twice the digits of the first solve.
   static constexpr double full_accuracy_solves = 3;
+
+  /// Beside its steps, a solve passes over A for its residuals and weights.
+  static constexpr double extra_passes = 3;
+
+  /// The first solve and the last residual see to some of the scalar's bits.
+  static double wanted_bits() { return -std::log2(roundoff_of<T>) - 8; }
 
   static double factor_bytes(Precision precision) {
     return precision == Precision::fp64 ? parts * sizeof(double) : parts * sizeof(float);
@@ -143,7 +179,7 @@ class CostModel {
     const bool shortcut = fallback_ && precision == rates_.fastest;
     const double wait = column_latency(shortcut ? work_.narrow_method : work_.method, precision);
     return (shortcut ? work_.narrow_share : 1) * factorization(precision) + work_.order * wait +
-           expected_steps(precision) * step(precision);
+           expected_steps({precision}) * step({precision});
   }
 
   std::vector<Grading> gradings(const Outlook& outlook, Precision precision) const {
@@ -160,11 +196,9 @@ class CostModel {
   }
 
   double total(const Rung& rung, const Outlook& outlook) const {
-    // The first solve and the last residual see to some of the scalar's bits.
-    const double bits = -std::log2(roundoff_of<T>) - 8;
-    const double steps = solves_ * (1 + bits / outlook.bits_per_step(rung));
-    const double more_steps = std::max(steps - expected_steps(rung.precision), 0.0);
-    return total(rung.precision) + more_steps * step(rung.precision) + price_of_grading(rung);
+    const double steps = solves_ * (1 + wanted_bits() / outlook.bits_per_step(rung));
+    const double more_steps = std::max(steps - expected_steps(rung), 0.0);
+    return total(rung.precision) + more_steps * step(rung) + price_of_grading(rung);
   }
 
   double price_of_grading(const Rung& rung) const {
@@ -189,11 +223,14 @@ class CostModel {
   double factorization(Precision precision) const {
     // The copy, panels, swaps and packing take as long as this many passes over the factors.
     constexpr double overhead_passes = 6;
-    // On Zen 5, rounding inside LU's solves and the shallow products between them add these.
-    constexpr double rounding_passes = 12;
-    const bool rounds = work_.method == Method::lu && is_kept_rounded(precision);
-    return arithmetic(precision) +
-           (overhead_passes + (rounds ? rounding_passes : 0)) * pass(precision);
+    // On Zen 5, rounding the factors and the shallow products between their blocks add these.
+    constexpr double rounding_passes = 8;
+    // Rounded factors are of no use about this often, and no look shows when.
+    constexpr double chance_of_waste = 0.1;
+    const bool rounds = work_.method != Method::qr && is_kept_rounded(precision);
+    return (rounds ? 1 + chance_of_waste : 1) *
+           (arithmetic(precision) +
+            (overhead_passes + (rounds ? rounding_passes : 0)) * pass(precision));
   }
 
   /// Of a product with A, over the GEMM's. Those inside a GMRES cycle are plain.
@@ -208,24 +245,31 @@ class CostModel {
   }
 
   /// One solve with the factors and one product with A.
-  double step(Precision precision) const {
+  double step(const Rung& rung) const {
+    const bool is_sparse = rung == sparse_rung;
+    const double solve_elements = is_sparse ? work_.sparse_elements : work_.solve_elements;
     // A solve runs at two thirds of the GEMM's rate.
-    const bool working = is_working_precision<T>(precision);
+    const bool working = !is_sparse && is_working_precision<T>(rung.precision);
     const double solve_cost = 1.5 * (fallback_ && !working ? work_.solve_share : 1);
     const double flops_per_vector =
         parts * parts * 2 *
-        (product_cost(working) * work_.product_elements + solve_cost * work_.solve_elements);
+        (product_cost(working) * work_.product_elements + solve_cost * solve_elements);
     // The work on vectors, as an equivalent in traffic. It is what makes small systems use FP64.
     constexpr double bytes_per_vector_element = parts * 150;
-    const double bytes =
-        work_.product_elements * sizeof(T) + work_.solve_elements * factor_bytes(precision);
+    const double bytes = (is_sparse ? work_.stored_elements : work_.product_elements) * sizeof(T) +
+                         solve_elements * factor_bytes(rung.precision);
     const auto vectors = static_cast<double>(columns_ + probe_count);
     return std::max(bytes / rates_.bytes, flops_per_vector * vectors / flop_rate(Precision::fp64)) +
            bytes_per_vector_element * work_.vector_elements * vectors / rates_.bytes +
            vectors * rates_.latencies.vector_step;
   }
 
-  double expected_steps(Precision precision) const {
+  double expected_steps(const Rung& rung) const {
+    constexpr double sparse_steps = 10;
+    const Precision precision = rung.precision;
+    if (rung == sparse_rung) {
+      return solves_ * sparse_steps;
+    }
     if (is_working_precision<T>(precision)) {
       return solves_ * work_.working_steps;
     }
@@ -241,6 +285,7 @@ class CostModel {
   double solves_;
   double determinant_tolerance_;
   bool fallback_;
+  int most_gmres_steps_;
   bool sampled_;
 };
 

@@ -17,11 +17,17 @@ enum class FactorKind {
   /// The two forms of `RankRevealingQr`.
   pivoted_qr,
   sorted_qr,
+  /// For a square system. It is in FP64, and yet only a rough inverse.
+  sparse_inverse,
   /// The caller's own solver.
   custom,
 };
 
-constexpr Method method_of(FactorKind kind) {
+/// A sparse inverse stands in for the system's own method.
+constexpr Method method_of(FactorKind kind, Method of_system) {
+  if (kind == FactorKind::sparse_inverse) {
+    return of_system;
+  }
   if (kind == FactorKind::lu || kind == FactorKind::rescaled_lu) {
     return Method::lu;
   }
@@ -48,6 +54,8 @@ constexpr bool is_working_precision(Precision precision) {
          (precision == Precision::fp32 && std::is_same_v<T, SingleOf<T>>);
 }
 
+inline constexpr Rung sparse_rung{Precision::fp64, {}, FactorKind::sparse_inverse};
+
 /// What may have defeated factors in working precision, other than the condition of A.
 enum class Obstacle { none, pivot_growth, scaling, rank, heavy_rows };
 
@@ -56,15 +64,20 @@ struct Failure {
   /// The factors are those of an earlier matrix.
   bool stale = false;
   Obstacle obstacle = Obstacle::none;
+  /// Where the ladder would begin without a sparse inverse.
+  Rung first_dense{};
 };
 
 /// Empty where there is nothing left to try. `middle` is as in `Rates`. Without `fallback`, the
-/// only step is to decide the rank, since that makes no new factors of A.
+/// only steps are to decide the rank, which makes no new factors of A, and to the first dense ones.
 constexpr std::optional<Rung> next_rung(const Failure& failed, Precision middle, Precision working,
                                         bool fallback) {
   const auto [precision, grading, kind] = failed.rung;
   if (failed.obstacle == Obstacle::rank) {
     return Rung{precision, {}, FactorKind::pivoted_qr};
+  }
+  if (kind == FactorKind::sparse_inverse && !failed.stale) {
+    return failed.first_dense;
   }
   if (!fallback) {
     return std::nullopt;

@@ -133,6 +133,9 @@ class Arnoldi {
   /// Rounding has used up what one cycle can gain, or there was no residual to begin with.
   bool exhausted() const { return !(small_.residual_norm() > unit_roundoff * beta_); }
 
+  /// The residual's norm, over that at the start.
+  double reduction() const { return small_.residual_norm() / beta_; }
+
   /// The vector that the caller preconditions next.
   ConstView<W> next_direction() const { return v_.col(size_); }
 

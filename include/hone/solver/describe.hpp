@@ -37,6 +37,7 @@ inline void describe_factors(Report& report, const Attempt& attempt) {
   report.precision = attempt.precision;
   report.steps = attempt.steps;
   report.shift = attempt.shift;
+  report.sparse_elements = attempt.sparse_elements;
 }
 
 }  // namespace hone::detail

@@ -19,6 +19,7 @@ class Ladder {
     condition_.reset();
     factored_.condition.reset();
     stale_ = true;
+    share_wasted_ = 0;
     if (!keep_factors || factored_.failure || factored_.rank ||
         (rung_ && rung_->kind == FactorKind::rescaled_lu)) {
       rung_.reset();
@@ -27,16 +28,29 @@ class Ladder {
 
   /// Makes sure that there are factors, on the rung that suits this many right-hand sides.
   void start(Index columns, const Options& options) {
+    columns_ = columns;
     const std::optional<CostModel<T>> costs = cost_model(columns, options);
     const Precision named =
         options.precision == Precision::automatic ? own_precision<T> : options.precision;
     const Precision first = costs ? costs->first_precision() : named;
-    if (!rung_ || factored_.failure == Ending::cancelled ||
-        (costs && options.fallback && is_finer(first, rung_->precision) &&
-         costs->worth_refactoring(rung_->precision, first))) {
+    const bool may_refactor = rung_ && costs && (options.fallback || rung_ == sparse_rung);
+    if (!rung_ || factored_.failure == Ending::cancelled) {
       begin_with(costs ? first_rung(*costs) : Rung{first}, options);
+    } else if (may_refactor && options.fallback && !at_top() && !stale_ &&
+               share_wasted_ > share_wasted_at_most) {
+      begin_with({own_precision<T>}, options);
+    } else if (may_refactor && costs->worth_refactoring(*rung_, first)) {
+      begin_with(first_dense_rung(*costs), options);
     } else if (factored_.failure && counted_on_next_rung_ && !options.fallback) {
       begin_with(*rung_, options);
+    }
+  }
+
+  /// A solve with the present factors took this many steps.
+  void note_steps(Index columns, int steps, const Options& options) {
+    if (!at_top() && !stale_) {
+      const std::optional<CostModel<T>> costs = cost_model(columns, options);
+      share_wasted_ += costs ? costs->share_wasted(*rung_, steps) : 0;
     }
   }
 
@@ -55,6 +69,9 @@ class Ladder {
   /// Replaces factors that have ended so. Returns whether there was anything left to try.
   bool climb(Ending ending, const Options& options) {
     const bool may_go_on = ending != Ending::converged && ending != Ending::cancelled;
+    if (may_go_on && rung_ == sparse_rung) {
+      first_dense_ = with_kind(first_dense_rung(*cost_model(columns_, options)), options);
+    }
     const std::optional<Rung> next =
         may_go_on
             ? after(at_top() ? system_.obstacle(*rung_, ending, options) : Obstacle::none, options)
@@ -83,7 +100,7 @@ class Ladder {
 
   /// Whether the factors are those of this very matrix, in working precision.
   bool at_top() const {
-    return rung_ && !stale_ && rung_->kind != FactorKind::custom &&
+    return rung_ && !stale_ && rung_->kind != FactorKind::custom && rung_ != sparse_rung &&
            is_working_precision<T>(rung_->precision);
   }
 
@@ -99,7 +116,7 @@ class Ladder {
     if (!next) {
       return infinity;
     }
-    return costs ? costs->affordable_steps(rung_->precision, next->precision) : options.max_steps;
+    return costs ? costs->affordable_steps(*rung_, next->precision) : options.max_steps;
   }
 
   /// Starts the record of an attempt with the present factors.
@@ -112,10 +129,11 @@ class Ladder {
                       .kernel = is_custom ? Kernel{} : lane_.kernel(precision),
                       .flop_share = whole ? 1 - factored_.head_share : factored_.update_share,
                       .history = std::move(attempt.history),
-                      .method = method_of(kind),
+                      .method = method_of(kind, system_.method()),
                       .stale = stale_,
                       .shift = factored_.shift,
-                      .fp64_share = precision == Precision::fp64 ? 1 : factored_.head_share};
+                      .fp64_share = precision == Precision::fp64 ? 1 : factored_.head_share,
+                      .sparse_elements = factored_.sparse_elements};
     attempt.history.clear();
     if (kind == FactorKind::pivoted_qr || kind == FactorKind::sorted_qr) {
       attempt.kernel = {kind == FactorKind::sorted_qr ? "sorted qr fp64" : "pivoted qr fp64", true};
@@ -124,12 +142,31 @@ class Ladder {
 
  private:
   std::optional<Rung> after(Obstacle obstacle, const Options& options) const {
-    return next_rung({*rung_, stale_, obstacle}, lane_.policy().rates().middle, own_precision<T>,
-                     options.fallback);
+    return next_rung({*rung_, stale_, obstacle, first_dense_}, lane_.policy().rates().middle,
+                     own_precision<T>, options.fallback);
+  }
+
+  /// Tries a sparse inverse on a sample, where one could be the quicker. If it is no match for the
+  /// best of dense factors, it may still beat those that this matrix needs.
+  Rung first_rung(const CostModel<T>& costs) {
+    // Few kernels give more.
+    constexpr double most_sparse_bits = 6;
+    first_dense_ = {costs.first_precision()};
+    const bool has_a_chance = costs.prefers_sparse(most_sparse_bits, first_dense_, {});
+    const double bits = has_a_chance ? system_.try_sparse_inverse() : 0;
+    if (!costs.prefers_sparse(bits, first_dense_, {})) {
+      first_dense_ = first_dense_rung(costs);
+      if (!costs.prefers_sparse(bits, first_dense_, outlook_)) {
+        return first_dense_;
+      }
+    }
+    // Four probes have a wider limit than two, and so need fewer steps than x.
+    outlook_ = {.needs_more_probes = true};
+    return sparse_rung;
   }
 
   /// Looks at the matrix first, where that is worth the time.
-  Rung first_rung(const CostModel<T>& costs) {
+  Rung first_dense_rung(const CostModel<T>& costs) {
     outlook_ = {};
     if (const Index run = costs.run_to_look_at(); run > 0) {
       [[maybe_unused]] const auto phase = lane_.phase("hone: look");
@@ -149,9 +186,13 @@ class Ladder {
     return CostModel<T>(lane_.policy().rates(), *work, columns, options);
   }
 
-  void begin_with(Rung rung, const Options& options) {
-    rung.kind = system_.first_kind(rung.precision, options);
-    factor(rung, options);
+  Rung with_kind(Rung rung, const Options& options) const {
+    rung.kind = rung == sparse_rung ? rung.kind : system_.first_kind(rung.precision, options);
+    return rung;
+  }
+
+  void begin_with(const Rung& rung, const Options& options) {
+    factor(with_kind(rung, options), options);
   }
 
   void factor(const Rung& rung, const Options& options) {
@@ -166,8 +207,14 @@ class Ladder {
     stale_ = false;
   }
 
+  /// Kept factors move to working precision once their steps have cost this share of that.
+  static constexpr double share_wasted_at_most = 0.5;
+
   L& lane_;
   System<L, T>& system_;
+  Index columns_ = 1;
+  Rung first_dense_{};
+  double share_wasted_ = 0;
   /// Empty if there are no factors.
   std::optional<Rung> rung_;
   Factored factored_;

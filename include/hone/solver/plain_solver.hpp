@@ -71,7 +71,7 @@ class PlainSolver final : public PlainEngine<Public> {
     inverse_ = system.factors();
     if (ladder.rung().kind == FactorKind::rescaled_lu) {
       factors_ = std::static_pointer_cast<Triangles>(inverse_);
-    } else if (method_of(ladder.rung().kind) != M) {
+    } else if (method_of(ladder.rung().kind, M) != M) {
       status_ = Status::not_converged;
     }
     if (status_ == Status::not_converged || status_ == Status::not_positive_definite) {

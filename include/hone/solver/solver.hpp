@@ -168,6 +168,7 @@ class Solver {
       attempt.ending = work_.run(columns_, options, attempt);
     } while (ladder_.climb(attempts[tried - 1].ending, options));
     attempts.resize(tried);
+    ladder_.note_steps(b.cols(), attempts.back().steps, options);
   }
 
   void judge(const Options& options, Report& report) {

@@ -7,6 +7,7 @@
 
 #include "hone/factor/factor_kinds.hpp"
 #include "hone/plan/look.hpp"
+#include "hone/plan/sparse_trial.hpp"
 #include "hone/refine/componentwise_test.hpp"
 #include "hone/system/equilibrate.hpp"
 #include "hone/system/system.hpp"
@@ -19,6 +20,7 @@ class SquareSystem final : public System<L, T> {
   using Block = MatrixView<W>;
   using System<L, T>::lane_;
   static constexpr bool hermitian = M == Method::cholesky;
+  static constexpr bool has_sparse_inverse = SharesOut<L> && FactorKinds<L>::can_grade;
 
  public:
   SquareSystem(L& lane, Index n, Index /*cols*/, const Options& options)
@@ -76,7 +78,9 @@ class SquareSystem final : public System<L, T> {
                     .block = lane_.policy().template blocking<SingleOf<T>>(n_).outer,
                     .least_mixed_order = hermitian ? least_mixed_cholesky : 0,
                     .can_sample = a_.keeps_pivots(),
-                    .can_look = FactorKinds<L>::can_grade};
+                    .can_look = FactorKinds<L>::can_grade,
+                    .sparse_flops = stored_share * sparse_flops(n_),
+                    .sparse_elements = has_sparse_inverse ? sparse_elements(n_) : 0};
   }
 
   Outlook look([[maybe_unused]] Index run) override {
@@ -90,6 +94,13 @@ class SquareSystem final : public System<L, T> {
     return {};
   }
 
+  double try_sparse_inverse() override {
+    if constexpr (has_sparse_inverse) {
+      sparse_bits_ = detail::try_sparse_inverse<hermitian>(lane_, a_.view());
+    }
+    return sparse_bits_;
+  }
+
   FactorKind first_kind(Precision /*precision*/, const Options& /*options*/) const override {
     return hermitian ? FactorKind::cholesky : FactorKind::lu;
   }
@@ -98,7 +109,10 @@ class SquareSystem final : public System<L, T> {
     const FactorProgress progress{options, rung.precision, rung.grading};
     largest_element_.reset();
     rung_ = rung;
-    is_exact_ = rung.precision == Precision::fp64;
+    is_exact_ = rung.precision == Precision::fp64 && rung != sparse_rung;
+    if (rung == sparse_rung) {
+      return factor_sparsely(progress);
+    }
     if constexpr (!hermitian) {
       if (rung.kind == FactorKind::householder_qr) {
         return this->template storage<QrOf<W, L>>(n_, n_).factor(lane_, whole(false), progress);
@@ -238,6 +252,17 @@ class SquareSystem final : public System<L, T> {
     return rows;
   }
 
+  Factored factor_sparsely([[maybe_unused]] const FactorProgress& progress) {
+    if constexpr (has_sparse_inverse) {
+      SparseShape shape = sparse_shape(n_);
+      shape.neighbours *= sparse_bits_ < few_sparse_bits ? 2 : 1;
+      const std::vector<Index> all = in_order(n_);
+      return this->template storage<SparseInverse<L, W, hermitian>>(n_, n_).factor(
+          lane_, PrincipalSubmatrix<T>{a_.view(), all}, shape, progress);
+    }
+    return {Ending::too_slow};
+  }
+
   template <class F>
   Factored factor_as(const FactorProgress& progress, [[maybe_unused]] bool can_climb) {
     if constexpr (hermitian) {
@@ -259,6 +284,7 @@ class SquareSystem final : public System<L, T> {
   /// The factors are in FP64, and of this very matrix.
   bool is_exact_ = false;
   std::optional<double> largest_element_;
+  double sparse_bits_ = 0;
   /// From the probes: the largest `Errors::size` and `Errors::inverse_norm`.
   bool studied_adjoint_ = false;
   double gain_ = 0;

@@ -104,13 +104,19 @@ class TallMatrix : public System<L, T> {
                                                                 : FactorKind::householder_qr;
   }
 
-  Factored factor(const Rung& rung, const Options& options, bool /*can_climb*/) override {
+  Factored factor(const Rung& rung, const Options& options, bool can_climb) override {
     const FactorProgress progress{options, rung.precision};
     kind_ = rung.kind;
     rank_ = n_;
     is_stable_ = is_working_precision<T>(rung.precision) && kind_ != FactorKind::cholesky_qr;
     is_wide_ = rung.precision == Precision::fp64;
-    return is_wide_ ? factor_as<W>(progress) : factor_as<SingleOf<T>>(progress);
+    Factored result = is_wide_ ? factor_as<W>(progress) : factor_as<SingleOf<T>>(progress);
+    // An R that is singular in its own precision shows without any step that they would be slow.
+    if (can_climb && !is_wide_ && !result.failure &&
+        !(norm_ * inverse_r_norm() * roundoff_of<float> <= 0.1)) {
+      result.failure = Ending::too_slow;
+    }
+    return result;
   }
 
   Obstacle obstacle(const Rung& rung, Ending ending, const Options& options) override {

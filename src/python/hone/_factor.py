@@ -80,8 +80,9 @@ def lu_solve(
 ) -> Any:
     """Solves a x = b, or with `trans` of 1 or 2, aᵀx = b or aᴴx = b.
 
-    With what `hone.lu_factor` returned, x is refined and tested, and this raises and warns as
-    `hone.solve` does. Any other arrays are passed on to `scipy.linalg.lu_solve`.
+    With what `hone.lu_factor` returned, the first few x are refined and tested, and this raises and
+    warns as `hone.solve` does. Later ones are SciPy's plain solves, unless there are options or a
+    report, or the matrix drew a warning. Other arrays are passed on to `scipy.linalg.lu_solve`.
     """
     if trans not in OPERATIONS:
         raise ValueError(f"trans is {trans!r}, but must be 0, 1 or 2")
@@ -153,8 +154,8 @@ def cho_solve(
 ) -> Any:
     """Solves a x = b.
 
-    With what `hone.cho_factor` returned, x is refined and tested, and this raises and warns as
-    `hone.solve` does. Any other array is passed on to `scipy.linalg.cho_solve`.
+    With what `hone.cho_factor` returned, this works as `lu_solve` does. Any other array is
+    passed on to `scipy.linalg.cho_solve`.
     """
     c, lower = c_and_lower
     stack = stack_behind(c)

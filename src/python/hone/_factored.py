@@ -1,6 +1,6 @@
 """What stands behind the arrays that `lu_factor` and `cho_factor` return."""
 
-import sys
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,14 +11,27 @@ from ._arrays import Array, Scalar, columns, matrix_scalar, numbers, require_row
 from ._kept import Cholesky, Lu
 from ._lazy import LazyArray
 from ._options import Keywords, Options, native
-from ._plain import CholeskyFactors
+from ._plain import CholeskyFactors, Factors
 from ._stacks import Place, Solved, new_solution, solve_batches, solve_each, suits_batches
 from ._verdict import Finding, pronounce
 
 # Up to this order, a batch solves again in less time than a loop over kept factors takes.
 MOST_UNKEPT_ORDER = 64
-# A factorization in the precision of A costs about one refinement step for this many rows.
-ROWS_FOR_EACH_STEP = 64
+# A factorization in the precision of A costs about one refinement step for every 64 rows. It is
+# made once the steps have cost a quarter of that, since a plain solve then costs less than one.
+ROWS_FOR_EACH_STEP = 256
+LEAST_STEPS = 8
+
+
+@dataclass
+class Kept:
+    """The solver of one matrix in one scalar."""
+
+    solver: Lu | Cholesky
+    steps: int = 0
+    """Taken so far, counting the first solve of each call as one."""
+    plain: Factors | None = None
+    """Factors in the precision of A, once a tested solve has shown them to be sound."""
 
 
 class FactoredStack:
@@ -29,24 +42,18 @@ class FactoredStack:
         self.a = a.astype(scalar_for(a), copy=not borrow)
         self.lower = lower
         self._options = options
-        self._solvers: dict[tuple[Place, Scalar], Lu | Cholesky] = {}
-        self._steps: dict[tuple[Place, Scalar], int] = {}
+        self._kept: dict[tuple[Place, Scalar], Kept] = {}
         self._arrays: tuple[Array, Array] | None = None
 
     def examine(self) -> list[Finding]:
-        """Factors, and finds out what a solve would.
-
-        Classical refinement diverges wherever the factors are definite and A is not.
-        """
-        zero = np.zeros((self.a.shape[-1], 1), self.a.dtype)
-        certain = {"refinement": "classical"} if self.lower is not None else {}
-        if self._is_batched({}, False):
-            return self._solve(zero, {}, False).findings
-        return self._solve(zero, certain, False).findings
+        """Factors, and finds out what a solve would."""
+        return self._solve(np.zeros((self.a.shape[-1], 1), self.a.dtype), {}, False).findings
 
     def solve(self, b: ArrayLike, operation: str, check_finite: bool, return_report: bool) -> Any:
         b = numbers(b)
         require_rows(self.a.shape, columns(b), self.a.shape[-1])
+        if not return_report and (x := self._solve_plainly(b, operation)) is not None:
+            return x
         solved = self._solve(columns(b), {"operation": operation}, return_report)
         x = solved.x[..., 0] if b.ndim == 1 else solved.x
         pronounce(solved.findings, x, check_finite)
@@ -59,8 +66,8 @@ class FactoredStack:
         factors = np.empty(self.a.shape, self.a.dtype)
         pivots = np.zeros(self.a.shape[:-1], np.int32)
         for place in np.ndindex(self.a.shape[:-2]):
-            key = (place, self.a.dtype)
-            solver = self._solvers.get(key) or self._make_solver(*key)
+            kept = self._kept.get((place, self.a.dtype))
+            solver = kept.solver if kept else self._make_solver(place, self.a.dtype)
             factors[place], pivots[place] = _packed(solver, bool(self.lower))
         factors.flags.writeable = pivots.flags.writeable = False
         self._arrays = factors, pivots
@@ -69,6 +76,14 @@ class FactoredStack:
     def _is_batched(self, keywords: Keywords, return_report: bool) -> bool:
         small = self.a.shape[-1] <= MOST_UNKEPT_ORDER
         return small and suits_batches(self.a, {**self._options, **keywords}, return_report)
+
+    def _solve_plainly(self, b: Array, operation: Any) -> Array | None:
+        """None where the tested solve must serve, or must say why x is not finite."""
+        kept = self._kept.get(((), self.a.dtype))
+        if not (kept and kept.plain and b.ndim <= 2 and scalar_for(self.a, b) == self.a.dtype):
+            return None
+        x = kept.plain.solve(b, operation)
+        return x if np.isfinite(x).all() else None
 
     def _solve(self, b: Array, keywords: Keywords, return_report: bool) -> Solved:
         x = new_solution(self.a.shape[:-2], self.a.shape[-1], b, scalar_for(self.a, b))
@@ -82,17 +97,20 @@ class FactoredStack:
         )
 
     def _solve_one(self, place: Place, b: Array, x: Array, keywords: Keywords) -> _hone.Outcome:
-        """Once the steps have cost as much as exact factors would have, it makes those."""
         key = (place, matrix_scalar(self.a, x.dtype))
-        if key not in self._solvers:
-            self._solvers[key] = self._make_solver(*key)
-        budget = self.a.shape[-1] // ROWS_FOR_EACH_STEP
-        spent = self._steps.get(key, 0)
-        if spent > budget and not self._options.keys() & {"precision", "fallback"}:
-            self._solvers[key].factors()
-            spent = -sys.maxsize
-        outcome = self._solvers[key]._solve_into(b, x, keywords)
-        self._steps[key] = spent + outcome.steps
+        if key not in self._kept:
+            self._kept[key] = Kept(self._make_solver(*key))
+        kept = self._kept[key]
+        budget = max(self.a.shape[-1] // ROWS_FOR_EACH_STEP, LEAST_STEPS)
+        is_due = kept.steps > budget and not kept.plain and self._options.keys() <= {"threads"}
+        exact = kept.solver.factors() if is_due else None
+        outcome = kept.solver._solve_into(b, x, keywords)
+        kept.steps += 1 + outcome.steps
+        if exact:
+            # Grown pivots show in the steps, or have sent the solve to QR.
+            is_sound = outcome.status == "ok" and outcome.method != "qr" and outcome.steps <= 3
+            kept.plain = exact if is_sound and exact.status == "ok" and b.any() else None
+            kept.steps = 0
         return outcome
 
     def _make_solver(self, place: Place, scalar: Scalar) -> Lu | Cholesky:

@@ -53,6 +53,7 @@ class Attempt:
     stale: bool
     """The factors were those of an earlier matrix, which `update` replaced."""
     shift: float
+    sparse_elements: int
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,8 @@ class Report:
     check: Literal["every_column", "sampled"]
     non_finite_at: tuple[str, int, int] | None
     """The matrix ("A", "B", or "X" for a guess), row and column of a NaN or an infinity."""
+    sparse_elements: int
+    """The size of the sparse inverse that stood in for dense factors, or zero if none did."""
     _text: str = field(repr=False, compare=False)
     columns: list[ColumnReport] = field(repr=False, kw_only=True)
     attempts: list[Attempt] = field(repr=False, kw_only=True)
