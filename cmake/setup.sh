@@ -82,14 +82,16 @@ python_with_torch() {
   echo "$python"
 }
 
-# Usage: install_wheel FOLDER [PACKAGE...]. Builds hone's wheel, and installs it in a new virtual
-# environment there.
+# Usage: install_wheel FOLDER [PACKAGE...]. Builds hone's wheel, has auditwheel put the OpenMP library
+# into it, and installs it in a new virtual environment there.
 install_wheel() {
   install_packages "${library_packages[@]}" "${python_packages[@]}"
   python3 -m venv --clear "$1"
   # By the name that CMake gives the compiler, so that ccache knows the objects.
   CXX=${CXX:-c++} "$1/bin/pip" wheel --quiet --no-deps --wheel-dir "$1" .
-  "$1/bin/pip" install --quiet "$1"/hone-*.whl "${@:2}"
+  "$1/bin/pip" install --quiet auditwheel patchelf
+  PATH=$1/bin:$PATH auditwheel repair --wheel-dir "$1/repaired" "$1"/hone-*.whl
+  "$1/bin/pip" install --quiet "$1"/repaired/hone-*.whl "${@:2}"
 }
 
 # Usage: build FOLDER [CMAKE OPTION...]. Builds what the array `targets` names, or everything.

@@ -12,8 +12,18 @@
 using namespace hone;
 using namespace hone::detail;
 
+/// What a handle has: a solver with its matrix, or after a modification only plain factors.
 template <class T>
-using EnginePointer = std::unique_ptr<KeptEngine<T>>;
+struct Held {
+  std::unique_ptr<KeptEngine<T>> solver;
+  std::shared_ptr<PlainEngine<T>> modified{};
+
+  Index rows() const { return modified ? modified->rows() : solver->rows(); }
+  Index cols() const { return modified ? modified->cols() : solver->cols(); }
+  std::shared_ptr<PlainEngine<T>> plain() const {
+    return modified ? modified : solver->plain_factors();
+  }
+};
 
 // NOLINTNEXTLINE(readability-identifier-naming): its name in C.
 struct hone_factors {
@@ -22,9 +32,7 @@ struct hone_factors {
 
   Cpu cpu;
   bool own_copy;
-  std::variant<EnginePointer<float>, EnginePointer<double>, EnginePointer<hone_complex_float>,
-               EnginePointer<hone_complex>>
-      engine;
+  std::variant<Held<float>, Held<double>, Held<hone_complex_float>, Held<hone_complex>> held;
   Report report;
 };
 
@@ -53,10 +61,20 @@ Triangle take_shape(Arguments& arguments, Method method, const Shape& shape) {
 }
 
 template <class T>
-KeptEngine<T>& take_engine(Arguments& arguments, hone_factors* factors) {
-  arguments.check(factors != nullptr && std::holds_alternative<EnginePointer<T>>(factors->engine),
+Held<T>& take_held(Arguments& arguments, hone_factors* factors) {
+  arguments.check(factors != nullptr && std::holds_alternative<Held<T>>(factors->held),
                   "is null, or holds the factors of another scalar type");
-  return *std::get<EnginePointer<T>>(factors->engine);
+  return std::get<Held<T>>(factors->held);
+}
+
+template <class T>
+KeptEngine<T>& take_engine(Arguments& arguments, hone_factors* factors) {
+  const Held<T>& held = take_held<T>(arguments, factors);
+  if (held.modified) {
+    throw_misuse(
+        "modified factors have no matrix to refine against: use hone_?apply or hone_?extract");
+  }
+  return *held.solver;
 }
 
 template <class T>
@@ -103,7 +121,7 @@ int factor_call(const Shape& shape, const T* a, Index lda, const hone_options* o
 
     const hone_options given = or_defaults(options);
     auto factors = std::make_unique<hone_factors>(given);
-    auto& engine = factors->engine.emplace<EnginePointer<T>>();
+    auto& engine = factors->held.emplace<Held<T>>().solver;
     engine = make_engine<M, T>(factors->cpu, shape.m, shape.n,
                                to_options(given, triangle, Operation::none));
     engine->assign(matrix, false, factors->own_copy);
@@ -161,8 +179,10 @@ int regress_call(Index m, Index n, const T* a, Index lda, const T* b, double rid
     const hone_options given = or_defaults(options);
     Cpu cpu(given.threads);
     Report report;
+    double norm = not_a_number;
+    call.residual_norms = std::span(&norm, 1);
     regress_views(cpu, call, to_options(given, Triangle::automatic, Operation::none), report);
-    store_if_wanted(residual_norm, static_cast<Real>(call.residual_norm));
+    store_if_wanted(residual_norm, static_cast<Real>(norm));
     return report;
   });
 }
@@ -222,13 +242,13 @@ template <class T>
 int apply_call(hone_factors* factors, int action, char trans, Index nrhs, const T* b, Index ldb,
                T* x, Index ldx) {
   return guarded(nullptr, [&](Arguments& arguments) {
-    KeptEngine<T>& engine = take_engine<T>(arguments, factors);
+    const Held<T>& engine = take_held<T>(arguments, factors);
     arguments.check(action >= HONE_SOLVE && action <= HONE_MULTIPLY_LOWER, "is no action");
     const Operation operation = arguments.operation(trans);
     arguments.size(nrhs);
     const auto rhs = arguments.matrix(b, ldb, equations(engine, operation), nrhs);
     const auto result = arguments.matrix(x, ldx, unknowns(engine, operation), nrhs);
-    const auto plain = engine.plain_factors();
+    const auto plain = engine.plain();
     plain->apply(static_cast<Action>(action), operation, rhs, result);
     return Report{.status = plain->status()};
   });
@@ -237,15 +257,32 @@ int apply_call(hone_factors* factors, int action, char trans, Index nrhs, const 
 template <class T>
 int extract_call(hone_factors* factors, int part, T* to, Index ldt) {
   return guarded(nullptr, [&](Arguments& arguments) {
-    KeptEngine<T>& engine = take_engine<T>(arguments, factors);
+    const Held<T>& engine = take_held<T>(arguments, factors);
     arguments.check(part >= HONE_LOWER && part <= HONE_INVERSE, "is no part");
     const Index order = std::min(engine.rows(), engine.cols());
     const auto result = part == HONE_INVERSE
                             ? arguments.matrix(to, ldt, engine.cols(), engine.rows())
                             : arguments.matrix(to, ldt, order, order);
-    const auto plain = engine.plain_factors();
+    const auto plain = engine.plain();
     plain->extract(static_cast<Part>(part), result);
     return Report{.status = plain->status()};
+  });
+}
+
+template <class T>
+int modify_call(hone_factors* factors, int how, Index k, const T* v, Index ldv) {
+  return guarded(nullptr, [&](Arguments& arguments) {
+    Held<T>& held = take_held<T>(arguments, factors);
+    arguments.check(how >= HONE_ADD && how <= HONE_APPEND, "is no modification");
+    arguments.size(k);
+    const auto columns = arguments.matrix(v, ldv, held.rows() + (how == HONE_APPEND ? k : 0), k);
+    std::shared_ptr<PlainEngine<T>> result =
+        held.plain()->modified(static_cast<Modification>(how), columns);
+    const Status status = result->status();
+    if (status == Status::ok) {
+      held = {nullptr, std::move(result)};
+    }
+    return Report{.status = status};
   });
 }
 
@@ -319,6 +356,9 @@ int extract_call(hone_factors* factors, int part, T* to, Index ldt) {
   }                                                                                                \
   int hone_##p##extract(hone_factors* factors, int part, T* to, int64_t ldt) {                     \
     return extract_call(factors, part, to, ldt);                                                   \
+  }                                                                                                \
+  int hone_##p##modify(hone_factors* factors, int how, int64_t k, const T* v, int64_t ldv) {       \
+    return modify_call(factors, how, k, v, ldv);                                                   \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -328,13 +368,13 @@ int hone_row_order(hone_factors* factors, int64_t n, int64_t* rows) {
   return guarded(nullptr, [&](Arguments& arguments) {
     arguments.check(factors != nullptr, "is null");
     const auto write_order = [&](const auto& engine) {
-      arguments.check(n == engine->rows(), "is ", n, ", but A has ", engine->rows(), " rows");
+      arguments.check(n == engine.rows(), "is ", n, ", but A has ", engine.rows(), " rows");
       arguments.vector(rows, n);
-      const auto plain = engine->plain_factors();
+      const auto plain = engine.plain();
       std::ranges::copy(plain->row_order(), rows);
       return Report{.status = plain->status()};
     };
-    return std::visit(write_order, factors->engine);
+    return std::visit(write_order, factors->held);
   });
 }
 

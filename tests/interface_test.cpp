@@ -2,6 +2,9 @@
 
 #include <sys/mman.h>
 
+#include <Eigen/Cholesky>
+#include <span>
+
 #include "library.hpp"
 #include "support.hpp"
 
@@ -242,6 +245,40 @@ TEST_CASE("Lu survives a bad b, a cancellation and a callback that throws") {
   mood = Mood::allow;
   CHECK(lu.solve(b * nan64).report.status == Status::non_finite);
   check_returned(a, b, lu.solve(b));
+}
+
+TEST_CASE("a std::vector or a std::span serves as b and as x") {
+  const MatrixXd a{{2, 0}, {0, 4}};
+  const std::vector<double> b{2, 8};
+  const std::vector<double> expected{1, 2};
+  CHECK(hone::solve(a, b).x == expected);
+  CHECK(hone::least_squares(a, std::span(b)).x == expected);
+  CHECK(hone::regress(a, b).x == Eigen::Vector2d(1, 2));
+  std::vector<double> x = b;
+  CHECK((hone::solve_spd(a, x, std::span(x)).ok() && x == expected));
+  hone::Cholesky kept(a);
+  CHECK((kept.solve(b).x == expected && kept.solve_into(b, x).ok() && x == expected));
+  CHECK(kept.factors().appended(std::vector{0.0, 0.0, 9.0}).lower()(2, 2) == 3);
+  using Complexes = std::vector<std::complex<double>>;
+  CHECK(hone::solve(a, Complexes{{2, 2}, {0, 4}}).x == Complexes{{1, 1}, {0, 1}});
+  CHECK_THROWS_AS(hone::solve(a, std::vector<double>(3)).report.ok(), std::invalid_argument);
+}
+
+TEST_CASE("a thousand updates leave a factor as accurate as Eigen's") {
+  constexpr Index n = 40;
+  const MatrixXd v = uniform(n, 1000, 1);
+  const MatrixXd start = MatrixXd::Identity(n, n);
+  auto ours = hone::Cholesky(start).factors();
+  Eigen::LLT<MatrixXd> theirs(start);
+  for (Index j = 0; j < v.cols(); ++j) {
+    ours = ours.updated(v.col(j));
+    theirs.rankUpdate(v.col(j));
+  }
+  const ExtendedMatrix truth = exact_product(v, v.transpose()) + start.cast<long double>();
+  const auto error = [&](const MatrixXd& l) {
+    return (exact_product(l, l.transpose()) - truth).norm() / truth.norm();
+  };
+  CHECK(error(ours.lower()) <= 1.5 * error(theirs.matrixL()));
 }
 
 TEST_SUITE_END();

@@ -3,6 +3,7 @@
 
 #include "hone/formats/convert.hpp"
 #include "hone/formats/float.hpp"
+#include "hone/formats/formatter.hpp"
 #include "hone/formats/math.hpp"
 #include "hone/formats/packed_fp21.hpp"
 #include "hone/formats/range_report.hpp"

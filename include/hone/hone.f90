@@ -22,6 +22,7 @@ module hone
   public :: hone_slog_determinant, hone_dlog_determinant, hone_clog_determinant, hone_zlog_determinant
   public :: hone_sapply, hone_dapply, hone_capply, hone_zapply
   public :: hone_sextract, hone_dextract, hone_cextract, hone_zextract
+  public :: hone_smodify, hone_dmodify, hone_cmodify, hone_zmodify
   public :: hone_row_order, hone_free, hone_status_name, hone_last_error
 
   ! From -1 to -99, argument number -info is illegal.
@@ -32,9 +33,9 @@ module hone
   integer, parameter, public :: hone_automatic = 0, hone_int16 = 1, hone_bf16 = 2, hone_fp16 = 3, &
     hone_tf32 = 4, hone_fp21 = 5, hone_bf16x3 = 6, hone_fp16x3 = 7, hone_fp32 = 8, hone_fp64 = 9
 
-  ! The actions of hone_?apply, and the parts of hone_?extract.
+  ! The actions of hone_?apply, the parts of hone_?extract, and the modifications of hone_?modify.
   integer, parameter, public :: hone_solve = 0, hone_solve_lower = 1, hone_multiply_lower = 2, &
-    hone_lower = 0, hone_upper = 1, hone_inverse = 2
+    hone_lower = 0, hone_upper = 1, hone_inverse = 2, hone_add = 0, hone_subtract = 1, hone_append = 2
 
   ! With borrow, A must be contiguous and have the target attribute.
   type, bind(c), public :: hone_options
@@ -188,6 +189,14 @@ module hone
       integer(wide), value :: ldt
       type(*) :: to(*)
     end function
+
+    integer(c_int) function modify_in_c(handle, how, k, v, ldv) bind(c)
+      import
+      type(c_ptr), value :: handle
+      integer(c_int), value :: how
+      integer(wide), value :: k, ldv
+      type(*) :: v(*)
+    end function
   end interface
 
   procedure(gesv_in_c), bind(c, name='hone_sgesv_with') :: c_sgesv
@@ -252,6 +261,10 @@ module hone
   procedure(extract_in_c), bind(c, name='hone_dextract') :: c_dextract
   procedure(extract_in_c), bind(c, name='hone_cextract') :: c_cextract
   procedure(extract_in_c), bind(c, name='hone_zextract') :: c_zextract
+  procedure(modify_in_c), bind(c, name='hone_smodify') :: c_smodify
+  procedure(modify_in_c), bind(c, name='hone_dmodify') :: c_dmodify
+  procedure(modify_in_c), bind(c, name='hone_cmodify') :: c_cmodify
+  procedure(modify_in_c), bind(c, name='hone_zmodify') :: c_zmodify
 
   interface
     integer(c_int) function c_row_order(handle, n, rows) bind(c, name='hone_row_order')
@@ -981,6 +994,38 @@ contains
     complex(c_double_complex), intent(inout) :: to(ldt, *)
     integer, intent(out) :: info
     info = c_zextract(factors%handle, int(part, c_int), to, int(ldt, wide))
+  end subroutine
+
+  subroutine hone_smodify(factors, how, k, v, ldv, info)
+    type(hone_factors), intent(in) :: factors
+    integer, intent(in) :: how, k, ldv
+    real(c_float), intent(in) :: v(ldv, *)
+    integer, intent(out) :: info
+    info = c_smodify(factors%handle, int(how, c_int), int(k, wide), v, int(ldv, wide))
+  end subroutine
+
+  subroutine hone_dmodify(factors, how, k, v, ldv, info)
+    type(hone_factors), intent(in) :: factors
+    integer, intent(in) :: how, k, ldv
+    real(c_double), intent(in) :: v(ldv, *)
+    integer, intent(out) :: info
+    info = c_dmodify(factors%handle, int(how, c_int), int(k, wide), v, int(ldv, wide))
+  end subroutine
+
+  subroutine hone_cmodify(factors, how, k, v, ldv, info)
+    type(hone_factors), intent(in) :: factors
+    integer, intent(in) :: how, k, ldv
+    complex(c_float_complex), intent(in) :: v(ldv, *)
+    integer, intent(out) :: info
+    info = c_cmodify(factors%handle, int(how, c_int), int(k, wide), v, int(ldv, wide))
+  end subroutine
+
+  subroutine hone_zmodify(factors, how, k, v, ldv, info)
+    type(hone_factors), intent(in) :: factors
+    integer, intent(in) :: how, k, ldv
+    complex(c_double_complex), intent(in) :: v(ldv, *)
+    integer, intent(out) :: info
+    info = c_zmodify(factors%handle, int(how, c_int), int(k, wide), v, int(ldv, wide))
   end subroutine
 
   ! Row i of L U is row rows(i) of A, which has n of them.

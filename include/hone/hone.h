@@ -98,6 +98,9 @@ enum { HONE_SOLVE, HONE_SOLVE_LOWER, HONE_MULTIPLY_LOWER };
 /* The parts of hone_?extract. Cholesky has no upper one, and QR no lower one. */
 enum { HONE_LOWER, HONE_UPPER, HONE_INVERSE };
 
+/* The modifications of hone_?modify: an update, a downdate, and more rows and columns. */
+enum { HONE_ADD, HONE_SUBTRACT, HONE_APPEND };
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types. */
 #define HONE_FOR_EACH_SCALAR(CALLS)   \
   CALLS(s, float, float)              \
@@ -220,6 +223,16 @@ HONE_FOR_EACH_SCALAR(HONE_CALLS)
   HONE_C_EXPORT int hone_##p##apply(hone_factors* factors, int action, char trans, int64_t nrhs, \
                                     const T* b, int64_t ldb, T* x, int64_t ldx);                 \
   HONE_C_EXPORT int hone_##p##extract(hone_factors* factors, int part, T* to, int64_t ldt);
+HONE_FOR_EACH_SCALAR(HONE_CALLS)
+#undef HONE_CALLS
+
+/* hone_?modify makes Cholesky factors those of A + V V^H or A - V V^H, for an n by k V. With
+ * HONE_APPEND, V is the last k columns of a matrix of order n + k that starts with A. It takes
+ * O(n^2) for each column. Unless it returns HONE_OK, the factors are as they were. Afterwards they
+ * have no matrix, and serve only hone_?apply, hone_?extract and this call. */
+#define HONE_CALLS(p, T, R)                                                                 \
+  HONE_C_EXPORT int hone_##p##modify(hone_factors* factors, int how, int64_t k, const T* v, \
+                                     int64_t ldv);
 HONE_FOR_EACH_SCALAR(HONE_CALLS)
 #undef HONE_CALLS
 

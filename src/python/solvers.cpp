@@ -119,7 +119,7 @@ auto solve_many(std::string_view method, const Input& a, const Input& b, const O
   return others;
 }
 
-/// Returns the report, the residual's norm and the degrees of freedom.
+/// Returns the report, the residuals' norms and the degrees of freedom.
 nb::tuple fit_regression(const Input& a, const Input& b, const std::optional<Input>& weights,
                          double ridge, const Output& x, const Output& covariance,
                          const Output& standard_errors, const nb::dict& given) {
@@ -128,6 +128,8 @@ nb::tuple fit_regression(const Input& a, const Input& b, const std::optional<Inp
   request.options.progress = worker.listener();
   return with_solver_scalar(a, [&]<class T>(T) {
     detail::RegressionCall<T> call{view_of<T>(a), view_of<T>(b), {}, ridge, view_of<T>(x)};
+    std::vector<double> norms(static_cast<std::size_t>(call.b.cols()));
+    call.residual_norms = norms;
     if (weights) {
       call.weights = std::span(data_of<double>(*weights), weights->size());
     }
@@ -138,7 +140,7 @@ nb::tuple fit_regression(const Input& a, const Input& b, const std::optional<Inp
     Report report;
     worker.run(request.controls,
                [&] { detail::regress_views(worker.cpu(), call, request.options, report); });
-    return nb::make_tuple(std::move(report), call.residual_norm, call.degrees_of_freedom);
+    return nb::make_tuple(std::move(report), std::move(norms), call.degrees_of_freedom);
   });
 }
 
@@ -245,6 +247,15 @@ void extract_plain(const Plain& plain, std::string_view name, const Output& to,
             [&]<class T>(detail::PlainEngine<T>& engine) { engine.extract(part, view_of<T>(to)); });
 }
 
+Plain modify_plain(const Plain& plain, std::string_view name, const Input& v,
+                   const nb::dict& given) {
+  const auto how = named<detail::Modification>("the modification", name,
+                                               {"update", "downdate", "append", "replace"});
+  return plain.run(read_request(given).controls, [&]<class T>(detail::PlainEngine<T>& engine) {
+    return Plain(plain.worker(), engine.modified(how, view_of<T>(v)));
+  });
+}
+
 }  // namespace
 
 void bind_solvers(nb::module_& module) {
@@ -270,6 +281,7 @@ void bind_solvers(nb::module_& module) {
              return plain.run({}, [](auto& engine) { return engine.row_order(); });
            })
       .def("apply", &apply_plain)
+      .def("modified", &modify_plain)
       .def("extract", &extract_plain);
 }
 

@@ -1,3 +1,4 @@
+import copy
 import pickle
 
 import hone
@@ -155,3 +156,53 @@ def test_repeated_solves_become_plain_unless_the_pivots_grew():
         assert hone.lu_solve(factors, a @ x, return_report=True)[1].ok
         with pytest.raises(ValueError, match="inf|NaN"):
             hone.lu_solve(factors, np.full(n, np.nan))
+
+
+def copies_of(original):
+    return copy.copy(original), copy.deepcopy(original), pickle.loads(pickle.dumps(original))
+
+
+@pytest.mark.parametrize("scalar", SCALARS)
+@pytest.mark.parametrize("kind", [hone.Lu, hone.Cholesky, hone.Qr])
+def test_a_copy_has_the_latest_matrix_and_the_options(kind, scalar):
+    a, x = definite(20, scalar), integers((20,), scalar)
+    kept = kind(2 * a, precision="fp16", fallback=False)
+    kept.refactor(a)
+    copies, factors = copies_of(kept), kept.factors()
+    kept.refactor(3 * a)
+    for other in copies:
+        found, report = other.solve(a @ x, return_report=True)
+        assert_close(found, x, a)
+        assert report.precision == "fp16"
+    for other in copies_of(factors):
+        assert type(other) is type(factors)
+        assert np.array_equal(other.solve(a @ x), factors.solve(a @ x))
+
+
+def test_a_pickle_keeps_the_triangle_and_a_failure_and_names_nothing_private():
+    kept = hone.Cholesky([[4, 2], [np.nan, 5]], lower=False)
+    assert copy.copy(kept).solve([8, 12]).tolist() == [1, 2]
+    failed = pickle.loads(pickle.dumps(hone.Cholesky(-np.eye(2)).factors()))
+    with pytest.raises(hone.SolveError, match="not positive definite"):
+        failed.solve([1, 1])
+    for stored in (kept, kept.factors(), hone.Lu(np.eye(2)).factors()):
+        assert b"hone._" not in pickle.dumps(stored)
+    with pytest.raises(TypeError, match="borrow"):
+        pickle.dumps(hone.Lu(np.eye(2), borrow=True).factors())
+
+
+@pytest.mark.parametrize("scalar", SCALARS)
+def test_cholesky_factors_are_updated_downdated_and_appended_to(scalar):
+    a, v = definite(12, scalar), integers((12, 2), scalar)
+    grown = hone.Cholesky(a[:9, :9]).factors().appended(a[:10, 9]).appended(a[:, 10:])
+    assert_close(grown.lower(), np.linalg.cholesky(a), a)
+    updated = pickle.loads(pickle.dumps(grown.updated(v)))
+    assert_close(updated.lower(), np.linalg.cholesky(a + v @ v.conj().T), a)
+    assert_close(updated.downdated(v[:, 0]).downdated(v[:, 1]).lower(), grown.lower(), a)
+    with pytest.raises(hone.SolveError, match="not positive definite"):
+        grown.downdated(10 * v)
+    for wrong in (v[1:], np.full(12, np.nan), 1):
+        with pytest.raises(ValueError):
+            grown.updated(wrong)
+    with pytest.raises(ValueError, match="lower triangle"):
+        hone.CholeskyFactors.from_lower(a)

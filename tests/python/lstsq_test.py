@@ -108,3 +108,25 @@ def test_regression_with_a_ridge():
     assert fit.x == pytest.approx([2]) and fit.covariance is None
     with pytest.raises(ValueError, match="weight"):
         hone.regress([[1], [1]], [3, 5], weights=[1, -1])
+
+
+@pytest.mark.parametrize("scalar", [np.float64, np.complex128])
+def test_several_responses_are_each_fitted_as_if_alone(scalar):
+    a, weights = integers((30, 4), scalar), np.arange(30.0)
+    sizes = np.array([1, 1e-100, 1e100])
+    b = integers((30, 3), scalar) * sizes
+    fit = hone.regress(a, b, weights=weights)
+    gram = a.conj().T * weights @ a
+    x = np.linalg.solve(gram, a.conj().T * weights @ b)
+    squares = weights @ abs(b - a @ x) ** 2
+    covariances = squares[:, None, None] / 25 * np.linalg.inv(gram)
+    np.testing.assert_allclose(fit.x, x, rtol=1e-11)
+    np.testing.assert_allclose(fit.residual_norm, np.sqrt(squares), rtol=1e-13)
+    np.testing.assert_allclose(fit.covariance, covariances, rtol=1e-11)
+    np.testing.assert_allclose(fit.standard_errors**2, covariances.diagonal(0, 1, 2).T, rtol=1e-11)
+    assert hone.regress(a, b[:, :0]).x.shape == (4, 0)
+
+
+def test_a_huge_response_and_a_tiny_one_share_a_row():
+    fit = hone.regress([[1], [1]], [[0, 1e300], [2, 1e300]], weights=[1, 3], statistics=False)
+    np.testing.assert_allclose(fit.x, [[1.5, 1e300]], rtol=1e-15)

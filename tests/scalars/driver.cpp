@@ -108,6 +108,18 @@ class PlainOf : public Plain {
         [&](const auto& f) { return f.multiply_lower(narrowed<T>(z)); });
   }
 
+  std::unique_ptr<Plain> modified([[maybe_unused]] Change change,
+                                  [[maybe_unused]] const MatrixXcd& v) const override {
+    if constexpr (M == Method::cholesky) {
+      const Eigen::MatrixX<T> columns = narrowed<T>(v);
+      return std::make_unique<PlainOf>(change == Change::update     ? factors_.updated(columns)
+                                       : change == Change::downdate ? factors_.downdated(columns)
+                                                                    : factors_.appended(columns));
+    } else {
+      return nullptr;
+    }
+  }
+
  private:
   template <Method... Lacking, class Get>
   MatrixXcd unless([[maybe_unused]] const Get& get) const {

@@ -23,6 +23,8 @@ struct Outcome {
   hone::Report report;
 };
 
+enum class Change { update, downdate, append };
+
 /// A `PlainFactors`. What its method lacks is empty.
 class Plain {
  public:
@@ -37,6 +39,7 @@ class Plain {
   virtual MatrixXcd permuted(const MatrixXcd& a) const = 0;
   virtual MatrixXcd solve_lower(const MatrixXcd& b) const = 0;
   virtual MatrixXcd multiply_lower(const MatrixXcd& z) const = 0;
+  virtual std::unique_ptr<Plain> modified(Change change, const MatrixXcd& v) const = 0;
 };
 
 struct Model {

@@ -25,6 +25,16 @@ MatrixXcd identity(Index n) {
   return MatrixXcd::Identity(n, n);
 }
 
+/// Each element of L Lᴴ is held against the diagonal of A, so that the units do not matter.
+void check_factor(const ScalarKind& kind, const Plain& f, const MatrixXcd& a) {
+  const MatrixXcd l = f.lower();
+  REQUIRE((f.status() == Status::ok && l.rows() == a.rows()));
+  const Eigen::VectorXcd units = a.diagonal().cwiseSqrt().cwiseInverse();
+  const MatrixXcd error = units.asDiagonal() * (product(l, l.adjoint()) - a) * units.asDiagonal();
+  CHECK(error.cwiseAbs().maxCoeff<Eigen::PropagateNaN>() <= 60 * kind.roundoff);
+  CHECK((l.diagonal().imag().isZero(0) && l.diagonal().real().minCoeff() > 0));
+}
+
 }  // namespace
 
 TEST_SUITE_BEGIN("factors");
@@ -180,6 +190,66 @@ TEST_CASE("Cholesky's factor is applied on its own, from either triangle") {
       CHECK(distance_from(f->multiply_lower(z), product(l, z)) <= n * kind.roundoff);
       CHECK(distance_from(f->solve_lower(kind.rounded(product(l, z))), z) <= n * kind.roundoff);
     }
+  }
+}
+
+TEST_CASE("an update and a downdate give the factor of the changed matrix") {
+  for (const ScalarKind& kind : scalar_kinds()) {
+    for (const Index n : {1, 8, 9, 260}) {
+      const MatrixXcd a =
+          in_mixed_units(Method::cholesky, conditioned(kind, Method::cholesky, n, n, 1e4, 1));
+      const MatrixXcd v =
+          kind.rounded(a.diagonal().cwiseSqrt().asDiagonal() * random_matrix(kind, n, 2, 2) / 2);
+      const MatrixXcd sum = a + product(v, v.adjoint());
+      const auto f = kind.factor(Method::cholesky, a, {})->plain();
+      const auto g = f->modified(Change::update, v);
+      INFO(kind.name, " of order ", n);
+      check_factor(kind, *g, sum);
+      check_factor(kind, *g->modified(Change::downdate, v), a);
+      check_factor(kind, *f, a);
+      const MatrixXcd b = random_matrix(kind, n, 2, 3);
+      CHECK(complex_backward_error(sum, g->solve(b, Operation::none), b) <= 60 * kind.roundoff);
+      CHECK(distance_from(g->multiply_lower(g->solve_lower(b)), b) <= 1e6 * kind.roundoff);
+    }
+  }
+}
+
+TEST_CASE("a factor grows from nothing, and two that grow from one do not meet") {
+  constexpr Index n = 40;
+  for (const ScalarKind& kind : scalar_kinds()) {
+    const MatrixXcd a =
+        in_mixed_units(Method::cholesky, conditioned(kind, Method::cholesky, n, n, 100, 1));
+    auto f = kind.factor(Method::cholesky, MatrixXcd(0, 0), {})->plain();
+    INFO(kind.name);
+    for (Index order = 1; order <= n; ++order) {
+      MatrixXcd other = a.topLeftCorner(order, order);
+      other(order - 1, order - 1) *= 4;
+      auto g = f->modified(Change::append, a.block(0, order - 1, order, 1));
+      check_factor(kind, *f->modified(Change::append, other.rightCols(1)), other);
+      check_factor(kind, *g, a.topLeftCorner(order, order));
+      f = std::move(g);
+    }
+    const auto start = kind.factor(Method::cholesky, a.topLeftCorner(n - 3, n - 3), {})->plain();
+    check_factor(kind, *start->modified(Change::append, a.rightCols(3)), a);
+  }
+}
+
+TEST_CASE("a modification that fails says why, and harms nothing") {
+  for (const ScalarKind& kind : scalar_kinds()) {
+    const auto f = kind.factor(Method::cholesky, 4 * identity(3), {})->plain();
+    const MatrixXcd twos = MatrixXcd::Constant(4, 1, 2);
+    const auto lost = f->modified(Change::downdate, 2 * identity(3).col(1));
+    CHECK((lost->status() == Status::not_positive_definite && lost->lower().hasNaN()));
+    CHECK(lost->modified(Change::update, identity(3))->status() == lost->status());
+    CHECK(f->modified(Change::append, twos)->status() == Status::not_positive_definite);
+    CHECK(f->modified(Change::append, inf64 * twos)->status() == Status::non_finite);
+    CHECK(f->modified(Change::update, nan64 * identity(3))->status() == Status::non_finite);
+    CHECK_THROWS_AS(f->modified(Change::update, twos), std::invalid_argument);
+    CHECK_THROWS_AS(f->modified(Change::append, identity(3)), std::invalid_argument);
+    if (kind.complex) {
+      CHECK_THROWS_AS(f->modified(Change::append, Complex(0, 1) * twos), std::invalid_argument);
+    }
+    CHECK(f->lower() == 2 * identity(3));
   }
 }
 

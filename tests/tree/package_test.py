@@ -143,6 +143,16 @@ class Package(unittest.TestCase):
             with self.subTest(header=header.name):
                 self.compile(name, f"#include <hone/{header.name}>\n", *command)
 
+    def test_an_unsupported_scalar_is_one_error(self):
+        text = """#include <hone/hone.hpp>
+            Eigen::MatrixXi a; Eigen::MatrixX<long double> b; Eigen::MatrixX<short> c;
+            auto x = hone::solve(a, a); auto y = hone::Lu(b).solve(b); auto z = hone::regress(c, c);
+        """
+        with self.assertRaises(AssertionError) as caught:
+            self.compile("wrong.cpp", text, "c++", "hone-compiled", "-std=c++20", "-fsyntax-only")
+        errors = re.findall(r"error: (.*)", str(caught.exception))
+        self.assertEqual(["hone solves in float" in error for error in errors], [True] * 3)
+
     def test_cpp_samples(self):
         options = ("-std=c++20", "-fsyntax-only", "-DHONE_COMPILED_MPI")
         parts = [sample for sample in samples("cpp") if "int main()" not in sample[2]]

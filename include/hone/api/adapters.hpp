@@ -93,7 +93,10 @@ void through_views(const A& a, Operation operation, const B& b, X& x, const Solv
   static_assert(std::is_same_v<ScalarOf<X>, SolutionScalar<T, B>>,
                 "X must be complex if A or B is, and otherwise real, in the precision of both");
   constexpr bool alike = std::is_same_v<ScalarOf<B>, T>;
-  if constexpr (alike && View<X>) {
+  if constexpr (Sequence<B> || Sequence<X>) {
+    auto&& to = as_matrix(x);
+    through_views<T>(a, operation, as_matrix(b), to, solve);
+  } else if constexpr (alike && View<X>) {
     solve(Operand<T>(b).view(), x);
   } else {
     if constexpr (alike && StoredEigenMatrix<X>) {

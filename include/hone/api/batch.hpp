@@ -4,6 +4,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "hone/api/engine.hpp"
 #include "hone/core/batch_view.hpp"
 #include "hone/core/options.hpp"
 #include "hone/cpu/cpu.hpp"
@@ -22,6 +23,16 @@ HONE_EXPORT std::vector<Status> solve_batch_views(Cpu& cpu, BatchView<const T> a
                                                   const Options& options);
 #endif
 
+template <Method M, class T>
+std::vector<Status> solve_each(Cpu& cpu, BatchView<const T> a, BatchView<const T> b, BatchView<T> x,
+                               const Options& options) {
+  if constexpr (require_scalar<T>()) {
+    return solve_batch_views<M, T>(cpu, a, b, x, options);
+  } else {
+    return {};
+  }
+}
+
 template <class T>
 using InputBatch = std::type_identity_t<BatchView<const T>>;
 
@@ -37,7 +48,7 @@ template <class T, class Backend = Cpu>
 [[nodiscard]] std::vector<Status> solve_batch(detail::InputBatch<T> a, detail::InputBatch<T> b,
                                               BatchView<T> x, const Options& options = {},
                                               Backend&& cpu = Backend{}) {
-  return detail::solve_batch_views<Method::lu, T>(cpu, a, b, x, options);
+  return detail::solve_each<Method::lu, T>(cpu, a, b, x, options);
 }
 
 /// The same for positive definite matrices, as `solve_spd` takes them.
@@ -45,7 +56,7 @@ template <class T, class Backend = Cpu>
 [[nodiscard]] std::vector<Status> solve_spd_batch(detail::InputBatch<T> a, detail::InputBatch<T> b,
                                                   BatchView<T> x, const Options& options = {},
                                                   Backend&& cpu = Backend{}) {
-  return detail::solve_batch_views<Method::cholesky, T>(cpu, a, b, x, options);
+  return detail::solve_each<Method::cholesky, T>(cpu, a, b, x, options);
 }
 
 }  // namespace hone

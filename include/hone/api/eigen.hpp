@@ -3,7 +3,9 @@
 
 #include <Eigen/Core>
 #include <concepts>
+#include <ranges>
 #include <type_traits>
+#include <vector>
 
 #include "hone/core/report.hpp"
 #include "hone/core/scalar.hpp"
@@ -44,8 +46,24 @@ concept OwningEigenMatrix = requires(const std::remove_cvref_t<M>& matrix) {
 }
 &&EigenMatrix<M>;
 
+/// A std::vector, a std::span or the like, which stands for one column.
 template <class M>
-using ScalarOf = typename std::remove_cvref_t<M>::Scalar;
+concept Sequence =
+    std::ranges::contiguous_range<M> && std::ranges::sized_range<M> && !EigenObject<M>;
+
+/// A sequence as a view. Anything else stays as it is.
+template <class M>
+decltype(auto) as_matrix(M& columns) {
+  if constexpr (Sequence<M>) {
+    return MatrixView<std::remove_reference_t<std::ranges::range_reference_t<M>>>(
+        std::ranges::data(columns), std::ranges::ssize(columns), 1);
+  } else {
+    return columns;
+  }
+}
+
+template <class M>
+using ScalarOf = typename std::remove_cvref_t<decltype(as_matrix(std::declval<M&>()))>::Scalar;
 
 template <class M>
 concept View = std::same_as<std::remove_cvref_t<M>, MatrixView<ScalarOf<M>>> ||
@@ -53,6 +71,14 @@ concept View = std::same_as<std::remove_cvref_t<M>, MatrixView<ScalarOf<M>>> ||
 
 template <class M>
 concept AnyMatrix = EigenObject<M> || View<M>;
+
+/// What B and X may be.
+template <class M>
+concept AnyColumns = AnyMatrix<M> || Sequence<M>;
+
+/// A B for which an X can be returned.
+template <class M>
+concept RightHandSide = EigenMatrix<M> || Sequence<M>;
 
 /// A view needs the elements of each column, or of each row, to be adjacent.
 template <StoredEigenMatrix M>
@@ -87,7 +113,7 @@ requires(std::is_lvalue_reference_v<M> || !detail::OwningEigenMatrix<M>) auto vi
                 Layout::row_major);
 }
 
-/// What a solver returns for an Eigen right-hand side: `auto [x, report] = hone::solve(A, b);`
+/// What a solver returns when it is given no X: `auto [x, report] = hone::solve(A, b);`
 template <class X>
 struct Solution {
   /// The solution. Look at the report before you use it.
@@ -145,19 +171,35 @@ template <class T, class B>
 using SolutionScalar = std::conditional_t<is_complex<ScalarOf<B>>, ScalarOf<B>, T>;
 
 /// The kind of Eigen vector or matrix that B is. For least squares its length is always dynamic.
-template <Method M, class T, class B, class X = SolutionScalar<T, B>>
-using SolutionFor = Solution<std::conditional_t<
-    (M == Method::qr && B::RowsAtCompileTime != Eigen::Dynamic) || !std::is_same_v<X, ScalarOf<B>>,
-    Eigen::Matrix<X, Eigen::Dynamic, B::ColsAtCompileTime>, typename B::PlainObject>>;
+template <Method M, class X, class B>
+struct ReturnedFor {
+  using Type = std::conditional_t<(M == Method::qr && B::RowsAtCompileTime != Eigen::Dynamic) ||
+                                      !std::is_same_v<X, ScalarOf<B>>,
+                                  Eigen::Matrix<X, Eigen::Dynamic, B::ColsAtCompileTime>,
+                                  typename B::PlainObject>;
+};
+
+template <Method M, class X, Sequence B>
+struct ReturnedFor<M, X, B> {
+  using Type = std::vector<X>;
+};
+
+template <Method M, class T, class B>
+using SolutionFor = Solution<typename ReturnedFor<M, SolutionScalar<T, B>, B>::Type>;
 
 /// A solution with x yet to be filled in. A square system's has the shape of B, right or wrong.
-template <Method M, class T, EigenMatrix B>
+template <Method M, class T, RightHandSide B>
 SolutionFor<M, T, B> solution_for(const B& b, Index unknowns, bool use_initial_guess) {
   if (use_initial_guess) {
     throw_misuse("use_initial_guess needs a call that takes x, but this one returns it");
   }
   SolutionFor<M, T, B> solution{};
-  solution.x.resize(M == Method::qr ? unknowns : b.rows(), b.cols());
+  const Index rows = M == Method::qr ? unknowns : as_matrix(b).rows();
+  if constexpr (Sequence<B>) {
+    solution.x.resize(static_cast<std::size_t>(rows));
+  } else {
+    solution.x.resize(rows, b.cols());
+  }
   return solution;
 }
 

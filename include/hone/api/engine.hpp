@@ -15,11 +15,16 @@
 
 namespace hone::detail {
 
+/// What follows it in an `if constexpr` adds no errors of its own.
+template <class T>
+consteval bool require_scalar() {
+  static_assert(Scalar<T>, "hone solves in float, double, or a std::complex of either: cast A");
+  return Scalar<T>;
+}
+
 /// One method for matrices of one size. It refers to A and to its back end, which must outlive it.
 template <class T, template <class> class View = MatrixView>
 class Engine {
-  static_assert(Scalar<T>, "the scalar must be float, double, or a std::complex of either");
-
  public:
   virtual ~Engine() = default;
 
@@ -41,6 +46,8 @@ class Engine {
 
 enum class Action { solve, solve_lower, multiply_lower };
 enum class Part { lower, upper, inverse };
+/// Of Cholesky factors. The last takes the lower triangle of its matrix as L, unchecked.
+enum class Modification { update, downdate, append, replace };
 
 /// What `PlainFactors` calls. It refers to its back end, which must outlive it.
 template <class T>
@@ -59,6 +66,8 @@ class PlainEngine {
   virtual void extract(Part part, MatrixView<T> to) = 0;
   /// The row of A that is in each place of L U.
   virtual std::vector<Index> row_order() = 0;
+  /// New factors, on the same back end.
+  virtual std::unique_ptr<PlainEngine> modified(Modification how, ConstView<T> v) = 0;
 };
 
 /// One on a single machine, whose factors are to be had.
@@ -105,10 +114,11 @@ struct RegressionCall {
   std::optional<std::span<const double>> weights{};
   double ridge = 0;
   MatrixView<T> x{};
-  /// Each is only written if it is there.
+  /// One for each column of b.
+  std::span<double> residual_norms{};
+  /// Each is only written if it is there. Those of the columns of b lie side by side.
   MatrixView<T> covariance{};
   RealOf<T>* standard_errors = nullptr;
-  double residual_norm = not_a_number;
   double degrees_of_freedom = not_a_number;
 };
 

@@ -43,12 +43,12 @@ class Factorization {
   /// A's width.
   Index cols() const { return solver().cols(); }
 
-  /// Solves op(A) X = B, and returns X as the kind of Eigen vector or matrix that B is.
+  /// Solves op(A) X = B, and returns X as the kind of Eigen object that B is, or a std::vector.
   ///
   /// A field of `options` that is left at its default keeps the constructor's value, but an
   /// `operation` of the constructor's must be named again. Changing `precision`, `triangle` or
   /// `rank_tolerance` throws.
-  template <EigenMatrix Rhs>
+  template <RightHandSide Rhs>
   [[nodiscard]] SolutionFor<M, Scalar, Rhs> solve(const Rhs& b,
                                                   const Options& options = no_options) {
     const Options merged = solver().options(options);
@@ -58,9 +58,9 @@ class Factorization {
     return solution;
   }
 
-  /// Writes into the caller's X, which may be B. Each is a MatrixView or an Eigen object. The
+  /// Writes into the caller's X, which may be B. Each is a view, an Eigen object or a range. The
   /// report is valid until the next solve, which reuses its storage and the workspace.
-  template <AnyMatrix Rhs, AnyMatrix X>
+  template <AnyColumns Rhs, AnyColumns X>
   [[nodiscard]] const Report& solve_into(const Rhs& b, X&& x, const Options& options = no_options) {
     solve_and_report(b, x, options, report_);
     return report_;
@@ -104,10 +104,12 @@ class Factorization {
 
   template <class A>
   void start(A&& a, const Options& options, B& backend) {
-    // Checked before A is moved from, so that a mistake does not cost the caller the matrix.
-    require_shape(M, a);
-    solver_ = make_engine<M, Scalar>(backend, a.rows(), a.cols(), options);
-    take(std::forward<A>(a), false);
+    if constexpr (require_scalar<Scalar>()) {
+      // Checked before A is moved from, so that a mistake does not cost the caller the matrix.
+      require_shape(M, a);
+      solver_ = make_engine<M, Scalar>(backend, a.rows(), a.cols(), options);
+      take(std::forward<A>(a), false);
+    }
   }
 
   template <class A>

@@ -37,13 +37,13 @@ class PlainFactors {
   Index cols() const { return engine().cols(); }
 
   /// op(A)⁻¹B. For QR, it is the least-squares or the minimum-norm solution.
-  template <detail::EigenMatrix B>
+  template <detail::RightHandSide B>
   [[nodiscard]] auto solve(const B& b, Operation operation = Operation::none) const {
     return applied(detail::Action::solve, operation, b);
   }
 
   /// The same into the caller's X, which may be B.
-  template <detail::AnyMatrix B, detail::AnyMatrix X>
+  template <detail::AnyColumns B, detail::AnyColumns X>
   void solve_into(const B& b, X&& x, Operation operation = Operation::none) const {
     apply(detail::Action::solve, operation, b, x);
   }
@@ -52,15 +52,34 @@ class PlainFactors {
   [[nodiscard]] Matrix inverse() const { return extracted(detail::Part::inverse, cols(), rows()); }
 
   /// L⁻¹B, where A = L Lᴴ.
-  template <detail::EigenMatrix B>
+  template <detail::RightHandSide B>
   [[nodiscard]] auto solve_lower(const B& b) const requires(M == Method::cholesky) {
     return applied(detail::Action::solve_lower, Operation::none, b);
   }
 
   /// L Z
-  template <detail::EigenMatrix Z>
+  template <detail::RightHandSide Z>
   [[nodiscard]] auto multiply_lower(const Z& z) const requires(M == Method::cholesky) {
     return applied(detail::Action::multiply_lower, Operation::none, z);
+  }
+
+  /// The factors of A + V Vᴴ, in O(n²) for each column of V. These factors stay as they are.
+  template <detail::AnyColumns V>
+  [[nodiscard]] PlainFactors updated(const V& v) const requires(M == Method::cholesky) {
+    return modified(detail::Modification::update, v);
+  }
+
+  /// The same for A − V Vᴴ. If that is not positive definite, the result's status says so.
+  template <detail::AnyColumns V>
+  [[nodiscard]] PlainFactors downdated(const V& v) const requires(M == Method::cholesky) {
+    return modified(detail::Modification::downdate, v);
+  }
+
+  /// The same for A with k more rows and columns. The argument has the last k columns of the larger
+  /// matrix, and so n + k rows.
+  template <detail::AnyColumns V>
+  [[nodiscard]] PlainFactors appended(const V& columns) const requires(M == Method::cholesky) {
+    return modified(detail::Modification::append, columns);
   }
 
   /// L in A = L Lᴴ, or in P A = L U. LU's has a unit diagonal. Its pivots were chosen after scaling
@@ -112,6 +131,13 @@ class PlainFactors {
     auto x = detail::solution_for<M, Scalar>(b, detail::unknowns(*this, operation), false).x;
     apply(action, operation, b, x);
     return x;
+  }
+
+  template <class V>
+  PlainFactors modified(detail::Modification how, const V& v) const {
+    const detail::Operand<Scalar> columns(detail::as_matrix(v));
+    std::shared_ptr<detail::PlainEngine<Scalar>> result = engine().modified(how, columns.view());
+    return {held_->backend, std::move(result)};
   }
 
   Matrix extracted(detail::Part part, Index part_rows, Index part_cols) const {

@@ -44,25 +44,26 @@ auto on_addresses(Function& function, Index length) {
 /// The test is that of a `tolerance`, by default max(√n, 10) u, on the system as it is and on the
 /// residual that `multiply` gives. The functions run in the default floating-point environment.
 /// What they throw passes through, and leaves X as it was.
-template <class Multiply, class Solve, detail::AnyMatrix B, detail::AnyMatrix X>
+template <class Multiply, class Solve, detail::AnyColumns B, detail::AnyColumns X>
 [[nodiscard]] Report refine(Multiply&& multiply, double norm, Solve&& solve, const B& b, X&& x,
                             const Options& options = {}) {
   using T = detail::ScalarOf<B>;
   using Function = detail::TaskRef<const T*, T*>;
   static_assert(std::is_same_v<detail::RealOf<T>, double>, "refine needs residuals in FP64");
-  const detail::Operand<T> rhs(b);
-  return detail::refine_views(Function(detail::on_addresses<T>(multiply, b.rows())), norm,
-                              Function(detail::on_addresses<T>(solve, b.rows())), rhs.view(),
-                              detail::writable_view(x), options);
+  const detail::Operand<T> rhs(detail::as_matrix(b));
+  const Index n = rhs.view().rows();
+  auto&& to = detail::as_matrix(x);
+  return detail::refine_views(Function(detail::on_addresses<T>(multiply, n)), norm,
+                              Function(detail::on_addresses<T>(solve, n)), rhs.view(),
+                              detail::writable_view(to), options);
 }
 
 /// The same, returning X as the kind of Eigen vector or matrix that B is.
-template <class Multiply, class Solve, detail::EigenMatrix B>
-[[nodiscard]] Solution<typename B::PlainObject> refine(Multiply&& multiply, double norm,
-                                                       Solve&& solve, const B& b,
-                                                       const Options& options = {}) {
+template <class Multiply, class Solve, detail::RightHandSide B>
+[[nodiscard]] auto refine(Multiply&& multiply, double norm, Solve&& solve, const B& b,
+                          const Options& options = {}) {
   auto solution = detail::solution_for<Method::custom, detail::ScalarOf<B>>(
-      b, b.rows(), options.use_initial_guess);
+      b, detail::as_matrix(b).rows(), options.use_initial_guess);
   solution.report = hone::refine(multiply, norm, solve, b, solution.x, options);
   return solution;
 }

@@ -74,8 +74,10 @@ class Regression {
       call.covariance = view(covariance_.emplace(x.size(), x.size()));
       call.standard_errors = standard_errors_.emplace(x.size()).data();
     }
-    detail::regress_views(backend, call, options, report);
-    residual_norm = call.residual_norm;
+    call.residual_norms = std::span(&residual_norm, 1);
+    if constexpr (detail::require_scalar<Scalar>()) {
+      detail::regress_views(backend, call, options, report);
+    }
     degrees_of_freedom = call.degrees_of_freedom;
   }
 
@@ -133,15 +135,15 @@ class Regression {
   std::optional<Eigen::VectorX<detail::RealOf<Scalar>>> standard_errors_;
 };
 
-/// Fits the single column b by the columns of A, with weights, a ridge and standard errors. Both
-/// are MatrixViews or Eigen objects of one precision. It is `least_squares` on [√W A; √ridge · I],
+/// Fits the single column b by the columns of A, with weights, a ridge and standard errors. They
+/// are what `least_squares` takes, in one precision. It is that call on [√W A; √ridge · I],
 /// which is never formed, and has the same statuses. With fewer rows than columns and no ridge, the
 /// status is `rank_deficient`. A real A is fitted to each part of a complex b in turn.
 ///
 /// Throws std::invalid_argument for a weight or a ridge that is negative or not finite, for shapes
 /// that do not fit, for an `operation` or an initial guess, and for `Accuracy::full` with weights
 /// or a ridge, whose roots are rounded.
-template <detail::AnyMatrix A, detail::AnyMatrix B, detail::Backend Backend = Cpu>
+template <detail::AnyMatrix A, detail::AnyColumns B, detail::Backend Backend = Cpu>
 [[nodiscard]] Regression<detail::SolutionScalar<detail::ScalarOf<A>, B>> regress(
     const A& a, const B& b, const RegressionModel& model = {}, const Options& options = {},
     Backend&& backend = Backend{}) {
@@ -154,14 +156,15 @@ template <detail::AnyMatrix A, detail::AnyMatrix B, detail::Backend Backend = Cp
     }
     return Regression<T>(call, model.statistics, options, backend);
   };
+  const auto& column = detail::as_matrix(b);
   if constexpr (std::is_same_v<detail::ScalarOf<B>, T>) {
-    return fit(detail::Operand<T>(b).view());
+    return fit(detail::Operand<T>(column).view());
   } else {
-    const Eigen::MatrixX<T> copy = detail::copied_as<T>(b);
+    const Eigen::MatrixX<T> copy = detail::copied_as<T>(column);
     if constexpr (detail::is_split<T, B>) {
       // With any other width, the first fit throws.
-      return {fit(view(copy).col_range(0, b.cols())),
-              fit(view(copy).col_range(b.cols(), b.cols()))};
+      return {fit(view(copy).col_range(0, column.cols())),
+              fit(view(copy).col_range(column.cols(), column.cols()))};
     } else {
       return fit(view(copy));
     }

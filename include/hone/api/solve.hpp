@@ -2,10 +2,10 @@
 // the scalar: float, double, or a std::complex of either. A real A may have a complex B, whose
 // parts are then solved for and tested as separate columns, and a complex A may have a real B.
 //
-// The matrices are MatrixViews or Eigen objects. Each solver either writes into the caller's X and
-// returns a Report, or returns a Solution whose x is the kind of Eigen object that B is. X may
-// share memory with B; then a column that would be filled with NaN is left as it was. A is never
-// changed.
+// The matrices are MatrixViews or Eigen objects, and B and X may be a std::vector or a std::span.
+// Each solver either writes into the caller's X and returns a Report, or returns a Solution whose x
+// is the kind of Eigen object that B is, or else a std::vector. X may share memory with B; then a
+// column that would be filled with NaN is left as it was. A is never changed.
 //
 // Check `Report::ok()`: a singular matrix or a failure to converge is a status, not an exception.
 // They throw std::invalid_argument for shapes that do not fit, or for an option that is invalid or
@@ -26,16 +26,18 @@ namespace detail {
 template <Method M, Symmetry... Mirrored, class A, class B, class X, class Backend>
 Report solve_once(const A& a, const B& b, X& x, const Options& options, Backend& backend) {
   using T = ScalarOf<A>;
-  require_shape(M, a);
-  const Operand<T> matrix(a);
   Report report;
-  solve_through_views<T>(a, options.operation, b, x, report, [&](auto from, auto to) {
-    if constexpr (sizeof...(Mirrored) > 0) {
-      solve_mirrored_views<T>(backend, Mirrored..., matrix.view(), from, to, options, report);
-    } else {
-      solve_views<M, T>(backend, matrix.view(), from, to, options, report);
-    }
-  });
+  if constexpr (require_scalar<T>()) {
+    require_shape(M, a);
+    const Operand<T> matrix(a);
+    solve_through_views<T>(a, options.operation, b, x, report, [&](auto from, auto to) {
+      if constexpr (sizeof...(Mirrored) > 0) {
+        solve_mirrored_views<T>(backend, Mirrored..., matrix.view(), from, to, options, report);
+      } else {
+        solve_views<M, T>(backend, matrix.view(), from, to, options, report);
+      }
+    });
+  }
   return report;
 }
 
@@ -50,7 +52,7 @@ auto solve_and_return(const A& a, const B& b, const Options& options, Backend& b
 }  // namespace detail
 
 /// Solves A X = B for a square A, by LU with partial pivoting.
-template <detail::AnyMatrix A, detail::AnyMatrix B, detail::AnyMatrix X,
+template <detail::AnyMatrix A, detail::AnyColumns B, detail::AnyColumns X,
           detail::Backend Backend = Cpu>
 [[nodiscard]] Report solve(const A& a, const B& b, X&& x, const Options& options = {},
                            Backend&& backend = Backend{}) {
@@ -58,7 +60,7 @@ template <detail::AnyMatrix A, detail::AnyMatrix B, detail::AnyMatrix X,
 }
 
 /// The same, returning a `Solution` with x and the report.
-template <detail::AnyMatrix A, detail::EigenMatrix B, detail::Backend Backend = Cpu>
+template <detail::AnyMatrix A, detail::RightHandSide B, detail::Backend Backend = Cpu>
 [[nodiscard]] auto solve(const A& a, const B& b, const Options& options = {},
                          Backend&& backend = Backend{}) {
   return detail::solve_and_return<Method::lu>(a, b, options, backend);
@@ -66,7 +68,7 @@ template <detail::AnyMatrix A, detail::EigenMatrix B, detail::Backend Backend = 
 
 /// Solves A X = B for a symmetric or Hermitian positive definite A, by Cholesky. It reads only
 /// `Options::triangle`, and throws for a diagonal that is plainly not real.
-template <detail::AnyMatrix A, detail::AnyMatrix B, detail::AnyMatrix X,
+template <detail::AnyMatrix A, detail::AnyColumns B, detail::AnyColumns X,
           detail::Backend Backend = Cpu>
 [[nodiscard]] Report solve_spd(const A& a, const B& b, X&& x, const Options& options = {},
                                Backend&& backend = Backend{}) {
@@ -74,7 +76,7 @@ template <detail::AnyMatrix A, detail::AnyMatrix B, detail::AnyMatrix X,
 }
 
 /// The same, returning a `Solution` with x and the report.
-template <detail::AnyMatrix A, detail::EigenMatrix B, detail::Backend Backend = Cpu>
+template <detail::AnyMatrix A, detail::RightHandSide B, detail::Backend Backend = Cpu>
 [[nodiscard]] auto solve_spd(const A& a, const B& b, const Options& options = {},
                              Backend&& backend = Backend{}) {
   return detail::solve_and_return<Method::cholesky>(a, b, options, backend);
@@ -82,7 +84,7 @@ template <detail::AnyMatrix A, detail::EigenMatrix B, detail::Backend Backend = 
 
 /// Solves A X = B for a real symmetric or a Hermitian A that may be indefinite. It reads A as
 /// `solve_spd` does, and is LU on a copy with both triangles.
-template <detail::AnyMatrix A, detail::AnyMatrix B, detail::AnyMatrix X,
+template <detail::AnyMatrix A, detail::AnyColumns B, detail::AnyColumns X,
           detail::Backend Backend = Cpu>
 [[nodiscard]] Report solve_symmetric(const A& a, const B& b, X&& x, const Options& options = {},
                                      Backend&& backend = Backend{}) {
@@ -90,7 +92,7 @@ template <detail::AnyMatrix A, detail::AnyMatrix B, detail::AnyMatrix X,
 }
 
 /// The same, returning a `Solution` with x and the report.
-template <detail::AnyMatrix A, detail::EigenMatrix B, detail::Backend Backend = Cpu>
+template <detail::AnyMatrix A, detail::RightHandSide B, detail::Backend Backend = Cpu>
 [[nodiscard]] auto solve_symmetric(const A& a, const B& b, const Options& options = {},
                                    Backend&& backend = Backend{}) {
   return detail::solve_and_return<Method::lu, detail::Symmetry::hermitian>(a, b, options, backend);
@@ -98,7 +100,7 @@ template <detail::AnyMatrix A, detail::EigenMatrix B, detail::Backend Backend = 
 
 /// Solves A X = B for an A that equals its transpose, and need not be Hermitian. It reads only
 /// `Options::triangle`, and is LU on a copy with both triangles.
-template <detail::AnyMatrix A, detail::AnyMatrix B, detail::AnyMatrix X,
+template <detail::AnyMatrix A, detail::AnyColumns B, detail::AnyColumns X,
           detail::Backend Backend = Cpu>
 [[nodiscard]] Report solve_complex_symmetric(const A& a, const B& b, X&& x,
                                              const Options& options = {},
@@ -107,7 +109,7 @@ template <detail::AnyMatrix A, detail::AnyMatrix B, detail::AnyMatrix X,
 }
 
 /// The same, returning a `Solution` with x and the report.
-template <detail::AnyMatrix A, detail::EigenMatrix B, detail::Backend Backend = Cpu>
+template <detail::AnyMatrix A, detail::RightHandSide B, detail::Backend Backend = Cpu>
 [[nodiscard]] auto solve_complex_symmetric(const A& a, const B& b, const Options& options = {},
                                            Backend&& backend = Backend{}) {
   return detail::solve_and_return<Method::lu, detail::Symmetry::symmetric>(a, b, options, backend);
@@ -115,7 +117,7 @@ template <detail::AnyMatrix A, detail::EigenMatrix B, detail::Backend Backend = 
 
 /// Minimises ‖B − A X‖₂ column by column, by Householder QR. Where that leaves X open, because A is
 /// wide or its rank is deficient, X is the solution of least norm.
-template <detail::AnyMatrix A, detail::AnyMatrix B, detail::AnyMatrix X,
+template <detail::AnyMatrix A, detail::AnyColumns B, detail::AnyColumns X,
           detail::Backend Backend = Cpu>
 [[nodiscard]] Report least_squares(const A& a, const B& b, X&& x, const Options& options = {},
                                    Backend&& backend = Backend{}) {
@@ -123,7 +125,7 @@ template <detail::AnyMatrix A, detail::AnyMatrix B, detail::AnyMatrix X,
 }
 
 /// The same, returning a `Solution` with x and the report.
-template <detail::AnyMatrix A, detail::EigenMatrix B, detail::Backend Backend = Cpu>
+template <detail::AnyMatrix A, detail::RightHandSide B, detail::Backend Backend = Cpu>
 [[nodiscard]] auto least_squares(const A& a, const B& b, const Options& options = {},
                                  Backend&& backend = Backend{}) {
   return detail::solve_and_return<Method::qr>(a, b, options, backend);

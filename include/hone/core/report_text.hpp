@@ -8,6 +8,11 @@
 #include <ostream>
 #include <string>
 #include <string_view>
+#include <version>
+
+#ifdef __cpp_lib_format
+#include <format>
+#endif
 
 #include "hone/core/report.hpp"
 
@@ -162,3 +167,17 @@ inline std::ostream& operator<<(std::ostream& out, const Report& report) {
 }
 
 }  // namespace hone
+
+#ifdef __cpp_lib_format
+/// The enumerator's name, with the specifications of a string.
+template <class Named>
+requires std::is_same_v<Named, hone::Status> || std::is_same_v<Named, hone::Precision> ||
+    std::is_same_v<Named, hone::Method> || std::is_same_v<Named, hone::Ending>
+struct std::formatter<Named> : std::formatter<std::string_view> {
+  /// Writes the name.
+  template <class Context>
+  auto format(Named value, Context& context) const {
+    return std::formatter<std::string_view>::format(hone::to_string(value), context);
+  }
+};
+#endif

@@ -9,7 +9,9 @@
 #include "hone/core/staging.hpp"
 #include "hone/core/turns.hpp"
 #include "hone/factor/factor_kinds.hpp"
+#include "hone/factor/modified_cholesky.hpp"
 #include "hone/solver/solver.hpp"
+#include "hone/solver/triangle_checks.hpp"
 
 namespace hone::detail {
 
@@ -42,6 +44,7 @@ class PlainSolver final : public PlainEngine<Public> {
   using Triangles =
       std::conditional_t<M == Method::qr, QrOf<T, L>,
                          std::conditional_t<M == Method::lu, LuOf<T, L>, CholeskyOf<T, L>>>;
+  using Modified = ModifiedCholesky<L, T>;
 
  public:
   /// Has the solver factor in working precision. The options' `progress` is called for as long as
@@ -76,12 +79,30 @@ class PlainSolver final : public PlainEngine<Public> {
     }
     if (status_ == Status::not_converged || status_ == Status::not_positive_definite) {
       factors_.reset();
+      inverse_.reset();
     }
     scales_.resize(lane_, n_, 2);
     lane_.copy(unscaled(ConstView<Real>(system.col_scales(), n_, 1)), scales_.col(0));
     if constexpr (M != Method::qr) {
       lane_.copy(unscaled(ConstView<Real>(system.row_scales(), n_, 1)), scales_.col(1));
     }
+  }
+
+  /// Of a matrix of order n whose factor came from another's. That is null unless the status is
+  /// `ok`.
+  PlainSolver(const PlainSolver& source, Index n, Status status, std::shared_ptr<Modified> factor)
+      : lane_(source.lane_),
+        turns_(source.turns_),
+        rows_(n),
+        cols_(n),
+        n_(n),
+        status_(status),
+        options_(source.options_),
+        kept_options_(source.kept_options_),
+        modified_(std::move(factor)),
+        inverse_(n > 0 ? modified_ : nullptr),
+        scales_(lane_, n, 2) {
+    fill(lane_, scales_.view(), 1);
   }
 
   void keep_progress() override { kept_options_ = options_.lock(); }
@@ -123,6 +144,26 @@ class PlainSolver final : public PlainEngine<Public> {
     }
   }
 
+  std::unique_ptr<PlainEngine<Public>> modified([[maybe_unused]] Modification how,
+                                                [[maybe_unused]] ConstView<Public> v) override {
+    if constexpr (M == Method::cholesky) {
+      const Index order = how == Modification::replace  ? v.cols()
+                          : how == Modification::append ? n_ + v.cols()
+                                                        : n_;
+      if (v.rows() != order) {
+        throw_misuse("the factors are ", shape(*this), ", so these columns must have ", order,
+                     " rows, but are ", shape(v));
+      }
+      return turns_->take([&] {
+        auto result = modify(how, staged_b_.input(lane_, internal(v)));
+        lane_.wait();
+        return result;
+      });
+    } else {
+      throw_misuse("only Cholesky factors can be modified");
+    }
+  }
+
  private:
   /// The columns that go through the workspace at a time.
   static constexpr Index widest_block = 1024;
@@ -130,12 +171,55 @@ class PlainSolver final : public PlainEngine<Public> {
   Slot<Real> col_slot() const { return {0, n_, scales_.col(0).data()}; }
   Slot<Real> row_slot() const { return {0, n_, M == Method::qr ? nullptr : scales_.col(1).data()}; }
 
+  MatrixView<T> cholesky_r() const { return modified_ ? modified_->r() : factors_->r(); }
+
+  std::unique_ptr<PlainSolver> modify(Modification how, ConstView<T> v) {
+    const Index order = v.rows();
+    if (how == Modification::replace) {
+      return std::make_unique<PlainSolver>(*this, order, Status::ok,
+                                           std::make_shared<Modified>(lane_, adjoint(v), order));
+    }
+    const bool appends = how == Modification::append;
+    Status status = status_;
+    const auto factor = status == Status::ok ? factor_to_modify(order, appends) : nullptr;
+    for (Index j = 0; j < v.cols() && status == Status::ok; ++j) {
+      status = appends ? factor->append(lane_, v.block(0, j, n_ + j, 1), corner(v, n_ + j, j))
+                       : factor->rotate(lane_, v.col(j), how == Modification::downdate);
+    }
+    return std::make_unique<PlainSolver>(*this, order, status,
+                                         status == Status::ok ? factor : nullptr);
+  }
+
+  /// Appending leaves room for more, so that a run of calls seldom copies R.
+  std::shared_ptr<Modified> factor_to_modify(Index order, bool appends) {
+    if (appends && modified_ && modified_->has_room_for(order)) {
+      return std::make_shared<Modified>(*modified_);
+    }
+    const Matrix<Real, L> units(lane_, n_, 1);
+    fill(lane_, units.view(), 1);
+    lane_.for_each(n_, 1,
+                   Rescale<Real, Real, Real>{units.view(), row_slot(), -1, 0, false, units.view()});
+    const MatrixView<T> r = n_ > 0 ? cholesky_r() : MatrixView<T>();
+    return std::make_shared<Modified>(lane_, unscaled(r).scaled_by(nullptr, units.data()),
+                                      appends ? order + order / 8 : order);
+  }
+
+  /// The element that is to be on the diagonal.
+  double corner(ConstView<T> v, Index i, Index j) {
+    T value{};
+    lane_.transfer(v.block(i, j, 1, 1), MatrixView<T>(&value, 1, 1, v.layout()));
+    if (is_plainly_complex(value, value)) {
+      throw_misuse("the new diagonal element (", i, ", ", i, ") is not real");
+    }
+    return std::isnan(imaginary_part(value)) ? not_a_number : real_part(value);
+  }
+
   /// Calls write(the first column, those of X) for each block, unless there can be no solution.
   /// Between blocks the work can be cancelled, which leaves NaN in the rest.
   template <class Write>
   void write_columns(MatrixView<T> callers_x, const Write& write) {
     const MatrixView<T> x = staged_x_.output(lane_, callers_x, false);
-    if (status_ != Status::ok || !factors_) {
+    if (status_ != Status::ok || !inverse_) {
       const double value = status_ == Status::ok ? 0 : not_a_number;
       fill(lane_, x, from_parts<T>(value, value));
     } else {
@@ -172,7 +256,7 @@ class PlainSolver final : public PlainEngine<Public> {
       if (action == Action::solve_lower && !conjugated) {
         // X has no scales to take off, so it can be its own workspace.
         lane_.for_each(n_, b.cols(), Rescale<T, W, Real>{b, b_slot, 1, 0, false, x});
-        return solve_upper(lane_, factors_->r(), true, x);
+        return solve_upper(lane_, cholesky_r(), true, x);
       }
     }
     work_.resize(lane_, b.rows(), b.cols());
@@ -191,7 +275,7 @@ class PlainSolver final : public PlainEngine<Public> {
     const MatrixView<W> b = work_.view();
     if constexpr (M == Method::cholesky) {
       if (action == Action::solve_lower) {
-        solve_upper(lane_, factors_->r(), true, b);
+        solve_upper(lane_, cholesky_r(), true, b);
         return b;
       }
     }
@@ -207,7 +291,7 @@ class PlainSolver final : public PlainEngine<Public> {
       fill(lane_, y, 0);
       for (Index k = 0; k < n_; k += block) {
         const Index width = std::min(block, n_ - k);
-        const MatrixView<T> rows = factors_->r().block(k, k, width, n_ - k);
+        const MatrixView<T> rows = cholesky_r().block(k, k, width, n_ - k);
         lane_.for_each(width, width, KeepUpperTriangle<T>{rows.col_range(0, width), 1});
         lane_.multiply(1, adjoint(rows), z.row_range(k, width), y.row_range(k, n_ - k));
       }
@@ -216,14 +300,14 @@ class PlainSolver final : public PlainEngine<Public> {
 
   void unscale(Part part, MatrixView<T> callers) {
     const MatrixView<T> to = staged_x_.output(lane_, callers, false);
-    if (!factors_) {
+    if (!inverse_) {
       fill(lane_, to, from_parts<T>(not_a_number, not_a_number));
     } else if constexpr (M == Method::lu) {
       unscale_lu(part, to);
     } else if constexpr (M == Method::cholesky) {
       lane_.for_each(
           n_, n_,
-          UnscaleTriangle<T>{adjoint(factors_->r()), upper.transpose(), row_slot(), {}, 0, to});
+          UnscaleTriangle<T>{adjoint(cholesky_r()), upper.transpose(), row_slot(), {}, 0, to});
     } else {
       lane_.for_each(n_, n_,
                      UnscaleTriangle<T>{unscaled(factors_->r()), upper, {}, col_slot(), -1, to});
@@ -252,6 +336,9 @@ class PlainSolver final : public PlainEngine<Public> {
   std::weak_ptr<const Options> options_;
   std::shared_ptr<const Options> kept_options_;
   std::shared_ptr<Triangles> factors_;
+  /// It stands in for those.
+  std::shared_ptr<Modified> modified_;
+  /// Null if there are no factors.
   std::shared_ptr<Factors<L, W>> inverse_;
   /// C, and then R.
   Matrix<Real, L> scales_;

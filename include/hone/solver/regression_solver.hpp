@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <vector>
 
 #include "hone/api/eigen.hpp"
 #include "hone/solver/solver.hpp"
@@ -23,9 +24,9 @@ inline void require_weights(std::span<const double> weights, Index rows) {
 
 template <class T>
 void require_regression(const RegressionCall<T>& call, const Options& options) {
-  if (call.b.rows() != call.a.rows() || call.b.cols() != 1) {
-    throw_misuse("A is ", shape(call.a), ", so b must be ", call.a.rows(), " x 1, but is ",
-                 shape(call.b));
+  if (call.b.rows() != call.a.rows() || call.b.cols() != call.x.cols()) {
+    throw_misuse("A is ", shape(call.a), ", so b must be ", call.a.rows(), " x ", call.x.cols(),
+                 ", but is ", shape(call.b));
   }
   require_separate(call.a, call.x);
   if (call.weights) {
@@ -57,7 +58,7 @@ struct WeighRows {
 };
 
 /// The next power of two above each root, or 1 for a zero. It is lower where that keeps the
-/// product with b from being subnormal, and so from losing digits.
+/// product with a row of b from being subnormal, and so from losing digits, and lets none overflow.
 template <class T, class Real = RealOf<T>>
 struct SetBinades {
   const Real* roots;
@@ -67,8 +68,14 @@ struct SetBinades {
   HONE_HOST_DEVICE void operator()(Index i, Index /*j*/) const {
     const double binade = times_power_of_two(1.0, roots[i] == 0 ? 0 : exponent_of(roots[i]) + 1);
     const double lowered = binade * roundoff_of<T>;
-    const bool is_tiny = modulus(b(i, 0)) < smallest_normal<Real> / roundoff_of<T>;
-    binades[i] = static_cast<Real>(is_tiny && lowered >= smallest_normal<Real> ? lowered : binade);
+    bool is_tiny = false;
+    bool is_huge = false;
+    for (Index j = 0; j < b.cols(); ++j) {
+      is_tiny |= modulus(b(i, j)) < smallest_normal<Real> / roundoff_of<T>;
+      is_huge |= modulus(b(i, j)) > largest_finite<T> * roundoff_of<T>;
+    }
+    binades[i] = static_cast<Real>(
+        is_tiny && !is_huge && lowered >= smallest_normal<Real> ? lowered : binade);
   }
 };
 
@@ -83,7 +90,8 @@ struct LargestDropped : MaxReduction {
   }
 };
 
-/// One fit. The whole objective is scaled by a power of four that leaves no root above 1.
+/// One fit for each column of b. The whole objective is scaled by a power of four that leaves no
+/// root above 1.
 template <Lane L, class T>
 class RegressionSolver {
  public:
@@ -103,25 +111,27 @@ class RegressionSolver {
 
   /// Nothing is written until all is known.
   void solve(Report& report) {
-    const Matrix<T, L> x(lane_, a_.cols(), 1);
+    const Matrix<T, L> x(lane_, a_.cols(), b_.cols());
     solver_.assign(unscaled(a_), false);
     solver_.solve(weighted_b_, x.view(), false, options_, report);
     const bool has_solution = report.status <= Status::not_converged;
     const bool is_refined = report.status <= Status::ill_conditioned && !a_.empty();
-    if (has_solution) {
-      call_.residual_norm = residual_norm(x.view());
-    }
-    // An r of zero only says that b − A x is as small as rounding.
-    if (const double refined = is_refined ? refined_residual_norm() : 0; refined > 0) {
-      call_.residual_norm = std::min(call_.residual_norm, refined);
+    std::vector<double> norms(call_.residual_norms.size(), not_a_number);
+    for (Index j = 0; j < b_.cols() && has_solution; ++j) {
+      norms[j] = residual_norm(b_.col(j), x.col(j));
+      // An r of zero only says that b − A x is as small as rounding.
+      if (const double refined = is_refined ? refined_residual_norm(j) : 0; refined > 0) {
+        norms[j] = std::min(norms[j], refined);
+      }
     }
     if ((weighting_.ridge == 0 || a_.empty()) && report.rank >= 0) {
       call_.degrees_of_freedom = static_cast<double>(kept_rows_ - report.rank);
     }
     if (weighting_.statistics) {
-      store_statistics(is_refined ? scaled_inverse_gram() : std::nullopt);
+      store_statistics(is_refined ? scaled_inverse_gram() : std::nullopt, norms);
     }
-    if (a_.cols() > 0 && (has_solution || !overlap_in_memory(call_.b, call_.x))) {
+    std::ranges::copy(norms, call_.residual_norms.begin());
+    if (!x.view().empty() && (has_solution || !overlap_in_memory(call_.b, call_.x))) {
       lane_.transfer(ConstView<T>(x.view()), internal(call_.x));
     }
   }
@@ -142,8 +152,8 @@ class RegressionSolver {
       from_host(lane_, Eigen::VectorX<Real>(host_roots_.template cast<Real>()), roots_.col(0));
       binades = roots_.col(1).data();
       lane_.for_each(a_.rows(), 1, SetBinades<T>{roots_.data(), b_, binades});
-      own_b_.resize(lane_, a_.rows(), 1);
-      lane_.for_each(a_.rows(), 1, WeighRows<T>{roots_.data(), binades, b_, own_b_.view()});
+      own_b_.resize(lane_, a_.rows(), b_.cols());
+      lane_.for_each(a_.rows(), b_.cols(), WeighRows<T>{roots_.data(), binades, b_, own_b_.view()});
       weighted_b_ = own_b_.view();
       if (kept_rows_ < a_.rows() && !a_.empty()) {
         clear_wild_rows();
@@ -176,19 +186,20 @@ class RegressionSolver {
 
   /// In a heavy row, the rounding of x can swamp the true residual. The r that was refined beside x
   /// is free of that.
-  double refined_residual_norm() {
-    const double norm = to_host(lane_, solver_.columns().x().row_range(0, a_.rows())).stableNorm();
-    return std::ldexp(norm, exponent_ - solver_.columns().exponent(0));
+  double refined_residual_norm(Index j) {
+    const double norm =
+        to_host(lane_, solver_.columns().x().block(0, j, a_.rows(), 1)).stableNorm();
+    return std::ldexp(norm, exponent_ - solver_.columns().exponent(j));
   }
 
   /// From exact residuals of the caller's own data, since a good fit cancels most of their digits.
-  double residual_norm(ConstView<T> x) {
+  double residual_norm(ConstView<T> b, ConstView<T> x) {
     if (a_.rows() == 0) {
       return 0;
     }
     const Matrix<W, L> sums(lane_, a_.rows(), sum_words);
     fill(lane_, sums.view(), 0);
-    lane_.copy(unscaled(b_), sums.col(high_word));
+    lane_.copy(unscaled(b), sums.col(high_word));
     if (!a_.empty()) {
       const Matrix<W, L> wide_x(lane_, a_.cols(), 1);
       lane_.copy(unscaled(x), wide_x.view());
@@ -202,7 +213,7 @@ class RegressionSolver {
   }
 
   /// With G = AᴴW A + ridge · I, the hat matrix has the trace n − ridge · tr G⁻¹.
-  void store_statistics(std::optional<WideMatrix> inverse_gram) {
+  void store_statistics(std::optional<WideMatrix> inverse_gram, std::span<const double> norms) {
     const Index n = a_.cols();
     const bool is_known = inverse_gram.has_value();
     const WideMatrix inverse =
@@ -217,18 +228,26 @@ class RegressionSolver {
       // With fewer rows than columns, that sum can cancel to nothing but rounding errors.
       const double least = kept_rows_ < n ? 1e3 * static_cast<double>(n) * roundoff_of<T> : 0;
       call_.degrees_of_freedom = freedom > least ? freedom : 0;
-      sizes *= freedom > least ? std::ldexp(call_.residual_norm, -exponent_) / std::sqrt(freedom)
-                               : not_a_number;
+      sizes *= freedom > least ? 1 / std::sqrt(freedom) : not_a_number;
     }
+    for (Index column = 0; column < b_.cols(); ++column) {
+      store_covariance(column * n, inverse, sizes * std::ldexp(norms[column], -exponent_));
+    }
+  }
+
+  /// diag(sizes) · inverse · diag(sizes) and the roots of its diagonal, from column `first` on.
+  void store_covariance(Index first, const WideMatrix& inverse, const Eigen::ArrayXd& sizes) {
+    const Index n = a_.cols();
     for (Index j = 0; j < n && call_.standard_errors != nullptr; ++j) {
-      call_.standard_errors[j] = static_cast<Real>(sizes(j) * deviations(j));
+      call_.standard_errors[first + j] =
+          static_cast<Real>(sizes(j) * std::sqrt(std::real(inverse(j, j))));
     }
-    for (Index j = 0; j < call_.covariance.cols(); ++j) {
+    for (Index j = 0; j < n && !call_.covariance.empty(); ++j) {
       for (Index i = j; i < n; ++i) {
         const auto value =
             sizes(i) * (i == j ? std::real(inverse(i, j)) : inverse(i, j)) * sizes(j);
-        call_.covariance(j, i) = static_cast<Public>(Eigen::numext::conj(value));
-        call_.covariance(i, j) = static_cast<Public>(value);
+        call_.covariance(j, first + i) = static_cast<Public>(Eigen::numext::conj(value));
+        call_.covariance(i, first + j) = static_cast<Public>(value);
       }
     }
   }

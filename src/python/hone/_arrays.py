@@ -152,7 +152,7 @@ def columns(array: Array) -> Array:
 
 def require_square(a: Array) -> None:
     if a.ndim < 2 or a.shape[-1] != a.shape[-2]:
-        raise ValueError(f"Expected square matrix, got shape {a.shape}")
+        raise ValueError(f"Expected square matrix, got shape {a.shape}: lstsq takes any")
 
 
 def require_rows(a_shape: tuple[int, ...], b: Array, rows: int) -> None:
@@ -165,6 +165,19 @@ def require_output(out: Array, shape: tuple[int, ...], scalar: Scalar) -> None:
         raise ValueError(f"out must be an array of {scalar}, with the shape {shape}")
     if not out.flags.writeable:
         raise ValueError("out is read-only")
+
+
+def squared_norms(a: Array) -> Array:
+    """Of the columns, in double and without a copy of A."""
+    halves = (a.real, a.imag) if a.dtype.kind == "c" else (a,)
+    squares: Array = np.sum(
+        [
+            np.einsum("...ij,...ij->...j", half, half, dtype=float, casting="unsafe")
+            for half in halves
+        ],
+        0,
+    )
+    return squares
 
 
 def parts(array: Array) -> Array:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from . import _scipy
 from ._arrays import Array, is_lower, numbers, require_finite, require_square, with_real_diagonal
 from ._factored import FactorArray, FactoredStack, stack_behind
-from ._options import Options, native, refuse
+from ._options import Options, native, refuse, with_options
 from ._report import Report
 from ._verdict import pronounce, warn, where
 
@@ -16,6 +16,7 @@ OPERATIONS = {0: "none", 1: "transpose", 2: "adjoint"}
 FOREIGN = "these factors are plain arrays, without the matrix that refinement needs"
 
 
+@with_options
 def lu_factor(
     a: ArrayLike,
     overwrite_a: bool = False,
@@ -24,14 +25,43 @@ def lu_factor(
     borrow: bool = False,
     **options: Unpack[Options],
 ) -> tuple[Any, Any]:
-    """Factors a matrix, or a stack of them, for `lu_solve`. It warns of a singular one.
+    """Factors a matrix, or a stack of them, for `lu_solve`. The options hold for every solve.
 
-    Returns (lu, piv) as `scipy.linalg.lu_factor` does, but each is a `LazyArray`: reading one makes
-    the factors again in the precision of `a`. Refinement needs `a`, so that is copied. With
-    `borrow` it is only referred to: then leave it unchanged. `options` hold for every solve. A
-    matrix that is not square is passed on to SciPy.
+    Parameters
+    ----------
+    a : array_like, shape (..., N, N)
+        One that is not square is passed on to SciPy.
+    overwrite_a : bool
+        A permission. `a` is never changed.
+    check_finite : bool
+        Without the check, a NaN or an infinity gives an x of NaN.
+    borrow : bool
+        Refinement needs `a`, so that is copied. With `borrow` it is only referred to: then leave it
+        unchanged.
+    {options}
+
+    Returns
+    -------
+    lu, piv : LazyArray
+        As from `scipy.linalg.lu_factor`. Reading one factors again, in the precision of `a`.
+
+    Raises
+    ------
+    ValueError
+        For NaN or infinity, or an option that cannot be honoured.
+
+    Warns
+    -----
+    LinAlgWarning
+        If the matrix is singular.
+
+    Examples
+    --------
+    >>> factors = hone.lu_factor([[2, 0], [1, 4]])
+    >>> hone.lu_solve(factors, [2, 9])
+    array([1., 2.])
     """
-    _check(options)
+    require_no_operation(options)
     a = numbers(a)
     if a.ndim < 2 or a.shape[-1] != a.shape[-2]:
         refuse(options, False, "SciPy factors a matrix that is not square")
@@ -41,7 +71,7 @@ def lu_factor(
     findings = stack.examine()
     pronounce([found for found in findings if found.bad_input], None, check_finite)
     if singular := [found for found in findings if found.status == "singular"]:
-        warn(f"A diagonal element is exactly zero{where(singular)}. Singular matrix.")
+        warn(f"A diagonal element is exactly zero{where(singular)}. Singular matrix: use lstsq.")
     return FactorArray(stack), FactorArray(stack, pivots=True)
 
 
@@ -78,11 +108,46 @@ def lu_solve(
     *,
     return_report: bool = False,
 ) -> Any:
-    """Solves a x = b, or with `trans` of 1 or 2, aᵀx = b or aᴴx = b.
+    """Solves a @ x = b with the factors from `lu_factor`.
 
-    With what `hone.lu_factor` returned, the first few x are refined and tested, and this raises and
-    warns as `hone.solve` does. Later ones are SciPy's plain solves, unless there are options or a
-    report, or the matrix drew a warning. Other arrays are passed on to `scipy.linalg.lu_solve`.
+    The first few solves are refined and tested, as in `solve`. Later ones are plain solves with
+    factors in the precision of `a`, as in SciPy. They stay tested if you gave options or ask for a
+    report, or if the matrix drew a warning.
+
+    Parameters
+    ----------
+    lu_and_piv : tuple
+        Arrays that hone did not make are passed on to `scipy.linalg.lu_solve`.
+    b : array_like, shape (N,) or (..., N, NRHS)
+    trans : {0, 1, 2}
+        Solve with a, its transpose, or its conjugate transpose.
+    overwrite_b : bool
+        A permission, which only SciPy's solve uses.
+    check_finite : bool
+        Without the check, a NaN or an infinity gives an x of NaN.
+    return_report : bool
+        Return (x, `Report`).
+
+    Returns
+    -------
+    x : ndarray
+
+    Raises
+    ------
+    ValueError
+        For shapes that do not fit, NaN or infinity, or an option that cannot be honoured.
+    SolveError
+        A `LinAlgError`, if the matrix is singular or no solution passes its test.
+
+    Warns
+    -----
+    LinAlgWarning
+        If the matrix is so ill conditioned that no digit of x is promised.
+
+    Examples
+    --------
+    >>> hone.lu_solve(hone.lu_factor([[2, 1], [0, 4]]), [2, 9], trans=1)
+    array([1., 2.])
     """
     if trans not in OPERATIONS:
         raise ValueError(f"trans is {trans!r}, but must be 0, 1 or 2")
@@ -94,6 +159,7 @@ def lu_solve(
     return stack.solve(b, OPERATIONS[trans], check_finite, return_report)
 
 
+@with_options
 def cho_factor(
     a: ArrayLike,
     lower: bool | None = None,
@@ -103,14 +169,47 @@ def cho_factor(
     borrow: bool = False,
     **options: Unpack[Options],
 ) -> tuple[Any, Any]:
-    """Factors a positive definite matrix, or a stack, for `cho_solve`. Any other is a LinAlgError.
+    """Factors a positive definite matrix, or a stack, for `cho_solve`.
 
-    Returns (c, lower) as `scipy.linalg.cho_factor` does, but `c` is a `LazyArray`: reading it makes
-    the factor again in the precision of `a`, unless `precision` named that. Refinement needs `a`,
-    so that is copied. With `borrow` it is only referred to: then leave it unchanged. `options` hold
-    for every solve. By default it reads the upper triangle, and raises if only the lower is filled.
+    The options hold for every solve.
+
+    Parameters
+    ----------
+    a : array_like, shape (..., N, N)
+    lower : bool, optional
+        Which triangle is read. By default it is the upper one, and the call raises if only the
+        lower one is filled.
+    overwrite_a : bool
+        A permission. `a` is never changed.
+    check_finite : bool
+        Without the check, a NaN or an infinity gives an x of NaN.
+    borrow : bool
+        Refinement needs `a`, so that is copied. With `borrow` it is only referred to: then leave it
+        unchanged.
+    {options}
+
+    Returns
+    -------
+    c : LazyArray
+        As from `scipy.linalg.cho_factor`. Reading it factors again in the precision of `a`, unless
+        `precision` named that.
+    lower : bool
+
+    Raises
+    ------
+    ValueError
+        For shapes that do not fit, NaN or infinity, or an option that cannot be honoured.
+    SolveError
+        A `LinAlgError`, if the matrix is not positive definite.
+
+    Examples
+    --------
+    >>> c, lower = hone.cho_factor([[4, 2], [2, 5]])
+    >>> np.triu(c)
+    array([[2., 1.],
+           [0., 2.]])
     """
-    _check(options)
+    require_no_operation(options)
     a = np.atleast_2d(numbers(a))
     require_square(a)
     lower = is_lower(a, lower, default=False)
@@ -152,10 +251,44 @@ def cho_solve(
     *,
     return_report: bool = False,
 ) -> Any:
-    """Solves a x = b.
+    """Solves a @ x = b with the factor from `cho_factor`.
 
-    With what `hone.cho_factor` returned, this works as `lu_solve` does. Any other array is
-    passed on to `scipy.linalg.cho_solve`.
+    The first few solves are refined and tested, as in `solve`. Later ones are plain solves with
+    factors in the precision of `a`, as in SciPy. They stay tested if you gave options or ask for a
+    report, or if the matrix drew a warning.
+
+    Parameters
+    ----------
+    c_and_lower : tuple
+        An array that hone did not make is passed on to `scipy.linalg.cho_solve`.
+    b : array_like, shape (N,) or (..., N, NRHS)
+    overwrite_b : bool
+        A permission, which only SciPy's solve uses.
+    check_finite : bool
+        Without the check, a NaN or an infinity gives an x of NaN.
+    return_report : bool
+        Return (x, `Report`).
+
+    Returns
+    -------
+    x : ndarray
+
+    Raises
+    ------
+    ValueError
+        For shapes that do not fit, NaN or infinity, or an option that cannot be honoured.
+    SolveError
+        A `LinAlgError`, if the matrix is singular or no solution passes its test.
+
+    Warns
+    -----
+    LinAlgWarning
+        If the matrix is so ill conditioned that no digit of x is promised.
+
+    Examples
+    --------
+    >>> hone.cho_solve(hone.cho_factor([[4, 2], [2, 5]]), [8, 12])
+    array([1., 2.])
     """
     c, lower = c_and_lower
     stack = stack_behind(c)
@@ -167,6 +300,6 @@ def cho_solve(
     return stack.solve(b, "none", check_finite, return_report)
 
 
-def _check(options: Options) -> None:
+def require_no_operation(options: Options) -> None:
     if "operation" in native(options):
-        raise ValueError("operation cannot be honoured: it belongs to a solve")
+        raise ValueError("operation cannot be honoured: it belongs to a solve. Transpose a instead")

@@ -1,5 +1,6 @@
 """Factoring once, for any number of solves."""
 
+from functools import partial
 from typing import Any, ClassVar, Literal, NamedTuple, Unpack, get_args, overload
 
 import numpy as np
@@ -20,8 +21,8 @@ from ._arrays import (
     scalar_for,
     through_views,
 )
-from ._options import Keywords, Operation, Options, Precision, controls, native
-from ._plain import CholeskyFactors, LuFactors, QrFactors, prepare
+from ._options import Keywords, Operation, Options, Precision, controls, native, with_options
+from ._plain import Call, CholeskyFactors, LuFactors, QrFactors, prepare
 from ._report import Report, Status, report_of
 from ._verdict import Finding, findings_of, pronounce
 
@@ -40,17 +41,25 @@ DEFAULTS = {
 
 
 class LogDeterminant(NamedTuple):
-    """det A = sign · exp(value). A matrix that is not square has its singular values' product."""
+    """det A = sign · exp(value). A matrix that is not square has its singular values' product.
+
+    Attributes
+    ----------
+    value
+        It is −∞ where the status is "singular" or "rank_deficient".
+    sign
+        A float, or a complex number of modulus 1.
+    error
+        An estimate from above of the error in `value`, and in the angle of `sign`.
+    precision
+        Of the factors that it came from.
+    """
 
     value: float
-    """It is −∞ where the status is "singular" or "rank_deficient"."""
     sign: Any
-    """A float, or a complex number of modulus 1."""
     error: float
-    """An estimate from above of the error in `value`, and in the angle of `sign`."""
     status: Status
     precision: Precision
-    """Of the factors that it came from."""
 
 
 class Factorization:
@@ -58,8 +67,11 @@ class Factorization:
 
     _method: ClassVar[str]
 
-    def __init__(self, a: ArrayLike, borrow: bool, keywords: Keywords):
+    def __init__(self, a: ArrayLike, borrow: bool, options: Options, **fixed: str):
+        """`fixed` has the library's options that a subclass sets."""
+        keywords = {**native(options), **fixed}
         values = matrix(a, "a")
+        self._given: Keywords = dict(options)
         self.shape = values.shape
         self.dtype = scalar_for(values)
         self._keywords = keywords
@@ -73,7 +85,7 @@ class Factorization:
             )
         self._kept = _hone.make_kept(self._method, own, {**keywords, "operation": "none"})
         self._kept.assign(own, False, self._controls)
-        self._labels = row_labels(a)
+        self._a, self._is_borrowed, self._labels = own, borrow, row_labels(a)
 
     @overload
     def solve(
@@ -97,6 +109,7 @@ class Factorization:
         **options: Unpack[Options],
     ) -> tuple[Array, Report]: ...
 
+    @with_options
     def solve(
         self,
         b: ArrayLike,
@@ -106,16 +119,47 @@ class Factorization:
         return_report: bool = False,
         **options: Unpack[Options],
     ) -> Any:
-        """Solves op(A) x = b, refined and tested, and raises or warns as `hone.solve` does.
+        """Solves A x = b, refined and tested. Options that are not given are the constructor's.
 
-        `b` is a vector or a matrix, and is rounded to the precision of A. `x0` is a first guess,
-        and `out`, which may be `b`, takes x. Options that are not given are the constructor's.
+        Parameters
+        ----------
+        b : array_like, shape (M,) or (M, NRHS)
+            It is rounded to the precision of A.
+        x0 : array_like, optional
+            A first guess.
+        out : ndarray, optional
+            Takes x, and may be `b`.
+        return_report : bool
+            Return (x, `Report`).
+        {options}
+
+        Returns
+        -------
+        x : ndarray
+
+        Raises
+        ------
+        ValueError
+            For shapes that do not fit, NaN or infinity, or an option that cannot be honoured.
+        SolveError
+            A `LinAlgError`, if the matrix is singular or no solution passes its test.
+
+        Warns
+        -----
+        LinAlgWarning
+            If the matrix is so ill conditioned that no digit of x is promised.
+
+        Examples
+        --------
+        >>> hone.Lu([[2, 1], [0, 4]]).solve([2, 9], operation="transpose")
+        array([1., 2.])
         """
         keywords = native(options)
         for name in keywords.keys() & DEFAULTS.keys() & self._keywords.keys():
             if keywords[name] == DEFAULTS[name] != self._keywords[name]:
                 raise ValueError(
-                    f"{name} cannot go back to its default once the constructor set it"
+                    f"{name} cannot go back to its default once the constructor set it: "
+                    "leave it out there, and give it to the solves that need it"
                 )
         operation = keywords.setdefault("operation", self._operation)
         if operation == "none":
@@ -130,9 +174,33 @@ class Factorization:
         return (x, report_of(outcome)) if return_report else x
 
     def log_determinant(self, tolerance: float = 0) -> LogDeterminant:
-        """From factors in the precision of A, or from any whose error is within the tolerance.
+        """log |det A| and its sign, with an estimate of the error. A singular matrix gives −∞.
 
-        Warns if the error is infinite or above the tolerance. A singular matrix has the value −∞.
+        Parameters
+        ----------
+        tolerance : float
+            Any factors will do whose error is within this. Zero asks for the precision of A.
+
+        Returns
+        -------
+        determinant : LogDeterminant
+
+        Raises
+        ------
+        SolveError
+            If Cholesky breaks down.
+        ValueError
+            For NaN or infinity in A.
+
+        Warns
+        -----
+        LinAlgWarning
+            If the error is infinite, or above the tolerance.
+
+        Examples
+        --------
+        >>> round(hone.Lu([[2, 0], [1, 4]]).log_determinant().value, 4)
+        2.0794
         """
         value, sign, *others = self._kept.log_determinant(tolerance, self._controls)
         found = LogDeterminant(value, sign if self.dtype.kind == "c" else sign.real, *others)
@@ -141,15 +209,59 @@ class Factorization:
         return found
 
     def refactor(self, a: ArrayLike, *, borrow: bool = False) -> None:
-        """Starts again with another matrix of the same shape."""
+        """Starts again with another matrix.
+
+        Parameters
+        ----------
+        a : array_like
+            Of the same shape.
+        borrow : bool
+            Refer to it instead of copying it.
+
+        Raises
+        ------
+        ValueError
+            For another shape, or a complex matrix in place of a real one.
+
+        Examples
+        --------
+        >>> lu = hone.Lu([[2, 0], [1, 4]])
+        >>> lu.refactor([[2, 0], [1, 5]])
+        >>> lu.solve([2, 11]).round(9)
+        array([1., 2.])
+        """
         self._replace(a, borrow, keep_factors=False)
 
     def update(self, a: ArrayLike, *, borrow: bool = False) -> None:
-        """Replaces A by a matrix close to it, which is only factored once that becomes quicker."""
+        """Replaces A by a matrix close to it, which is only factored once that becomes quicker.
+
+        Solves are refined and tested against the new matrix. For a change of low rank, see also
+        `CholeskyFactors.updated`.
+
+        Parameters
+        ----------
+        a : array_like
+            Of the same shape.
+        borrow : bool
+            Refer to it instead of copying it.
+
+        Raises
+        ------
+        ValueError
+            For another shape, or a complex matrix in place of a real one.
+
+        Examples
+        --------
+        >>> lu = hone.Lu([[2, 0], [1, 4]])
+        >>> lu.update([[2, 0], [1, 5]])
+        >>> lu.solve([2, 11]).round(9)
+        array([1., 2.])
+        """
         self._replace(a, borrow, keep_factors=True)
 
-    def __reduce__(self) -> Any:
-        raise TypeError("a factorization cannot be pickled or copied: make another from A")
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle or a copy is factored anew."""
+        return partial(type(self), **self._given), (self._a,), {"_labels": self._labels}
 
     def _solve_into(self, b: Array, x: Array, keywords: Keywords) -> _hone.Outcome:
         merged = {**self._controls, **keywords}
@@ -161,6 +273,11 @@ class Factorization:
     def _plain(self) -> tuple[_hone.Plain, tuple[int, ...], Scalar, Keywords]:
         return self._kept.factors(self._controls), self.shape, self.dtype, self._controls
 
+    def _source(self) -> Call | None:
+        """What would give these factors again. A borrowed matrix may have changed by then."""
+        options = {**self._given, "precision": f"fp{np.finfo(self.dtype).bits}", "progress": None}
+        return None if self._is_borrowed else Call(partial(type(self), **options), self._a)
+
     def _own(self, a: Array, borrow: bool) -> Array:
         return readable(a if borrow else a.astype(self.dtype), self.dtype)
 
@@ -170,31 +287,83 @@ class Factorization:
             raise ValueError(f"the new matrix is {a.shape}, but the factors are {self.shape}")
         if not np.can_cast(a.dtype, self.dtype, "same_kind"):
             raise ValueError(f"the new matrix is {a.dtype}, but the factors are {self.dtype}")
-        self._kept.assign(self._own(a, borrow), keep_factors, self._controls)
-        self._labels = labels
+        own = self._own(a, borrow)
+        self._kept.assign(own, keep_factors, self._controls)
+        self._a, self._is_borrowed, self._labels = own, borrow, labels
 
 
+@with_options
 class Lu(Factorization):
-    """`hone.solve` with the factors kept.
+    """`hone.solve` with the factors kept, for any number of solves.
 
-    Refinement needs A, so it is copied. With `borrow` it is only referred to: after any change to
-    it, call `update` or `refactor`. A matrix that is singular or not finite shows in `solve`.
+    A pickle or a copy holds A and the options, and is factored anew.
+
+    Parameters
+    ----------
+    a : array_like, shape (N, N)
+    borrow : bool
+        Refinement needs `a`, so that is copied. With `borrow` it is only referred to: after any
+        change to it, call `update` or `refactor`.
+    {options}
+
+    Raises
+    ------
+    ValueError
+        For a wrong shape or option. A matrix that is singular or not finite shows in `solve`.
+
+    Examples
+    --------
+    >>> lu = hone.Lu([[2, 0], [1, 4]])
+    >>> lu.solve([2, 9]), lu.solve([4, 6])
+    (array([1., 2.]), array([2., 1.]))
     """
 
     _method = "lu"
 
     def __init__(self, a: ArrayLike, *, borrow: bool = False, **options: Unpack[Options]):
-        super().__init__(a, borrow, native(options))
+        super().__init__(a, borrow, options)
 
     def factors(self) -> LuFactors:
-        """In the precision of A. They are made now if need be, and later solves use them too."""
-        return LuFactors(*self._plain())
+        """In the precision of A. They are made now if need be, and later solves use them too.
+
+        Returns
+        -------
+        factors : LuFactors
+
+        Examples
+        --------
+        >>> hone.Lu([[4, 2], [2, 5]]).factors().status
+        'ok'
+        """
+        return LuFactors(*self._plain(), self._source())
 
 
+@with_options
 class Cholesky(Factorization):
     """The same as `Lu`, for a positive definite matrix.
 
-    It reads one triangle. By default that is the lower, and it raises if only the upper is filled.
+    A pickle or a copy holds A and the options, and is factored anew.
+
+    Parameters
+    ----------
+    a : array_like, shape (N, N)
+    lower : bool, optional
+        Which triangle is read. By default it is the lower one, and the call raises if only the
+        upper one is filled.
+    borrow : bool
+        Refinement needs `a`, so that is copied. With `borrow` it is only referred to: after any
+        change to it, call `update` or `refactor`.
+    {options}
+
+    Raises
+    ------
+    ValueError
+        For a wrong shape or option. A matrix that is indefinite or not finite shows in `solve`.
+
+    Examples
+    --------
+    >>> hone.Cholesky([[4, 2], [2, 5]]).solve([8, 12])
+    array([1., 2.])
     """
 
     _method = "cholesky"
@@ -209,7 +378,8 @@ class Cholesky(Factorization):
     ):
         self._lower = lower
         triangle = "lower" if lower is None or lower else "upper"
-        super().__init__(a, borrow, {**native(options), "triangle": triangle})
+        super().__init__(a, borrow, options, triangle=triangle)
+        self._given["lower"] = lower
 
     def _own(self, a: Array, borrow: bool) -> Array:
         require_square(a)
@@ -217,18 +387,60 @@ class Cholesky(Factorization):
         return super()._own(a, borrow)
 
     def factors(self) -> CholeskyFactors:
-        """In the precision of A. They are made now if need be, and later solves use them too."""
+        """In the precision of A. They are made now if need be, and later solves use them too.
+
+        Returns
+        -------
+        factors : CholeskyFactors
+
+        Examples
+        --------
+        >>> hone.Cholesky([[4, 2], [2, 5]]).factors().status
+        'ok'
+        """
         return CholeskyFactors(*self._plain())
 
 
+@with_options
 class Qr(Factorization):
-    """The same as `Lu`, for least squares with a tall or a wide matrix."""
+    """The same as `Lu`, for least squares with a tall or a wide matrix.
+
+    A pickle or a copy holds A and the options, and is factored anew.
+
+    Parameters
+    ----------
+    a : array_like, shape (M, N)
+    borrow : bool
+        Refinement needs `a`, so that is copied. With `borrow` it is only referred to: after any
+        change to it, call `update` or `refactor`.
+    {options}
+
+    Raises
+    ------
+    ValueError
+        For a wrong shape or option. A matrix that is not finite shows in `solve`.
+
+    Examples
+    --------
+    >>> hone.Qr([[1, 0], [1, 1], [1, 2]]).solve([1, 2, 6]).round(9)
+    array([0.5, 2.5])
+    """
 
     _method = "qr"
 
     def __init__(self, a: ArrayLike, *, borrow: bool = False, **options: Unpack[Options]):
-        super().__init__(a, borrow, native(options))
+        super().__init__(a, borrow, options)
 
     def factors(self) -> QrFactors:
-        """In the precision of A. They are made now if need be, and later solves use them too."""
-        return QrFactors(*self._plain())
+        """In the precision of A. They are made now if need be, and later solves use them too.
+
+        Returns
+        -------
+        factors : QrFactors
+
+        Examples
+        --------
+        >>> hone.Qr([[3], [4]]).factors().status
+        'ok'
+        """
+        return QrFactors(*self._plain(), self._source())

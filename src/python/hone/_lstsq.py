@@ -17,10 +17,11 @@ from ._arrays import (
     real_of,
     require_rows,
     scalar_for,
+    squared_norms,
     through_views,
 )
 from ._lazy import LazyArray
-from ._options import Keywords, Options, native, refuse
+from ._options import Keywords, Options, native, refuse, with_options
 from ._report import Report
 from ._stacks import Place, Solved, by_method, new_solution, solve_each
 from ._verdict import pronounce
@@ -67,6 +68,7 @@ def lstsq(
 ) -> tuple[Array, Array, Rank, Any, Report]: ...
 
 
+@with_options
 def lstsq(
     a: ArrayLike,
     b: ArrayLike,
@@ -98,8 +100,7 @@ def lstsq(
         faster, since those need factors in the precision of `a`.
     return_report : bool
         Add a `Report`. A stack has an array of reports.
-    **options
-        See `Options`.
+    {options}
 
     Returns
     -------
@@ -110,6 +111,24 @@ def lstsq(
     rank : int
     s : LazyArray or None
         The singular values, which are computed from R when they are read.
+
+    Raises
+    ------
+    ValueError
+        For shapes that do not fit, NaN or infinity, or an option that cannot be honoured.
+    SolveError
+        A `LinAlgError`, if no solution passes its test.
+
+    Warns
+    -----
+    LinAlgWarning
+        If the matrix is so ill conditioned that no digit of x is promised.
+
+    Examples
+    --------
+    >>> x, residues, rank, s = hone.lstsq([[1, 0], [1, 1], [1, 2]], [1, 2, 6])
+    >>> x.round(9), rank
+    (array([0.5, 2.5]), 2)
     """
     if lapack_driver not in DRIVERS:
         raise ValueError(f'LAPACK driver "{lapack_driver}" is not found')
@@ -206,12 +225,8 @@ def _has_scipys_rank(kept: Array, solved: Solved, ranks: Array, s: Any, cond: fl
 def _largest_condition(a: Array, solved: Solved) -> float:
     """κ(A) is at most that of the scaled matrix, times the spread of the scales."""
     tall = a if a.shape[-2] >= a.shape[-1] else a.mT
-    halves = (tall.real, tall.imag) if a.dtype.kind == "c" else (tall,)
     with np.errstate(all="ignore"):
-        squares = sum(
-            np.einsum("...ij,...ij->...j", half, half, dtype=float, casting="unsafe")
-            for half in halves
-        )
+        squares = squared_norms(tall)
         condition = np.max([outcome.condition for outcome in solved.outcomes])
         return float(CONDITION_MARGIN * condition * np.sqrt(np.max(squares) / np.min(squares)))
 

@@ -24,10 +24,38 @@ def round_to(
     flush_subnormals: bool = False,
     rng: np.random.Generator | int | None = None,
 ) -> Array:
-    """Each element rounded once to the format: as float32 if it is no wider, and else as float64.
+    """Rounds each element once, to a narrow format.
 
-    With `saturate`, what would overflow becomes the largest finite value. `rng` is a seed or a
-    generator for stochastic rounding.
+    Parameters
+    ----------
+    array : array_like
+    format : {"fp16", "bf16", "tf32", "fp21", "e5m2", "e4m3"}
+    mode : str
+        "nearest_even", "nearest_away", "toward_zero", "upward", "downward", "to_odd" or
+        "stochastic".
+    saturate : bool
+        What would overflow becomes the largest finite value.
+    flush_subnormals : bool
+        Subnormal results become zero.
+    rng : Generator or int, optional
+        For stochastic rounding.
+
+    Returns
+    -------
+    rounded : ndarray
+        Of float32 if the array is no wider, and otherwise of float64.
+
+    Raises
+    ------
+    TypeError
+        For complex numbers, or more than 64 bits.
+    ValueError
+        For an unknown format or mode.
+
+    Examples
+    --------
+    >>> hone.round_to([np.pi], "bf16")
+    array([3.140625])
     """
     values = numbers(array)
     if values.dtype.char in "gFDG":
@@ -60,10 +88,34 @@ def gemm(
     out: Array | None = None,
     threads: int = 0,
 ) -> Array:
-    """alpha · a @ b + beta · out, with the real matrices a and b rounded once to `precision`.
+    """alpha · a @ b + beta · out, with a and b rounded once to a narrow format.
 
-    The sums are in FP32, except for "fp64". "automatic" is the precision of the result, which goes
-    into `out` if that is given.
+    Parameters
+    ----------
+    a, b : array_like, real, shapes (M, K) and (K, N)
+    precision : str
+        As in `Options`. The sums are in FP32, except for "fp64". "automatic" is that of the result.
+    alpha, beta : float
+    out : ndarray, shape (M, N), optional
+        Takes the result. `beta` needs it.
+    threads : int
+        Zero means OpenMP's number.
+
+    Returns
+    -------
+    c : ndarray
+
+    Raises
+    ------
+    TypeError
+        For complex matrices.
+    ValueError
+        For shapes that do not fit.
+
+    Examples
+    --------
+    >>> hone.gemm([[1.001, 2]], [[3], [4]], "bf16")
+    array([[11.]])
     """
     a = matrix(a, "a")
     b = matrix(b, "b")

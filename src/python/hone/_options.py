@@ -1,52 +1,88 @@
 """The keywords that every solver takes."""
 
+import inspect
 from collections.abc import Callable, Mapping
-from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict
+from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict, TypeVar
 
 Precision: TypeAlias = Literal[
     "automatic", "int16", "bf16", "fp16", "tf32", "fp21", "bf16x3", "fp16x3", "fp32", "fp64"
 ]
 Operation: TypeAlias = Literal["none", "transpose", "adjoint"]
 Keywords: TypeAlias = dict[str, Any]
+Documented = TypeVar("Documented")
 
 
 class Progress(NamedTuple):
-    """What a solver tells `progress` after each block column and each refinement step."""
+    """What a solver tells `progress` after each block column and each refinement step.
+
+    Attributes
+    ----------
+    fraction
+        Of this phase, from 0 to 1.
+    """
 
     phase: Literal["factoring", "refining"]
     precision: Precision
     fraction: float
-    """Of this phase, from 0 to 1."""
     steps: int
     backward_error: float
 
 
+OPTIONS = """\
+**options
+    precision : str, default "automatic"
+        Of the products in the first factorization: "int16", "bf16", "fp16", "tf32", "fp21",
+        "bf16x3", "fp16x3", "fp32" or "fp64". It affects the speed, and not the accuracy.
+    fallback : bool, default True
+        Whether to factor again in a higher precision when one fails.
+    accuracy : {"backward", "full"}
+        As accurate as the data allows, or right to the last digit with a bound in the report.
+    tolerance : float, default 0
+        A normwise backward error to stop at. Zero asks for the usual test.
+    max_steps : int, default 200
+        The most refinement steps with each factorization.
+    refinement : {"automatic", "classical", "gmres"}
+    operation : {"none", "transpose", "adjoint"}
+        Solve op(A) x = b. Only `solve`, `Lu`, `Cholesky` and `Qr` take it.
+    rank_tolerance : float, default 0
+        For least squares: drop a column once pivoted QR of the scaled matrix leaves less of it.
+    check : {"automatic", "every_column", "sampled"}
+        Of many right-hand sides, random combinations are tested, unless this is "every_column".
+    determinant_tolerance : float, default 0
+        Start from factors that should give the log-determinant to within this.
+    threads : int, default 0
+        Zero means OpenMP's number, or threadpoolctl's limit.
+    progress : callable, optional
+        Takes a `Progress`, on the calling thread. Return False to cancel, which raises."""
+
+
+def with_options(documented: Documented) -> Documented:
+    """Puts the options in the place of "{options}" in a docstring."""
+    documented.__doc__ = inspect.cleandoc(documented.__doc__ or "").replace("{options}", OPTIONS)
+    return documented
+
+
+@with_options
 class Options(TypedDict, total=False):
-    """How to solve. Each is a keyword of the solvers, and the first value listed is its default."""
+    """The keywords that say how to solve. Of a list in braces, the first is the default.
+
+    Parameters
+    ----------
+    {options}
+    """
 
     precision: Precision
-    """Of the products in the first factorization."""
     fallback: bool
-    """Whether to factor again in a higher precision when one fails. It is on by default."""
     accuracy: Literal["backward", "full"]
-    """As accurate as the data allows, or right to the last digit with a bound in the report."""
     tolerance: float
-    """A normwise backward error to stop at. Zero asks for the usual test."""
     max_steps: int
-    """The most refinement steps with each factorization: 200 by default."""
     refinement: Literal["automatic", "classical", "gmres"]
     operation: Operation
-    """Solve op(A) x = b."""
     rank_tolerance: float
-    """Least squares drops a column once pivoted QR of the scaled matrix leaves less of it."""
     check: Literal["automatic", "every_column", "sampled"]
-    """Of many right-hand sides, random combinations are tested, unless this is `every_column`."""
     determinant_tolerance: float
-    """Start from factors that should give the log-determinant to within this."""
     threads: int
-    """Zero means OpenMP's number, or threadpoolctl's limit."""
     progress: Callable[[Progress], bool | None] | None
-    """Called on the calling thread. Return False to cancel, which raises `SolveError`."""
 
 
 def native(options: Mapping[str, Any]) -> Keywords:
@@ -54,7 +90,7 @@ def native(options: Mapping[str, Any]) -> Keywords:
     if not options:
         return {}
     for name in options.keys() - Options.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument {name!r}")
+        raise TypeError(f"unexpected keyword argument {name!r}: help(hone.Options) lists them")
     keywords = dict(options)
     if (listener := keywords.pop("progress", None)) is not None:
         if not callable(listener):
@@ -72,7 +108,7 @@ def refuse(options: Mapping[str, Any], return_report: bool, reason: str) -> None
     """For a call that SciPy serves."""
     names = [*options, *["return_report"] * bool(return_report)]
     if names:
-        raise ValueError(f"{', '.join(names)} cannot be honoured: {reason}")
+        raise ValueError(f"{', '.join(names)} cannot be honoured: {reason}. Leave that out")
 
 
 def _goes_on(answer: object) -> bool:

@@ -1,7 +1,7 @@
 """Least squares with weights, a ridge and standard errors."""
 
 from dataclasses import dataclass
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,27 +18,38 @@ from ._arrays import (
     row_labels,
     scalar_for,
 )
-from ._options import Options, native
+from ._options import Options, native, with_options
 from ._report import Report, report_of
 from ._verdict import findings_of, pronounce
 
 
 @dataclass(frozen=True, eq=False)
 class Regression:
-    """A fit. A figure that is not known is NaN."""
+    """A fit. A figure that is not known is NaN. The shapes in brackets are for K responses.
+
+    Attributes
+    ----------
+    x : ndarray, shape (N,) [(N, K)]
+    covariance : ndarray or None, shape (N, N) [(K, N, N)]
+        s² (AᴴW A + ridge · I)⁻¹, with s² = residual_norm² / degrees_of_freedom.
+    standard_errors : ndarray or None, shape (N,) [(N, K)]
+        The roots of its diagonal.
+    residual_norm : float [ndarray, shape (K,)]
+        √(Σ wᵢ |rᵢ|²), without the ridge's term.
+    degrees_of_freedom : float
+        The rows that have weight, less the unknowns or, with a ridge, the hat matrix's trace.
+    report : Report
+    """
 
     x: Array
     covariance: Array | None
-    """s² (AᴴW A + ridge · I)⁻¹, with s² = residual_norm² / degrees_of_freedom."""
     standard_errors: Array | None
-    """The roots of its diagonal."""
-    residual_norm: float
-    """√(Σ wᵢ |rᵢ|²), without the ridge's term."""
+    residual_norm: Any
     degrees_of_freedom: float
-    """The rows that have weight, less the unknowns or, with a ridge, the hat matrix's trace."""
     report: Report
 
 
+@with_options
 def regress(
     a: ArrayLike,
     b: ArrayLike,
@@ -48,32 +59,71 @@ def regress(
     statistics: bool = True,
     **options: Unpack[Options],
 ) -> Regression:
-    """Minimises Σ wᵢ |bᵢ − aᵢx|² + ridge · ‖x‖² for a vector b.
+    """Minimises Σ wᵢ |bᵢ − aᵢx|² + ridge · ‖x‖², and gives the standard errors of x.
 
-    a is not copied, unless b needs a wider scalar. A zero weight drops its row. Without
-    `statistics` there is no covariance, and x can come from quicker factors. It raises and warns
-    as `lstsq` does.
+    Parameters
+    ----------
+    a : array_like, shape (M, N)
+        For an intercept, include a column of ones. It is not copied, unless `b` needs a wider type.
+    b : array_like, shape (M,) or (M, K)
+        One response, or several that share one factorization.
+    weights : array_like, shape (M,), optional
+        A zero drops its row.
+    ridge : float
+    statistics : bool
+        Without them there is no covariance, and x can come from quicker factors.
+    {options}
+
+    Returns
+    -------
+    fit : Regression
+        If columns of `a` are dependent, x has the least norm, and the statistics are NaN.
+
+    Raises
+    ------
+    ValueError
+        For shapes or pandas indexes that differ, NaN or infinity, or a negative weight or ridge.
+    SolveError
+        If no solution passes its test.
+
+    Warns
+    -----
+    LinAlgWarning
+        If the matrix is so ill conditioned that no digit of x is promised.
+
+    Examples
+    --------
+    >>> fit = hone.regress([[1, 0], [1, 1], [1, 2]], [1, 2, 6])
+    >>> fit.x.round(3), fit.standard_errors.round(3)
+    (array([0.5, 2.5]), array([1.118, 0.866]))
     """
     require_same_rows(a=row_labels(a), b=row_labels(b), weights=row_labels(weights))
     a = matrix(a, "a")
     b = numbers(b)
-    if b.ndim != 1:
-        raise ValueError(f"b must be a vector, but its shape is {b.shape}")
+    if b.ndim not in (1, 2):
+        raise ValueError(f"b must be a vector or a matrix, but its shape is {b.shape}")
     if weights is not None:
         weights = numbers(weights)
         if weights.ndim != 1 or weights.dtype.kind == "c":
             raise ValueError("the weights must be a vector of real numbers")
         weights = np.require(weights, np.float64, ["C", "A"])
     scalar = scalar_for(a, b)
-    x = np.empty(a.shape[1], scalar)
-    known = len(x) if statistics else 0
-    covariance = np.empty((known, known), scalar, order="F")
-    errors = np.empty(known, real_of(scalar))
+    unknowns, responses = a.shape[1], columns(b).shape[1]
+    known = unknowns if statistics else 0
+    x = np.empty((unknowns, responses), scalar, order="F")
+    covariances = np.empty((known, known * responses), scalar, order="F")
+    errors = np.empty((known, responses), real_of(scalar), order="F")
     system = readable(a, scalar), readable(columns(b), scalar)
-    outcome, norm, freedom = _hone.regress(
-        *system, weights, ridge, columns(x), covariance, errors, native(options)
+    outcome, norms, freedom = _hone.regress(
+        *system, weights, ridge, x, covariances, errors, native(options)
     )
-    pronounce(findings_of(outcome), x)
-    if not statistics:
-        return Regression(x, None, None, norm, freedom, report_of(outcome))
-    return Regression(x, covariance, errors, norm, freedom, report_of(outcome))
+    each = 0 if b.ndim == 1 else slice(None)
+    pronounce(findings_of(outcome), x[:, each])
+    return Regression(
+        x[:, each],
+        covariances.T.reshape(responses, known, known).mT[each] if statistics else None,
+        errors[:, each] if statistics else None,
+        norms[0] if b.ndim == 1 else np.array(norms),
+        freedom,
+        report_of(outcome),
+    )

@@ -20,13 +20,18 @@ Method: TypeAlias = Literal["lu", "cholesky", "qr"]
 
 @dataclass(frozen=True)
 class ColumnReport:
-    """The figures of `Report`, for one right-hand side."""
+    """The figures of `Report`, for one right-hand side.
+
+    Attributes
+    ----------
+    equilibrated_error
+        The backward error of the scaled system.
+    """
 
     passed: bool
     steps: int
     backward_error: float
     equilibrated_error: float
-    """The backward error of the scaled system."""
     componentwise_error: float
     forward_error: float
     error_estimate: float
@@ -35,54 +40,88 @@ class ColumnReport:
 
 @dataclass(frozen=True)
 class Attempt:
-    """The work done with one factorization."""
+    """The work done with one factorization.
+
+    Attributes
+    ----------
+    native
+        False if the processor lacks the precision, so that it was rounded and multiplied in FP32.
+    flop_share
+        Of the factorization, done in `precision`.
+    history
+        The backward error before the first step, and after each.
+    ending
+        "converged", or why these factors were given up.
+    stale
+        The factors were those of an earlier matrix, which `update` replaced.
+    """
 
     method: Method
     precision: Precision
     kernel: str
     native: bool
-    """False if the processor lacks the precision, so that it was rounded and multiplied in FP32."""
     flop_share: float
-    """Of the factorization, done in `precision`."""
     fp64_share: float
     steps: int
     history: list[float]
-    """The backward error before the first step, and after each."""
     ending: str
-    """"converged", or why these factors were given up."""
     stale: bool
-    """The factors were those of an earlier matrix, which `update` replaced."""
     shift: float
     sparse_elements: int
 
 
 @dataclass(frozen=True)
 class Report:
-    """What `return_report=True` adds. `print(report)` gives a summary."""
+    """What `return_report=True` adds. `print(report)` gives a summary.
+
+    Attributes
+    ----------
+    status
+        "ok", or the worst of what went wrong in any column.
+    precision
+        Of the factors that gave x.
+    steps
+        Of refinement, with those factors.
+    backward_error
+        The largest ‖b − Ax‖∞ / (‖A‖∞ ‖x‖∞).
+    componentwise_error
+        With accuracy="full", the largest |b − Ax| / (|A||x| + |b|).
+    forward_error
+        With accuracy="full", a bound on the relative error of x in the ∞-norm.
+    error_estimate
+        The likely relative error of x in the ∞-norm. It is no bound.
+    condition
+        An estimate, for the matrix after scaling.
+    rank
+        −1 if it is not known.
+    shift
+        Cholesky factored A + shift · diag(A), because rounding destroyed definiteness.
+    check
+        Whether each column was tested, or random combinations of them.
+    non_finite_at
+        The matrix ("A", "B", or "X" for a guess), row and column of a NaN or an infinity.
+    sparse_elements
+        The size of the sparse inverse that stood in for dense factors, or zero if none did.
+    columns
+        A `ColumnReport` for each right-hand side.
+    attempts
+        An `Attempt` for each factorization that was tried.
+    """
 
     status: Status
     method: Method
     precision: Precision
-    """Of the factors that gave x."""
     steps: int
     backward_error: float
-    """The largest ‖b − Ax‖∞ / (‖A‖∞ ‖x‖∞)."""
     componentwise_error: float
     forward_error: float
-    """With accuracy="full", a bound on the relative error of x in the ∞-norm."""
     error_estimate: float
-    """The likely relative error of x in the ∞-norm. It is no bound."""
     condition: float
-    """An estimate, for the matrix after scaling."""
     rank: int
-    """−1 if it is not known."""
     shift: float
-    """Cholesky factored A + shift · diag(A), because rounding destroyed definiteness."""
     check: Literal["every_column", "sampled"]
     non_finite_at: tuple[str, int, int] | None
-    """The matrix ("A", "B", or "X" for a guess), row and column of a NaN or an infinity."""
     sparse_elements: int
-    """The size of the sparse inverse that stood in for dense factors, or zero if none did."""
     _text: str = field(repr=False, compare=False)
     columns: list[ColumnReport] = field(repr=False, kw_only=True)
     attempts: list[Attempt] = field(repr=False, kw_only=True)

@@ -18,7 +18,7 @@ from ._arrays import (
     scalar_for,
     with_real_diagonal,
 )
-from ._options import Keywords, Options, native, refuse
+from ._options import Keywords, Options, native, refuse, with_options
 from ._report import Report
 from ._stacks import Solved, by_method, new_solution, solve_batches, solve_each, suits_batches
 from ._verdict import pronounce
@@ -72,6 +72,7 @@ def solve(
 ) -> tuple[Array, Report]: ...
 
 
+@with_options
 def solve(
     a: ArrayLike,
     b: ArrayLike,
@@ -98,16 +99,35 @@ def solve(
     check_finite : bool
         Without the check, a NaN or an infinity gives an x of NaN.
     assume_a : str, optional
-        As in SciPy. Diagonal, banded and triangular matrices are passed on to it.
+        "gen", "pos" (positive definite), "sym" or "her". By default, a matrix that may be positive
+        definite gets Cholesky first. Diagonal, banded and triangular ones are passed on to SciPy.
     transposed : bool
         Solve a.T @ x = b, for a real system.
     return_report : bool
         Return (x, `Report`). A stack has an array of reports.
-    **options
-        See `Options`.
+    {options}
 
-    Raises `LinAlgError` where there is no solution, and warns with `LinAlgWarning` where none of
-    its digits can be promised.
+    Returns
+    -------
+    x : ndarray
+
+    Raises
+    ------
+    ValueError
+        For shapes that do not fit, NaN or infinity, or an option that cannot be honoured.
+    SolveError
+        A `LinAlgError`, if the matrix is singular or no solution passes its test.
+
+    Warns
+    -----
+    LinAlgWarning
+        If the matrix is so ill conditioned that no digit of x is promised.
+
+    Examples
+    --------
+    >>> x, report = hone.solve([[2, 0], [1, 4]], [2, 9], return_report=True)
+    >>> x, report.status
+    (array([1., 2.]), 'ok')
     """
     if assume_a not in METHODS and assume_a not in SPARSE_STRUCTURES:
         raise ValueError(f"{assume_a} is not a recognized matrix structure")
@@ -117,7 +137,7 @@ def solve(
     require_square(a)
     inspect = assume_a is None and a.ndim == 2 and len(a) >= LEAST_ORDER_TO_INSPECT
     if inspect and not keywords and not return_report:
-        assume_a = _sparse_structure(a)
+        assume_a = sparse_structure(a)
     if assume_a in SPARSE_STRUCTURES:
         refuse(options, return_report, f"SciPy solves a matrix that is {assume_a}")
         return _scipy.solve(
@@ -182,7 +202,7 @@ def _may_be_definite(a: Array) -> bool:
     )
 
 
-def _sparse_structure(a: Array) -> str | None:
+def sparse_structure(a: Array) -> str | None:
     if a[-1, 0] != 0 and a[0, -1] != 0:
         return None
     below, above = scipy.linalg.bandwidth(a.astype(scalar_for(a), copy=False))

@@ -1,5 +1,6 @@
 """Statuses as SciPy's exceptions and warnings."""
 
+import contextvars
 import math
 import sys
 import warnings
@@ -13,23 +14,41 @@ from . import _hone
 from ._arrays import Array
 from ._report import Report, report_of
 
+# The cause of each, and the cure.
 FAILURES = {
-    "non_finite": "The solution overflows",
-    "singular": "A singular matrix detected",
-    "not_positive_definite": "The matrix is singular or not positive definite",
-    "not_converged": "No solution passed its test: the matrix may be singular, or the solve was "
-    "cancelled or given too few steps",
+    "non_finite": ("The solution overflows", "Scale b down, or a up"),
+    "singular": (
+        "A singular matrix detected",
+        "Look for an empty or repeated row or column, or take the least x that fits with lstsq",
+    ),
+    "not_positive_definite": (
+        "The matrix is singular or not positive definite",
+        "Add a little to its diagonal, or if it is indefinite use solve with assume_a='sym'",
+    ),
+    "not_converged": (
+        "No solution passed its test",
+        "Unless you cancelled, leave fallback, max_steps and tolerance at their defaults. If that "
+        "fails too, the matrix is nearly singular: use lstsq",
+    ),
 }
+# For a caller that has another way to solve.
+DOUBTS_RAISE = contextvars.ContextVar("DOUBTS_RAISE", default=False)
 MOST_SLICES_NAMED = 10
 
 
 class SolveError(LinAlgError):
-    """The `LinAlgError` that the solvers raise."""
+    """The `LinAlgError` that the solvers raise.
+
+    Attributes
+    ----------
+    x : ndarray or None
+        What was found: the best iterate, or NaN. A stack has every other slice's solution.
+    report : Report or None
+        Of the first system that failed, where there is one.
+    """
 
     x: Array | None = None
-    """What was found: the best iterate, or NaN. A stack has every other slice's solution."""
     report: Report | None = None
-    """Of the first system that failed, where there is one."""
 
 
 class Finding(NamedTuple):
@@ -51,20 +70,23 @@ def pronounce(findings: Sequence[Finding], x: Array | None, check_finite: bool =
     if not findings:
         return
     if check_finite and (bad := [found for found in findings if found.bad_input]):
-        raise ValueError(f"array must not contain infs or NaNs{where(bad)}")
-    for status, message in FAILURES.items():
+        raise ValueError(f"array must not contain infs or NaNs{where(bad)}: np.isfinite finds them")
+    for status, (cause, cure) in FAILURES.items():
         failed = [found for found in findings if found.status == status and not found.bad_input]
         if failed:
-            raise _error(message, failed, x)
+            raise _error(f"{cause}{where(failed)}. {cure}.", failed, x)
     if doubtful := [found for found in findings if found.status == "ill_conditioned"]:
         condition = doubtful[0].outcome.condition if doubtful[0].outcome else math.nan
         figure = "" if math.isnan(condition) else f" (condition {condition:.1e} after scaling)"
-        warn(f"An ill-conditioned matrix detected{where(doubtful)}{figure}: no digit is promised.")
+        warn(
+            f"An ill-conditioned matrix detected{where(doubtful)}{figure}: no digit is promised. "
+            "Use float64, and regularise with the ridge of regress or the cond of lstsq."
+        )
 
 
 def _error(message: str, failed: Sequence[Finding], x: Array | None) -> SolveError:
     """No variable of the frame that raises it may hold it: that cycle would keep A alive."""
-    error = SolveError(f"{message}{where(failed)}.")
+    error = SolveError(message)
     error.x = x
     error.report = report_of(failed[0].outcome) if failed[0].outcome else None
     return error
@@ -80,6 +102,8 @@ def where(findings: Sequence[Finding]) -> str:
 
 def warn(message: str) -> None:
     """From the line that called the package."""
+    if DOUBTS_RAISE.get():
+        raise SolveError(message)
     level = 1
     while sys._getframe(level - 1).f_globals.get("__package__") == __package__:
         level += 1

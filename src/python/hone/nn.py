@@ -29,20 +29,15 @@ Path: TypeAlias = str | os.PathLike[str]
 
 
 class Training(TypedDict, total=False):
-    """How to train. Each is a keyword of `Mlp`, and the first value listed is its default."""
+    """How to train. Each is a keyword of `Mlp`, which describes it."""
 
     precision: Literal["bf16", "fp16", "tf32", "fp21", "int16", "fp32"]
-    """Of the products' operands and the saved activations."""
     optimizer: Literal["adamw", "sgd", "lamb"]
     learning_rate: float
-    """0.001 by default."""
     warmup_steps: int
-    """The rate rises linearly over this many updates."""
     total_steps: int
-    """It then decays, to zero after this many updates in all. Zero keeps it constant."""
     decay: Literal["cosine", "linear"]
     momentum: float
-    """SGD's momentum, or Adam's β₁."""
     beta2: float
     epsilon: float
     weight_decay: float
@@ -50,11 +45,8 @@ class Training(TypedDict, total=False):
     loss_scale: float
     growth_interval: int
     clip_norm: float
-    """A gradient with a larger 2-norm is scaled down to this."""
     accumulate: int
-    """The batches that make one update."""
     recompute: bool
-    """Save only some layers' activations, and compute the others again."""
     weights: Literal["master", "nearest", "stochastic"]
     seed: int
     threads: int
@@ -86,28 +78,40 @@ class Layer(NamedTuple):
 
 
 class Column(NamedTuple):
-    """One column of a table, and the inputs that it becomes."""
+    """One column of a table, and the inputs that it becomes.
+
+    Attributes
+    ----------
+    marks_gaps
+        Whether one more input follows, which is 1 for a gap.
+    """
 
     name: str
     kind: Literal["number", "truth", "category", "label", "ignored"] = "number"
     categories: Sequence[str] = ()
     marks_gaps: bool = False
-    """Whether one more input follows, which is 1 for a gap."""
 
 
 class Schema(NamedTuple):
-    """What a model knows of its table. The network sees (value - offset) * gain."""
+    """What a model knows of its table. The network sees (value - offset) * gain.
+
+    Attributes
+    ----------
+    target_offsets
+        For regression. `predict` undoes this scaling.
+    input_names
+        For a table of plain numbers.
+    columns
+        For any other table.
+    """
 
     input_offsets: Sequence[float] = ()
     input_gains: Sequence[float] = ()
     target_offsets: Sequence[float] = ()
-    """For regression. `predict` undoes this scaling."""
     target_gains: Sequence[float] = ()
     class_names: Sequence[str] = ()
     input_names: Sequence[str] = ()
-    """For a table of plain numbers."""
     columns: Sequence[Column] = ()
-    """For any other table."""
 
 
 class Memory(NamedTuple):
@@ -119,7 +123,13 @@ class Memory(NamedTuple):
 
 
 class RangeReport(NamedTuple):
-    """How many values would be lost in a format, and how many have each binary exponent."""
+    """How many values would be lost in a format, and how many have each binary exponent.
+
+    Attributes
+    ----------
+    scale_exponent
+        Multiply by 2 to this power for the best fit.
+    """
 
     values: int
     zero: int
@@ -131,7 +141,6 @@ class RangeReport(NamedTuple):
     min_exponent: int
     max_exponent: int
     scale_exponent: int
-    """Multiply by 2 to this power for the best fit."""
 
 
 class Mlp:
@@ -143,6 +152,50 @@ class Mlp:
     A pandas frame may have text and gaps, and labels may be text. The first `fit` gives a new model
     the `schema` for them, and its first and last width if those are None. From then on, columns are
     found by name, and labels by their spelling.
+
+    Parameters
+    ----------
+    widths : sequence of int
+    activation : {"relu", "gelu", "tanh"}
+    loss : {"cross_entropy", "mean_squared_error"}
+    **training
+        precision : {"bf16", "fp16", "tf32", "fp21", "int16", "fp32"}
+            Of the products' operands and the saved activations.
+        optimizer : {"adamw", "sgd", "lamb"}
+        learning_rate : float, default 0.001
+        warmup_steps : int
+            The rate rises linearly over this many updates.
+        total_steps : int
+            It then decays, to zero after this many updates in all. Zero keeps it constant.
+        decay : {"cosine", "linear"}
+        momentum, beta2, epsilon, weight_decay : float
+            Of the optimizer. For Adam, `momentum` is β₁.
+        loss_scaling : {"automatic", "none", "fixed", "dynamic"}
+        loss_scale : float
+            The fixed or the first scale.
+        growth_interval : int
+            A dynamic scale doubles after this many good updates.
+        clip_norm : float
+            A gradient with a larger 2-norm is scaled down to this.
+        accumulate : int
+            The batches that make one update.
+        recompute : bool
+            Save only some layers' activations, and compute the others again.
+        weights : {"master", "nearest", "stochastic"}
+            Keep FP32 weights, or round them to `precision` after each update.
+        seed, threads : int
+
+    Raises
+    ------
+    ValueError
+        For a width or a value that is out of range.
+
+    Examples
+    --------
+    >>> net = hone.nn.Mlp([1, 8, 2], learning_rate=0.1)
+    >>> losses = net.fit([[-1], [1]], [0, 1], epochs=50)
+    >>> net.predict([[-1], [1]]).argmax(axis=1)
+    array([0, 1])
     """
 
     def __init__(
@@ -166,7 +219,25 @@ class Mlp:
 
     @classmethod
     def open(cls, path: Path, threads: int = 0) -> Self:
-        """The model in a file, with its `schema`, so that it takes raw rows."""
+        """The model in a file, with its `schema`, so that it takes raw rows.
+
+        Parameters
+        ----------
+        path : str or PathLike
+        threads : int
+            Zero means OpenMP's number.
+
+        Raises
+        ------
+        OSError
+            For a file that cannot be read, or does not fit.
+
+        Examples
+        --------
+        >>> hone.nn.Mlp([1, 8, 2]).save("net.safetensors")
+        >>> hone.nn.Mlp.open("net.safetensors").widths
+        (1, 8, 2)
+        """
         return cls._around(_hone.Model.open(os.fspath(path), threads), threads)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -194,10 +265,30 @@ class Mlp:
         batch_size: int = 256,
         keep: Sequence[str] = (),
     ) -> list[float]:
-        """Trains for this many more epochs, and returns the mean loss of each.
+        """Trains for more epochs, and returns the mean loss of each.
 
-        A frame's column that looks like an ID is left out, with a warning, unless `keep` names it.
-        Raises FloatingPointError once the gradient stays non-finite.
+        Parameters
+        ----------
+        inputs : array_like or DataFrame
+            A row for each sample.
+        targets : array_like
+            Labels, or a column for each output.
+        epochs, batch_size : int
+        keep : sequence of str
+            A frame's column that looks like an ID is left out, with a warning, unless named here.
+
+        Raises
+        ------
+        ValueError
+            For samples that do not fit the model.
+        FloatingPointError
+            Once the gradient stays non-finite.
+
+        Examples
+        --------
+        >>> net = hone.nn.Mlp([1, 8, 2])
+        >>> len(net.fit([[-1], [1]], [0, 1], epochs=3))
+        3
         """
         samples = self._samples(inputs, targets, [keep] if isinstance(keep, str) else keep)
         for name, array in zip(("inputs", "targets"), samples, strict=True):
@@ -206,65 +297,305 @@ class Mlp:
         return [self._train_epoch(*samples, batch_size) for _ in range(epochs)]
 
     def train(self, inputs: ArrayLike, targets: ArrayLike) -> Step:
-        """Trains on these samples as one batch."""
+        """Trains on these samples as one batch.
+
+        Parameters
+        ----------
+        inputs : array_like or DataFrame
+            A row for each sample.
+        targets : array_like
+            Labels, or a column for each output.
+
+        Raises
+        ------
+        ValueError
+            For samples that do not fit the model.
+
+        Examples
+        --------
+        >>> net = hone.nn.Mlp([1, 8, 2])
+        >>> net.train([[-1], [1]], [0, 1]).outcome
+        'updated'
+        """
         return Step(*self._model.train(*self._samples(inputs, targets)))
 
     def train_next(self, inputs: ArrayLike, targets: ArrayLike, batch_size: int) -> Step:
-        """Trains on the next batch of a whole data set, which is shuffled anew for each epoch."""
+        """Trains on the next batch of a whole data set, which is shuffled anew for each epoch.
+
+        Parameters
+        ----------
+        inputs : array_like or DataFrame
+            A row for each sample.
+        targets : array_like
+            Labels, or a column for each output.
+        batch_size : int
+
+        Raises
+        ------
+        ValueError
+            For samples that do not fit the model.
+
+        Examples
+        --------
+        >>> net = hone.nn.Mlp([1, 8, 2])
+        >>> net.train_next([[-1], [1]], [0, 1], batch_size=1).samples
+        1
+        """
         return Step(*self._model.train_next(*self._samples(inputs, targets, ()), batch_size))
 
     def predict(self, inputs: ArrayLike) -> Array:
-        """A row of outputs for each sample, before any softmax."""
+        """A row of outputs for each sample, before any softmax.
+
+        Parameters
+        ----------
+        inputs : array_like or DataFrame
+            A row for each sample.
+
+        Raises
+        ------
+        ValueError
+            For samples that do not fit the model.
+
+        Examples
+        --------
+        >>> hone.nn.Mlp([1, 8, 2]).predict([[-1], [0], [1]]).shape
+        (3, 2)
+        """
         rows = self._encoded(inputs)
         outputs = np.empty((len(rows), self.widths[-1]), np.float64)
         self._model.predict(rows, outputs)
         return outputs
 
     def classify(self, inputs: ArrayLike) -> list[str]:
-        """The name of each sample's class. It is empty if the sample's outputs are not finite."""
+        """The name of each sample's class. It is empty if the sample's outputs are not finite.
+
+        Parameters
+        ----------
+        inputs : array_like or DataFrame
+            A row for each sample.
+
+        Raises
+        ------
+        ValueError
+            For samples that do not fit the model.
+
+        Examples
+        --------
+        >>> net = hone.nn.Mlp([1, 8, 2], learning_rate=0.1)
+        >>> losses = net.fit([[-1], [1]], ["low", "high"], epochs=50)
+        >>> net.classify([[1]])
+        ['high']
+        """
         return self._model.classify(self._encoded(inputs))
 
     def to_int8(self) -> Self:
-        """A copy with 8-bit weights, which predicts quickly and cannot be trained."""
+        """A copy with 8-bit weights, which predicts quickly and cannot be trained.
+
+        Examples
+        --------
+        >>> hone.nn.Mlp([1, 8, 2]).to_int8().storage
+        'int8'
+        """
         return self._around(self._model.to_int8(), self._threads)
 
     def share_weights(
         self, bits: int = 4, learning_rate: float = 1e-4, total_steps: int = 0
     ) -> None:
-        """Leaves each layer 2**bits different weights, and starts a run that fine-tunes them."""
+        """Leaves each layer 2**bits different weights, and starts a run that fine-tunes them.
+
+        Parameters
+        ----------
+        bits : int
+        learning_rate : float
+        total_steps : int
+            The rate decays to zero over this many updates. Zero keeps it constant.
+
+        Raises
+        ------
+        ValueError
+            For a number that is out of range.
+
+        Examples
+        --------
+        >>> net = hone.nn.Mlp([1, 8, 2])
+        >>> net.share_weights(bits=2)
+        >>> net.storage
+        'shared'
+        """
         self._model.share_weights(bits, learning_rate, total_steps)
 
     def evaluate(self, inputs: ArrayLike, targets: ArrayLike) -> Evaluation:
-        """Training is not affected."""
+        """The loss and the accuracy on these samples. Training is not affected.
+
+        Parameters
+        ----------
+        inputs : array_like or DataFrame
+            A row for each sample.
+        targets : array_like
+            Labels, or a column for each output.
+
+        Raises
+        ------
+        ValueError
+            For samples that do not fit the model.
+
+        Examples
+        --------
+        >>> net = hone.nn.Mlp([1, 8, 2])
+        >>> net.evaluate([[1], [1]], [0, 1]).accuracy
+        0.5
+        """
         return Evaluation(*self._model.evaluate(*self._samples(inputs, targets)))
 
     def gradient_range(self, inputs: ArrayLike, targets: ArrayLike) -> RangeReport:
-        """How the gradients of this batch's activations, at the loss scale, fit the precision."""
+        """How the gradients of this batch's activations, at the loss scale, fit the precision.
+
+        Parameters
+        ----------
+        inputs : array_like or DataFrame
+            A row for each sample.
+        targets : array_like
+            Labels, or a column for each output.
+
+        Raises
+        ------
+        ValueError
+            For samples that do not fit the model.
+
+        Examples
+        --------
+        >>> net = hone.nn.Mlp([1, 8, 2])
+        >>> net.gradient_range([[-1], [1]], [0, 1]).overflow
+        0
+        """
         return RangeReport(*self._model.gradient_range(*self._samples(inputs, targets)))
 
     def layer(self, number: int) -> Layer:
-        """A copy of one layer. They count from zero."""
+        """A copy of one layer. They count from zero.
+
+        Parameters
+        ----------
+        number : int
+
+        Raises
+        ------
+        IndexError
+            If there is no such layer.
+
+        Examples
+        --------
+        >>> hone.nn.Mlp([1, 8, 2]).layer(0).weight.shape
+        (8, 1)
+        """
         return self._read_layer(number, gradient=False)
 
     def gradient(self, number: int) -> Layer:
-        """Of the last batch's loss, unscaled and not clipped."""
+        """A layer's gradient of the last batch's loss, unscaled and not clipped.
+
+        Parameters
+        ----------
+        number : int
+
+        Raises
+        ------
+        IndexError
+            If there is no such layer.
+
+        Examples
+        --------
+        >>> net = hone.nn.Mlp([1, 8, 2])
+        >>> step = net.train([[-1], [1]], [0, 1])
+        >>> net.gradient(1).bias.shape
+        (2,)
+        """
         return self._read_layer(number, gradient=True)
 
     def set_layer(self, number: int, weight: ArrayLike, bias: ArrayLike) -> None:
-        """The weight has a row for each output."""
+        """Replaces the weights of one layer.
+
+        Parameters
+        ----------
+        number : int
+        weight : array_like, shape (outputs, inputs)
+        bias : array_like, shape (outputs,)
+
+        Raises
+        ------
+        ValueError
+            For a wrong shape.
+
+        Examples
+        --------
+        >>> net = hone.nn.Mlp([1, 1], loss="mean_squared_error")
+        >>> net.set_layer(0, [[2]], [1])
+        >>> net.predict([[3]])
+        array([[7.]])
+        """
         parts = _real(matrix(weight, "weight")), _targets(bias)
         self._model.set_layer(number, *(readable(part, np.float32) for part in parts))
 
     def save(self, path: Path, notes: Mapping[str, str] | None = None) -> None:
-        """Writes a safetensors checkpoint, which is either complete or as it was before."""
+        """Writes a safetensors checkpoint, which is either complete or as it was before.
+
+        Parameters
+        ----------
+        path : str or PathLike
+        notes : mapping of str to str, optional
+            Kept in the file.
+
+        Raises
+        ------
+        OSError
+            If it cannot be written.
+
+        Examples
+        --------
+        >>> net = hone.nn.Mlp([1, 8, 2])
+        >>> net.save("net.safetensors", {"data": "demo"})
+        >>> hone.nn.Mlp.open("net.safetensors").notes
+        {'data': 'demo'}
+        """
         self._model.save(os.fspath(path), dict(notes or {}))
 
     def load(self, path: Path) -> dict[str, str]:
-        """Carries on a saved run, and returns its notes. A file that does not fit is an OSError."""
+        """Carries on a saved run, and returns its notes.
+
+        Parameters
+        ----------
+        path : str or PathLike
+
+        Raises
+        ------
+        OSError
+            For a file that cannot be read, or does not fit.
+
+        Examples
+        --------
+        >>> net = hone.nn.Mlp([1, 8, 2])
+        >>> net.save("net.safetensors", {"data": "demo"})
+        >>> net.load("net.safetensors")
+        {'data': 'demo'}
+        """
         return self._model.load(os.fspath(path))
 
     def load_weights(self, path: Path) -> None:
-        """The same for the weights alone, which may be PyTorch's."""
+        """Takes only the weights from a file, which may be PyTorch's.
+
+        Parameters
+        ----------
+        path : str or PathLike
+
+        Raises
+        ------
+        OSError
+            For a file that cannot be read, or does not fit.
+
+        Examples
+        --------
+        >>> net = hone.nn.Mlp([1, 8, 2])
+        >>> net.save("net.safetensors")
+        >>> hone.nn.Mlp([1, 8, 2], seed=1).load_weights("net.safetensors")
+        """
         self._model.load_weights(os.fspath(path))
 
     @property
