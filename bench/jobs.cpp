@@ -136,6 +136,35 @@ std::string errors_by_lapack(benchmark::State& state, const System<double>& syst
   return sum_of(errors);
 }
 
+/// The last ten columns are combinations of the first ten.
+System<double> deficient_system(int m, int n) {
+  System<double> system = gaussian_system(m, n);
+  system.a.rightCols(10) = system.a.leftCols(10) * uniform_matrix<double>(10, 10, 3);
+  return system;
+}
+
+std::string deficient_fit_by_hone(benchmark::State& state, const System<double>& system) {
+  VectorXd x;
+  time_call(state, [&] { x = hone::least_squares(system.a, system.b).x; });
+  return sum_of(x);
+}
+
+std::string deficient_fit_by_lapack(benchmark::State& state, const System<double>& system) {
+  Call<double> c(system);
+  const auto m = static_cast<int>(c.a.rows());
+  std::vector<double> work(static_cast<std::size_t>(m) * 128);
+  std::vector<int> integer_work(work.size());
+  const auto size = static_cast<int>(work.size());
+  std::vector<double> singular_values(c.n);
+  const double cut = 1e-12;
+  int rank = 0;
+  time_call(state, [&] {
+    dgelsd_(&m, &c.n, &c.columns, c.a.data(), &m, c.x.data(), &m, singular_values.data(), &cut,
+            &rank, work.data(), &size, integer_work.data(), &c.info);
+  });
+  return sum_of(c.x.topRows(c.n));
+}
+
 constexpr int plain_solves = 20;
 
 std::string plain_solve_by_hone(benchmark::State& state, const System<double>& system) {
@@ -223,6 +252,8 @@ void register_job_benchmarks() {
                  {{"hone", errors_by_hone}, {"LAPACK", errors_by_lapack}});
   add_job<Dense>("job: the same, correlated", [] { return correlated_system(20000, 500); },
                  {{"hone", errors_by_hone}, {"LAPACK", errors_by_lapack}});
+  add_job<Dense>("job: rank 990 of 20000x1000", [] { return deficient_system(20000, 1000); },
+                 {{"hone", deficient_fit_by_hone}, {"dgelsd", deficient_fit_by_lapack}});
   add_job<Dense>("job: symmetric n=4096", [] { return uniform_system(4096); },
                  {{"hone", symmetric_by_hone}, {"dsysv", symmetric_by_lapack}});
   for (const int n : {500, 4000}) {

@@ -45,5 +45,8 @@ void dsysv_(const char* triangle, const int* n, const int* nrhs, double* a, cons
 void dgels_(const char* operation, const int* m, const int* n, const int* nrhs, double* a,
             const int* lda, double* b, const int* ldb, double* work, const int* work_size,
             int* info, std::size_t);
+void dgelsd_(const int* m, const int* n, const int* nrhs, double* a, const int* lda, double* b,
+             const int* ldb, double* singular_values, const double* cut, int* rank, double* work,
+             const int* work_size, int* integer_work, int* info);
 }
 // NOLINTEND(readability-identifier-naming)

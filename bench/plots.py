@@ -19,7 +19,8 @@ KINDS = {
     "complex, n = 4096": "complex n=4096/zgesv",
     "positive definite, n = 8192": "spd n=8192/dposv",
     "Gaussian-process kernel, n = 8192": "kernel n=8192/dposv",
-    "thin-plate spline, n = 4096": "thin-plate spline n=4096/dgesv",
+    "Matérn covariance, n = 8192": "points: matern 3:2 n=8192/dposv",
+    "thin-plate spline, n = 8192": "points: thin-plate spline n=8192/dgesv",
     "condition number 1e12, n = 4096": "geometric 1e12 n=4096/dgesv",
     "360 right-hand sides, n = 4096": "360 columns n=4096/dgesv",
     "kernel, 1000 right-hand sides": "1000 kernel columns n=4096/dposv",
@@ -35,7 +36,8 @@ def read_rows(path: Path) -> list[dict[str, str]]:
 def draw_speedup(axes: Axes, data: Path) -> None:
     seconds = {
         "/".join(run["name"].split("/")[:2]): run["real_time"]
-        for run in json.loads((data / "table.json").read_text())["benchmarks"]
+        for name in ("table.json", "points.json")
+        for run in json.loads((data / name).read_text())["benchmarks"]
         if run.get("aggregate_name") == "median"
     }
     ratios = {

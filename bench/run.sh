@@ -21,7 +21,14 @@ if (($# > 0)); then
 fi
 
 echo "Timing. It takes half an hour on two cores, and 16 GB."
-"${race[@]}" --benchmark_out="$folder/table.json"
+"${race[@]}" --benchmark_filter='-points: ' --benchmark_out="$folder/table.json"
+
+# In processes of their own, since each keeps its matrices.
+printf '\nMatrices from points:\n'
+"${race[@]}" --benchmark_filter='^points: ' --benchmark_out="$folder/points.json"
+for group in 'more points: (exp|mat)' 'more points: (thin|cub|single)'; do
+  "${race[@]}" --benchmark_filter="^$group" --benchmark_repetitions=3
+done
 
 if grep -qs avx512f /proc/cpuinfo; then
   printf '\nWith AVX2 forced on both sides:\n'
@@ -48,6 +55,7 @@ printf '\nThe families of the accuracy suite:\n'
 
 printf '\nGrowth with the order:\n'
 "$folder/bin/hone-survey" growth
+"$folder/bin/hone-survey" sparse-growth
 
 printf '\nWork over the critical path:\n'
 "$folder/bin/hone-survey" parallelism

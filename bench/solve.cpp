@@ -115,36 +115,43 @@ void add_kernel_cases() {
   add("sorted kernel", sorted(random_points(3, 8192)), 1e-4);
   add("kernel", random_points(3, 4096), 1e-4);
   add("sorted kernel", sorted(random_points(3, 4096)), 1e-4);
+  add("kernel 1e-6", random_points(3, 8192), 1e-6);
   add("kernel 1e-6", random_points(3, 4096), 1e-6);
 }
 
-void add_sparse_inverse_cases(int n) {
-  const std::string order = " n=" + std::to_string(n);
-  const auto add_covariance = [&](const std::string& name, int dimensions, int degree,
-                                  double noise) {
-    add_case(name + order,
-             [=] { return matern_system(random_points(dimensions, n), degree, noise); },
-             {{"hone", RunCholesky{}}, {"dposv", run_dposv}});
+void add_sparse_inverse_cases(const std::string& group, int n, bool is_sorted) {
+  const auto name = [&](const std::string& kind) {
+    return group + (is_sorted ? "sorted " : "") + kind + " n=" + std::to_string(n);
   };
-  add_covariance("exponential", 2, 0, 0);
-  add_covariance("matern 3:2", 2, 1, 1e-5);
-  add_covariance("matern 5:2", 3, 2, 1e-6);
+  const auto points = [=](int dimensions, int count) {
+    return is_sorted ? sorted(random_points(dimensions, count)) : random_points(dimensions, count);
+  };
+  const std::vector<Contender<double>> by_cholesky{{"hone", RunCholesky{}}, {"dposv", run_dposv}};
+  add_case(
+      name("exponential"), [=] { return matern_system(points(2, n), 0, 0); }, by_cholesky);
+  add_case(
+      name("matern 3:2"), [=] { return matern_system(points(2, n), 1, 1e-5); }, by_cholesky);
+  add_case(
+      name("matern 5:2"), [=] { return matern_system(points(3, n), 2, 1e-6); }, by_cholesky);
   const std::vector<Contender<double>> by_lu{{"hone", RunLu{}}, {"dgesv", run_dgesv}};
   add_case(
-      "thin-plate spline" + order, [=] { return spline_system(n, 2); }, by_lu);
+      name("thin-plate spline"), [=] { return spline_system(points(2, n - 3)); }, by_lu);
   add_case(
-      "cubic spline" + order, [=] { return spline_system(n, 3); }, by_lu);
+      name("cubic spline"), [=] { return spline_system(points(3, n - 4)); }, by_lu);
   add_case(
-      "single layer" + order, [=] { return single_layer_system(n); }, by_lu);
+      name("single layer"),
+      [=] { return is_sorted ? single_layer_system(n) : shuffled(single_layer_system(n)); }, by_lu);
 }
 
 void add_many_column_cases() {
   add_case("64 columns n=4096", [] { return uniform_system(4096, 64); },
            {{"hone", RunLu{}}, {"dgesv", run_dgesv}});
+  add_case("2048 columns n=2048", [] { return uniform_system(2048, 2048); },
+           {{"hone", RunLu{}}, {"dgesv", run_dgesv}});
   for (const bool sampled : {false, true}) {
     const hone::Options options{.check =
                                     sampled ? hone::Check::automatic : hone::Check::every_column};
-    const std::string kind = sampled ? "sampled " : "";
+    const std::string kind = sampled ? "" : "each of ";
     add_case(kind + "360 columns n=4096", [] { return uniform_system(4096, 360); },
              {{"hone", RunLu{options}}, {"dgesv", run_dgesv}});
     add_case<Complex>(kind + "360 complex columns n=2048", [] { return complex_system(2048, 360); },
@@ -172,8 +179,13 @@ void register_solve_benchmarks() {
   add_uniform_cases();
   add_other_lu_cases();
   add_kernel_cases();
-  add_sparse_inverse_cases(8192);
+  for (const bool is_sorted : {false, true}) {
+    add_sparse_inverse_cases("points: ", 8192, is_sorted);
+    add_sparse_inverse_cases("more points: ", 16384, is_sorted);
+  }
   add_many_column_cases();
+  add_case("spd n=128", [] { return definite_system(128); },
+           {{"hone", cholesky}, {"dposv", run_dposv}});
   add_case("spd n=8192", [] { return definite_system(8192); },
            {{"hone", cholesky},
             {"warm", RunCholesky{.warm = true}},

@@ -18,11 +18,14 @@ namespace {
 using hone::Precision;
 
 /// The median of three, or infinity unless the status is ok.
-double seconds_to_solve(const System<double>& system, const hone::Options& options) {
+double seconds_to_solve(const System<double>& system, const hone::Options& options,
+                        hone::Method method = hone::Method::lu) {
   std::array<double, 3> times{};
   for (double& seconds : times) {
     const auto start = std::chrono::steady_clock::now();
-    if (!hone::solve(system.a, system.b, options).report.ok()) {
+    const auto solution = method == hone::Method::lu ? hone::solve(system.a, system.b, options)
+                                                     : hone::solve_spd(system.a, system.b, options);
+    if (!solution.report.ok()) {
       return std::numeric_limits<double>::infinity();
     }
     seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
@@ -63,16 +66,30 @@ void print_map() {
   }
 }
 
-/// The memory is the peak of the whole process, A included.
-void print_growth() {
+/// Of the whole process, A included, over n².
+double peak_bytes_for_each_element(int n) {
   constexpr double bytes_per_unit = 1024;
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return bytes_per_unit * static_cast<double>(usage.ru_maxrss) / n / n;
+}
+
+void print_growth() {
   std::cout << "n,seconds,picoseconds / n^3,bytes / n^2\n";
   for (const int n : {1600, 3200, 6400, 16000}) {
     const double seconds = seconds_to_solve(uniform_system(n), {});
-    rusage usage{};
-    getrusage(RUSAGE_SELF, &usage);
     std::cout << n << ',' << seconds << ',' << 1e12 * seconds / n / n / n << ','
-              << bytes_per_unit * static_cast<double>(usage.ru_maxrss) / n / n << '\n';
+              << peak_bytes_for_each_element(n) << '\n';
+  }
+}
+
+void print_sparse_growth() {
+  std::cout << "n,seconds,nanoseconds / n^2,bytes / n^2\n";
+  for (const int n : {4096, 8192, 16384, 32768}) {
+    const double seconds =
+        seconds_to_solve(matern_system(random_points(2, n), 1, 1e-5), {}, hone::Method::cholesky);
+    std::cout << n << ',' << seconds << ',' << 1e9 * seconds / n / n << ','
+              << peak_bytes_for_each_element(n) << '\n';
   }
 }
 
@@ -108,10 +125,12 @@ int main(int argc, char** argv) try {
     print_map();
   } else if (subject == "growth") {
     print_growth();
+  } else if (subject == "sparse-growth") {
+    print_sparse_growth();
   } else if (subject == "parallelism") {
     print_parallelism();
   } else {
-    std::cerr << "Usage: hone-survey histories|map|growth|parallelism\n";
+    std::cerr << "Usage: hone-survey histories|map|growth|sparse-growth|parallelism\n";
     return 2;
   }
 } catch (const std::exception& error) {

@@ -8,8 +8,10 @@
 #include <complex>
 #include <cstdint>
 #include <numbers>
+#include <numeric>
 #include <random>
 #include <span>
+#include <vector>
 
 template <class T>
 struct System {
@@ -147,9 +149,10 @@ inline System<double> single_layer_system(int n) {
 }
 
 /// Interpolation by r² log r in two dimensions or r³ in three, bordered by a linear polynomial.
-inline System<double> spline_system(int n, int dimensions) {
-  const int count = n - dimensions - 1;
-  const Eigen::MatrixXd points = random_points(dimensions, count);
+inline System<double> spline_system(const Eigen::MatrixXd& points) {
+  const Eigen::Index dimensions = points.rows();
+  const Eigen::Index count = points.cols();
+  const Eigen::Index n = count + dimensions + 1;
   System<double> system{Eigen::MatrixXd::Zero(n, n), uniform_matrix<double>(n, 1, 2)};
   system.a.topLeftCorner(count, count) = radial_matrix(
       points, [&](double r) { return r == 0 ? 0 : r * r * (dimensions == 2 ? std::log(r) : r); });
@@ -159,4 +162,16 @@ inline System<double> spline_system(int n, int dimensions) {
       system.a.bottomLeftCorner(n - count, count).transpose().eval();
   system.b.bottomRows(n - count).setZero();
   return system;
+}
+
+inline System<double> spline_system(int n, int dimensions) {
+  return spline_system(random_points(dimensions, n - dimensions - 1));
+}
+
+/// The same system, with its unknowns and equations in a random order.
+inline System<double> shuffled(const System<double>& system) {
+  std::vector<Eigen::Index> order(system.a.rows());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::shuffle(order, std::mt19937_64(6));
+  return {system.a(order, order), system.b(order, Eigen::all)};
 }

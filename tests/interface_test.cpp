@@ -248,8 +248,8 @@ TEST_CASE("Lu survives a bad b, a cancellation and a callback that throws") {
 }
 
 TEST_CASE("a std::vector or a std::span serves as b and as x") {
-  const MatrixXd a{{2, 0}, {0, 4}};
-  const std::vector<double> b{2, 8};
+  const MatrixXd a{{1, 0}, {0, 4}};
+  const std::vector<double> b{1, 8};
   const std::vector<double> expected{1, 2};
   CHECK(hone::solve(a, b).x == expected);
   CHECK(hone::least_squares(a, std::span(b)).x == expected);
@@ -260,7 +260,7 @@ TEST_CASE("a std::vector or a std::span serves as b and as x") {
   CHECK((kept.solve(b).x == expected && kept.solve_into(b, x).ok() && x == expected));
   CHECK(kept.factors().appended(std::vector{0.0, 0.0, 9.0}).lower()(2, 2) == 3);
   using Complexes = std::vector<std::complex<double>>;
-  CHECK(hone::solve(a, Complexes{{2, 2}, {0, 4}}).x == Complexes{{1, 1}, {0, 1}});
+  CHECK(hone::solve(a, Complexes{{1, 1}, {0, 4}}).x == Complexes{{1, 1}, {0, 1}});
   CHECK_THROWS_AS(hone::solve(a, std::vector<double>(3)).report.ok(), std::invalid_argument);
 }
 

@@ -33,10 +33,11 @@ MatrixXd graded_circulant(Index n, double condition) {
   return MatrixXd::NullaryExpr(n, n, [&](Index i, Index j) { return column((n + i - j) % n); });
 }
 
+/// At an order of 5000. With AVX2 alone, int16 needs a larger one to repay its steps.
 Precision fastest_native_format() {
   const std::string_view set = hone::Cpu().instruction_set();
   const bool fp32_is_as_fast =
-      set == "portable" || set == "avx512" || set == "neon" || set == "neon_bf16";
+      set == "portable" || set == "avx2" || set == "avx512" || set == "neon" || set == "neon_bf16";
   return fp32_is_as_fast ? Precision::fp32 : Precision::int16;
 }
 
@@ -134,7 +135,7 @@ TEST_CASE("automatic shifts a Cholesky factor only for a few lost pivots") {
   for (const Index lost : {4, 300}) {
     const MatrixXd factor = uniform(n, n - lost, 1);
     MatrixXd a = MatrixXd::Zero(n, n);
-    hone::gemm(1.0, factor, factor.transpose(), 0.0, a);
+    hone::gemm<double>(1.0, factor, factor.transpose(), 0.0, a);
     a.diagonal().array() += 1e-8;
     const hone::Report report = hone::solve_spd(a, uniform(n, 1, 2)).report;
     INFO(report);

@@ -113,7 +113,7 @@ class CostModel {
 
   /// Whether a sparse inverse whose steps gain this many bits would be quicker than these factors.
   bool prefers_sparse(double bits, const Rung& dense, const Outlook& outlook) const {
-    if (work_.sparse_elements == 0 || work_.order >= rates_.forced_sparse_order) {
+    if (work_.sparse_elements == 0 || is_forced(sparse_rung)) {
       return work_.sparse_elements > 0;
     }
     // Its gathers and small blocks run at a third of the GEMM's rate.
@@ -126,13 +126,13 @@ class CostModel {
 
   /// Whether to drop factors that are already there, and start from this precision.
   bool worth_refactoring(const Rung& current, Precision first) const {
-    return (current == sparse_rung || is_finer(first, current.precision)) &&
+    return (current == sparse_rung || is_finer(first, current.precision)) && !is_forced(current) &&
            total(first) < expected_steps(current) * step(current);
   }
 
   /// How many steps on this rung take as long as solving on the next.
   double affordable_steps(const Rung& current, Precision next) const {
-    return total(next) / step(current);
+    return is_forced(current) ? most_gmres_steps_ : total(next) / step(current);
   }
 
   /// What a solve of this many steps took beyond one in working precision, as a share of factoring
@@ -156,6 +156,10 @@ class CostModel {
 
   static double factor_bytes(Precision precision) {
     return precision == Precision::fp64 ? parts * sizeof(double) : parts * sizeof(float);
+  }
+
+  bool is_forced(const Rung& rung) const {
+    return rung == sparse_rung && work_.order >= rates_.forced_sparse_order;
   }
 
   double flop_rate(Precision precision) const { return rates_.flops[index_of(precision)]; }

@@ -8,6 +8,8 @@ namespace hone::detail {
 /// substitution gives for it, and what replaces b. This one is B ← T⁻¹B.
 template <class F>
 struct PlainSolve {
+  static constexpr int resident_blocks = 2;
+
   HONE_DEVICE static F right_side(const F& b) { return b; }
   HONE_DEVICE static F unknown(const F& /*b*/, F x) { return x; }
   HONE_DEVICE static F result(const F& /*b*/, F x) { return x; }
@@ -16,6 +18,9 @@ struct PlainSolve {
 /// B ← B + X, where T X = 0 but for the rounding of each element of B + X as it is found.
 template <class F>
 struct RoundedSolve {
+  /// It holds B beside X, in twice the registers.
+  static constexpr int resident_blocks = 1;
+
   int fraction_bits;
   /// Beside a tiny pivot the feedback is huge, and is cut to this.
   float reach;
@@ -43,7 +48,7 @@ struct RoundedSolve {
 /// holds a column, and each warp a leaf of its rows, in registers.
 template <class F, class Solve = PlainSolve<F>>
 struct SolvePanelKernel {
-  static constexpr Occupancy occupancy{.blocks = 2};
+  static constexpr Occupancy occupancy{.blocks = Solve::resident_blocks};
   static constexpr int order = leaf_order<F>;
   /// Columns of a tile start 16 bytes further round the banks.
   static constexpr int pitch = order + 16 / sizeof(F);
