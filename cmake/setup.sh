@@ -94,6 +94,17 @@ install_wheel() {
   "$1/bin/pip" install --quiet "$1"/repaired/hone-*.whl "${@:2}"
 }
 
+# The same, with the newest Python, SciPy and scikit-learn, and beside PyTorch. That of conda-forge comes
+# without gigabytes of CUDA.
+install_wheel_with_peers() {
+  if [[ ! -x build/python/bin/python3 ]] && ! install_from_conda_forge build/python python=3.13 pytorch-cpu; then
+    echo "This needs micromamba, mamba or conda." >&2
+    return 1
+  fi
+  PATH=$PWD/build/python/bin:$PATH install_wheel "$@" numpy==2.5.5 scipy==1.18.1 scikit-learn==1.10.0
+  echo "$PWD/build/python/lib/python3.13/site-packages" >"$1/lib/python3.13/site-packages/torch.pth"
+}
+
 # Usage: build FOLDER [CMAKE OPTION...]. Builds what the array `targets` names, or everything.
 build() {
   local folder=$1

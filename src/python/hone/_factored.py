@@ -1,6 +1,7 @@
 """What stands behind the arrays that `lu_factor` and `cho_factor` return."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -30,8 +31,25 @@ class Kept:
     solver: Lu | Cholesky
     steps: int = 0
     """Taken so far, counting the first solve of each call as one."""
-    plain: Factors | None = None
-    """Factors in the precision of A, once a tested solve has shown them to be sound."""
+    is_due: bool = False
+    """Whether the steps have paid for factors in the precision of A."""
+
+    @cached_property
+    def plain(self) -> Factors | None:
+        """Those factors, or None if unrefined solves are not backward stable, as after growth.
+
+        Growth can spare a right-hand side that has a structure, and so this one is random.
+        """
+        factors = self.solver.factors()
+        n = self.solver.shape[0]
+        z = np.random.default_rng(0).standard_normal((n, 1)).astype(self.solver.dtype)
+        tolerance = 10 * n * np.finfo(z.dtype).eps
+        unrefined = {"max_steps": 0, "fallback": False, "tolerance": tolerance}
+        for operation in ("none", "transpose"):
+            keywords = {**unrefined, "operation": operation}
+            if self.solver._solve_into(z, np.empty_like(z), keywords).status != "ok":
+                return None
+        return factors
 
 
 class FactoredStack:
@@ -80,7 +98,8 @@ class FactoredStack:
     def _solve_plainly(self, b: Array, operation: Any) -> Array | None:
         """None where the tested solve must serve, or must say why x is not finite."""
         kept = self._kept.get(((), self.a.dtype))
-        if not (kept and kept.plain and b.ndim <= 2 and scalar_for(self.a, b) == self.a.dtype):
+        suits = b.ndim <= 2 and scalar_for(self.a, b) == self.a.dtype
+        if not (suits and kept and kept.is_due and kept.plain):
             return None
         x = kept.plain.solve(b, operation)
         return x if np.isfinite(x).all() else None
@@ -101,16 +120,11 @@ class FactoredStack:
         if key not in self._kept:
             self._kept[key] = Kept(self._make_solver(*key))
         kept = self._kept[key]
-        budget = max(self.a.shape[-1] // ROWS_FOR_EACH_STEP, LEAST_STEPS)
-        is_due = kept.steps > budget and not kept.plain and self._options.keys() <= {"threads"}
-        exact = kept.solver.factors() if is_due else None
         outcome = kept.solver._solve_into(b, x, keywords)
+        budget = max(self.a.shape[-1] // ROWS_FOR_EACH_STEP, LEAST_STEPS)
         kept.steps += 1 + outcome.steps
-        if exact:
-            # Grown pivots show in the steps, or have sent the solve to QR.
-            is_sound = outcome.status == "ok" and outcome.method != "qr" and outcome.steps <= 3
-            kept.plain = exact if is_sound and exact.status == "ok" and b.any() else None
-            kept.steps = 0
+        is_default = self._options.keys() <= {"threads"}
+        kept.is_due = kept.steps > budget and outcome.status == "ok" and is_default
         return outcome
 
     def _make_solver(self, place: Place, scalar: Scalar) -> Lu | Cholesky:

@@ -275,7 +275,8 @@ class Factorization:
 
     def _source(self) -> Call | None:
         """What would give these factors again. A borrowed matrix may have changed by then."""
-        options = {**self._given, "precision": f"fp{np.finfo(self.dtype).bits}", "progress": None}
+        precision = f"fp{np.finfo(self.dtype).bits}"
+        options: Keywords = {**self._given, "precision": precision, "progress": None}
         return None if self._is_borrowed else Call(partial(type(self), **options), self._a)
 
     def _own(self, a: Array, borrow: bool) -> Array:

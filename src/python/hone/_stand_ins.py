@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from . import _scipy
 from ._arrays import Array, columns, squared_norms
 from ._lstsq import lstsq
 from ._solve import METHODS, solve, sparse_structure
@@ -64,9 +65,9 @@ def scipy_solve(
 
 def numpy_lstsq(all_sizes: bool, /, a: Array, b: Any, rcond: float | None = None) -> Any:
     cut = np.finfo(float).eps * max(a.shape, default=0) if rcond is None else rcond
-    x, residues, rank, s = scipy_lstsq(all_sizes, a, b, cut)
+    x, residues, rank, s = scipy_lstsq(all_sizes, a, b, None if cut == -1 else cut)
     is_known = rank == a.shape[1] < a.shape[0]
-    return x, np.atleast_1d(residues) if is_known else np.empty(0), np.int32(rank), s
+    return x, np.atleast_1d(residues).real if is_known else np.empty(0), np.int32(rank), s
 
 
 def scipy_lstsq(
@@ -91,7 +92,11 @@ def scipy_lstsq(
         raise PassOn("an unusual cut for the rank")
     with _only_if_ok():
         x, residues, rank, s, _ = lstsq(a, b, cut, lapack_driver=lapack_driver, return_report=True)
-    return x, residues, rank, None if s is None else np.asarray(s)
+    # The types of these two change from one version of SciPy to the next.
+    _, its_residues, its_rank, _ = _scipy.lstsq(np.ones((2, 1), x.dtype), np.ones(2))
+    if np.size(residues) > 0 and isinstance(its_residues, np.ndarray):
+        residues = np.asarray(residues, its_residues.dtype)
+    return x, residues, type(its_rank)(rank), None if s is None else np.asarray(s)
 
 
 def _take(a: Array, b: Any) -> Array:
