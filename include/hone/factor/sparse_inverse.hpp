@@ -63,7 +63,7 @@ class SparseInverse final : public Factors<L, W> {
   static constexpr int sides = Dense::sides;
 
  public:
-  SparseInverse(L& /*lane*/, Index n, Index /*cols*/) : n_(n), all_(in_order(n)) {}
+  SparseInverse(L& /*lane*/, Index n, Index /*cols*/) : n_(n), every_row_(in_order(n)) {}
 
   /// It ends as `too_slow` if the rows do not seem to stand for points.
   template <class T, class KeepGoing>
@@ -100,7 +100,7 @@ class SparseInverse final : public Factors<L, W> {
   }
 
   /// The caller's rows are never interchanged.
-  std::vector<Index> row_order(L& /*lane*/) override { return all_; }
+  std::vector<Index> row_order(L& /*lane*/) override { return every_row_; }
 
  private:
   struct Group {
@@ -114,7 +114,8 @@ class SparseInverse final : public Factors<L, W> {
   void share_columns(L& lane, const Task& task) const {
     constexpr Index width = 256;
     lane.share_out(ceil_div(n_, width), [&](L& own, Index number) {
-      task(own, std::span(all_).subspan(number * width, std::min(width, n_ - number * width)));
+      task(own,
+           std::span(every_row_).subspan(number * width, std::min(width, n_ - number * width)));
     });
   }
 
@@ -280,7 +281,7 @@ class SparseInverse final : public Factors<L, W> {
   }
 
   Index n_;
-  std::vector<Index> all_;
+  std::vector<Index> every_row_;
   std::vector<Index> head_;
   Matrix<W, L> a11_;
   Dense head_factors_;

@@ -92,6 +92,8 @@ def scipy_lstsq(
         raise PassOn("an unusual cut for the rank")
     with _only_if_ok():
         x, residues, rank, s, _ = lstsq(a, b, cut, lapack_driver=lapack_driver, return_report=True)
+    if rank < min(a.shape) and cut < np.finfo(float).eps * max(a.shape):
+        raise PassOn("rounding errors decide the rank")
     # The types of these two change from one version of SciPy to the next.
     _, its_residues, its_rank, _ = _scipy.lstsq(np.ones((2, 1), x.dtype), np.ones(2))
     if np.size(residues) > 0 and isinstance(its_residues, np.ndarray):
