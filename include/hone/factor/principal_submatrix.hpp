@@ -51,7 +51,7 @@ struct PrincipalSubmatrix {
       const Index line = rows[lines[l]];
       const T* values = &stored.values(0, line);
       const T* upcoming = &stored.values(0, rows[lines[std::min(l + 1, std::ssize(lines) - 1)]]);
-      const auto [below, above] = std::ranges::equal_range(places, line);
+      const auto [below, above] = std::equal_range(places.begin(), places.end(), line);
       const Index first = a.hermitian && !by_rows ? below - places.begin() : 0;
       const Index end = a.hermitian && by_rows ? above - places.begin() : std::ssize(places);
       const double scale = stored.col_scales[line];
