@@ -97,12 +97,25 @@ def test_masks_and_indexes_are_not_dropped():
         lambda: hone.regress(frame, b),
         lambda: hone.regress(frame, b.sort_index(), weights=b),
         lambda: hone.Qr(frame).solve(b),
+        lambda: hone.Qr(frame).factors().solve(b),
     ):
         with pytest.raises(ValueError, match="different indexes"):
             call()
     for masked in (Masked, np.ma.array):
         with pytest.raises(ValueError, match="masked"):
             hone.regress(frame, masked(np.ones(3), mask=[False, True, False]))
+
+
+def test_a_mistaken_argument_names_the_cure():
+    a, b = np.eye(2), np.ones(2)
+    for cure, call in (
+        ("add rows", lambda: hone.regress(a, b, ridge=[1, 0])),
+        ("one number", lambda: hone.regress(a, b, ridge=None)),
+        ("its solve", lambda: hone.lu_solve(hone.Lu(a), b)),
+        ("its solve", lambda: hone.cho_solve(hone.Cholesky(a).factors(), b)),
+    ):
+        with pytest.raises(TypeError, match=cure):
+            call()
 
 
 @pytest.mark.parametrize("scalar", [ml_dtypes.bfloat16, ml_dtypes.float8_e5m2])

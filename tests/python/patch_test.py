@@ -132,12 +132,13 @@ def test_names_that_were_imported_before_or_meanwhile_follow_the_patch(monkeypat
 def test_a_script_runs_as_python_would_run_it(tmp_path):
     (tmp_path / "beside.py").write_text("from numpy.linalg import solve")
     (tmp_path / "script.py").write_text(
-        "import sys, beside, numpy\n"
+        "import os, sys, beside, numpy\n"
+        "assert os.path.isabs(__file__)\n"
         "print(__name__, sys.argv[1:], beside.solve(2 * numpy.eye(2), numpy.ones(2)))\n"
         "sys.exit(3)"
     )
-    command = ["-m", "hone", "--summary", "--all-sizes", tmp_path / "script.py", "-m", "--summary"]
-    ran = subprocess.run([sys.executable, *command], capture_output=True, text=True)
+    command = ["-m", "hone", "--summary", "--all-sizes", "script.py", "-m", "--summary"]
+    ran = subprocess.run([sys.executable, *command], capture_output=True, text=True, cwd=tmp_path)
     assert (ran.returncode, ran.stdout) == (3, "__main__ ['-m', '--summary'] [0.5 0.5]\n")
     assert "numpy.linalg.solve: 1 taken" in ran.stderr
 

@@ -81,4 +81,4 @@ def __getattr__(name: str) -> _typing.Any:
         return _importlib.import_module(".torch", __name__)
     if name in _linalg.__all__:
         return getattr(_linalg, name)
-    raise AttributeError(f"neither hone nor scipy.linalg has {name!r}")
+    raise AttributeError(f"neither hone nor scipy.linalg has {name!r}: help(hone) lists the names")

@@ -26,7 +26,7 @@ def main() -> None:
             # Python put the working folder there, and would have put the script's.
             if not sys.flags.safe_path:
                 sys.path[0] = os.path.dirname(os.path.realpath(program))
-            runpy.run_path(program, run_name="__main__")
+            runpy.run_path(os.path.abspath(program), run_name="__main__")
 
 
 if __name__ == "__main__":

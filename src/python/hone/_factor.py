@@ -151,7 +151,7 @@ def lu_solve(
     """
     if trans not in OPERATIONS:
         raise ValueError(f"trans is {trans!r}, but must be 0, 1 or 2")
-    lu, piv = lu_and_piv
+    lu, piv = _pair(lu_and_piv)
     stack = stack_behind(lu)
     if stack is None or stack.lower is not None or stack_behind(piv, pivots=True) is not stack:
         refuse({}, return_report, FOREIGN)
@@ -290,7 +290,7 @@ def cho_solve(
     >>> hone.cho_solve(hone.cho_factor([[4, 2], [2, 5]]), [8, 12])
     array([1., 2.])
     """
-    c, lower = c_and_lower
+    c, lower = _pair(c_and_lower)
     stack = stack_behind(c)
     if stack is None or stack.lower is None:
         refuse({}, return_report, FOREIGN)
@@ -298,6 +298,12 @@ def cho_solve(
     if np.any(np.asarray(lower, bool) != stack.lower):
         raise ValueError(f"this factor was made with lower={stack.lower}")
     return stack.solve(b, "none", check_finite, return_report)
+
+
+def _pair(factors: Any) -> Any:
+    if hasattr(factors, "solve"):
+        raise TypeError(f"a {type(factors).__name__} solves by itself: call its solve(b)")
+    return factors
 
 
 def require_no_operation(options: Options) -> None:

@@ -68,7 +68,6 @@ class Factorization:
     _method: ClassVar[str]
 
     def __init__(self, a: ArrayLike, borrow: bool, options: Options, **fixed: str):
-        """`fixed` has the library's options that a subclass sets."""
         keywords = {**native(options), **fixed}
         values = matrix(a, "a")
         self._given: Keywords = dict(options)
@@ -270,8 +269,9 @@ class Factorization:
         )
         return outcome
 
-    def _plain(self) -> tuple[_hone.Plain, tuple[int, ...], Scalar, Keywords]:
-        return self._kept.factors(self._controls), self.shape, self.dtype, self._controls
+    def _plain(self) -> tuple[_hone.Plain, tuple[int, ...], Scalar, Keywords, Any]:
+        plain = self._kept.factors(self._controls)
+        return plain, self.shape, self.dtype, self._controls, self._labels
 
     def _source(self) -> Call | None:
         """What would give these factors again. A borrowed matrix may have changed by then."""
@@ -325,7 +325,7 @@ class Lu(Factorization):
         super().__init__(a, borrow, options)
 
     def factors(self) -> LuFactors:
-        """In the precision of A. They are made now if need be, and later solves use them too.
+        """Returns the factors in the precision of A, computing them if needed.
 
         Returns
         -------
@@ -388,7 +388,7 @@ class Cholesky(Factorization):
         return super()._own(a, borrow)
 
     def factors(self) -> CholeskyFactors:
-        """In the precision of A. They are made now if need be, and later solves use them too.
+        """Returns the factors in the precision of A, computing them if needed.
 
         Returns
         -------
@@ -433,7 +433,7 @@ class Qr(Factorization):
         super().__init__(a, borrow, options)
 
     def factors(self) -> QrFactors:
-        """In the precision of A. They are made now if need be, and later solves use them too.
+        """Returns the factors in the precision of A, computing them if needed.
 
         Returns
         -------

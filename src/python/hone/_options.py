@@ -45,7 +45,8 @@ OPTIONS = """\
     operation : {"none", "transpose", "adjoint"}
         Solve op(A) x = b. Only `solve`, `Lu`, `Cholesky` and `Qr` take it.
     rank_tolerance : float, default 0
-        For least squares: drop a column once pivoted QR of the scaled matrix leaves less of it.
+        For least squares. A column is dependent if, after scaling, the part of it that the
+        others do not span is below this fraction.
     check : {"automatic", "every_column", "sampled"}
         Of many right-hand sides, random combinations are tested, unless this is "every_column".
     determinant_tolerance : float, default 0
@@ -90,7 +91,7 @@ def native(options: Mapping[str, Any]) -> Keywords:
     if not options:
         return {}
     for name in options.keys() - Options.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument {name!r}: help(hone.Options) lists them")
+        raise TypeError(f"unexpected keyword argument {name!r}: help() of this call lists them")
     keywords = dict(options)
     if (listener := keywords.pop("progress", None)) is not None:
         if not callable(listener):

@@ -18,13 +18,15 @@ from ._arrays import (
     readable,
     require_output,
     require_rows,
+    require_same_rows,
     require_square,
+    row_labels,
     scalar_for,
     through_views,
 )
 from ._options import Keywords, Operation
 from ._report import Status
-from ._verdict import Finding, pronounce
+from ._verdict import Finding, SolveError, pronounce
 
 
 def prepare(
@@ -63,6 +65,7 @@ class Factors:
         shape: tuple[int, ...],
         dtype: Scalar,
         controls: Keywords,
+        labels: Any = None,
         source: Call | None = None,
     ):
         self.shape = shape
@@ -70,6 +73,7 @@ class Factors:
         self.status = cast(Status, plain.status())
         self._plain = plain
         self._controls = controls
+        self._labels = labels
         self._source = source
 
     def solve(
@@ -94,6 +98,8 @@ class Factors:
         >>> hone.Lu([[4, 2], [2, 5]]).factors().solve([8, 12])
         array([1., 2.])
         """
+        if operation == "none":
+            require_same_rows(a=self._labels, b=row_labels(b))
         return self._apply("solve", b, operation, out)
 
     def inverse(self) -> Array:
@@ -118,7 +124,7 @@ class Factors:
                 "a pickle holds A, and these factors only borrowed it: leave out borrow=True, or "
                 "pickle the Lu or the Qr"
             )
-        return operator.methodcaller("factors"), (self._source,)
+        return operator.methodcaller("factors"), (self._source,), {"_labels": self._labels}
 
     def __copy__(self) -> Self:
         """Nothing can change them."""
@@ -370,12 +376,12 @@ class CholeskyFactors(Factors):
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """It holds L, since modified factors have no A. Any other status bars the use of that."""
+        """A pickle stores L and the status."""
         lower = self.lower() if self.status == "ok" else np.eye(self.shape[0], dtype=self.dtype)
         return (
             operator.methodcaller("from_lower", lower),
             (CholeskyFactors,),
-            {"status": self.status},
+            {"status": self.status, "_labels": self._labels},
         )
 
     def _modified(self, how: str, v: ArrayLike) -> "CholeskyFactors":
@@ -384,7 +390,13 @@ class CholeskyFactors(Factors):
         if not np.can_cast(given.dtype, self.dtype, "same_kind"):
             raise ValueError(f"the factors are {self.dtype}: for {given.dtype}, factor a complex A")
         plain = self._plain.modified(how, readable(given, self.dtype), self._controls)
-        result = CholeskyFactors(plain, (len(given),) * 2, self.dtype, self._controls)
+        labels = None if how == "append" else self._labels
+        result = CholeskyFactors(plain, (len(given),) * 2, self.dtype, self._controls, labels)
+        if result.status == "not_positive_definite":
+            raise SolveError(
+                f"After this {how} the matrix is not positive definite. The old factors still "
+                "hold: check the new columns, or add a little to the diagonal."
+            )
         result._require_solutions()
         return result
 

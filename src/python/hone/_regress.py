@@ -102,6 +102,8 @@ def regress(
     b = numbers(b)
     if b.ndim not in (1, 2):
         raise ValueError(f"b must be a vector or a matrix, but its shape is {b.shape}")
+    if np.ndim(ridge) != 0 or ridge is None:
+        raise TypeError("ridge must be one number: for one for each column, add rows to a and b")
     if weights is not None:
         weights = numbers(weights)
         if weights.ndim != 1 or weights.dtype.kind == "c":

@@ -80,7 +80,7 @@ def pronounce(findings: Sequence[Finding], x: Array | None, check_finite: bool =
         figure = "" if math.isnan(condition) else f" (condition {condition:.1e} after scaling)"
         warn(
             f"An ill-conditioned matrix detected{where(doubtful)}{figure}: no digit is promised. "
-            "Use float64, and regularise with the ridge of regress or the cond of lstsq."
+            "Regularise with the ridge of regress or the cond of lstsq. For float32, try float64."
         )
 
 

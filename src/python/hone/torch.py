@@ -27,7 +27,8 @@ def solve(a: torch.Tensor, b: torch.Tensor, **options: Unpack[Options]) -> torch
     Returns
     -------
     x : Tensor
-        It has gradients of any order, in reverse mode. NaN in the input gives NaN.
+        It has gradients of any order, in reverse mode, but not under `torch.func` or
+        `torch.vmap`. NaN in the input gives NaN.
 
     Raises
     ------
