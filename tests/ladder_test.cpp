@@ -33,11 +33,11 @@ MatrixXd graded_circulant(Index n, double condition) {
   return MatrixXd::NullaryExpr(n, n, [&](Index i, Index j) { return column((n + i - j) % n); });
 }
 
-/// At an order of 5000. With AVX2 alone, int16 needs a larger one to repay its steps.
+/// At an order of 5000.
 Precision fastest_native_format() {
   const std::string_view set = hone::Cpu().instruction_set();
   const bool fp32_is_as_fast =
-      set == "portable" || set == "avx2" || set == "avx512" || set == "neon" || set == "neon_bf16";
+      set == "portable" || set == "avx512" || set == "neon" || set == "neon_bf16";
   return fp32_is_as_fast ? Precision::fp32 : Precision::int16;
 }
 

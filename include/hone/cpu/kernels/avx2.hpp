@@ -114,10 +114,10 @@ inline constexpr auto tile_kernel<InstructionSet::avx2, Precision::fp32> =
 template <>
 inline constexpr auto tile_kernel<InstructionSet::avx2, Precision::fp64> =
     avx2::describe<avx2::RealProduct<double>>("avx2 fp64", 16);
-/// On Zen 3 this has 1.6 times the rate of FP32, but packing takes half of that gain.
+/// On Zen 3 this has 1.6 times the rate of FP32, and 1.4 times once packing is counted.
 template <>
 inline constexpr auto tile_kernel<InstructionSet::avx2, Precision::int16> =
-    avx2::describe<avx2::Int16Product>("avx2 int16", 40);
+    avx2::describe<avx2::Int16Product>("avx2 int16", 44);
 template <>
 inline constexpr auto tile_kernel<InstructionSet::avx_vnni, Precision::int16> =
     avx2::vnni::describe<avx2::vnni::Int16Product>("avx_vnni int16", 64);
