@@ -120,8 +120,9 @@ class CostModel {
     const double construction = (bits < few_sparse_bits ? 2 : 1) * 3 * parts * parts *
                                 work_.sparse_flops / flop_rate(Precision::fp64);
     const double steps = solves_ * wanted_bits() / bits;
+    const double time = construction + (steps + extra_passes) * step(sparse_rung);
     return determinant_tolerance_ == 0 && steps <= most_gmres_steps_ &&
-           construction + (steps + extra_passes) * step(sparse_rung) < total(dense, outlook);
+           (1 + chance_of_waste) * time < total(dense, outlook);
   }
 
   /// Whether to drop factors that are already there, and start from this precision.
@@ -147,6 +148,9 @@ class CostModel {
   static constexpr double parts = parts_in<T>;
   /// Its corrections gain about twice the digits of the first solve.
   static constexpr double full_accuracy_solves = 3;
+
+  /// Rounded factors or a sparse inverse are of no use about this often, and no sample shows when.
+  static constexpr double chance_of_waste = 0.1;
 
   /// Beside its steps, a solve passes over A for its residuals and weights.
   static constexpr double extra_passes = 3;
@@ -229,8 +233,6 @@ class CostModel {
     constexpr double overhead_passes = 6;
     // On Zen 5, rounding the factors and the shallow products between their blocks add these.
     constexpr double rounding_passes = 8;
-    // Rounded factors are of no use about this often, and no look shows when.
-    constexpr double chance_of_waste = 0.1;
     const bool rounds = work_.method != Method::qr && is_kept_rounded(precision);
     return (rounds ? 1 + chance_of_waste : 1) *
            (arithmetic(precision) +
