@@ -20,7 +20,7 @@ if (($# > 0)); then
   exec "${race[@]}" "$@"
 fi
 
-echo "Timing. It takes half an hour on two cores, and 16 GB."
+echo "Timing. It takes an hour on two cores, and 16 GB."
 "${race[@]}" --benchmark_filter='-points: ' --benchmark_out="$folder/table.json"
 
 # In processes of their own, since each keeps its matrices.
