@@ -31,6 +31,8 @@ add_test(NAME accuracy COMMAND hone-accuracy --systems 360 --largest 140)
 add_test(NAME accuracy-large COMMAND hone-accuracy --systems 30 --smallest 257 --largest 700)
 # A correction that is abandoned halfway must not vouch for the digits of x.
 add_test(NAME accuracy-abandoned COMMAND hone-accuracy --families 0 25 --first 4698 --systems 1)
+# What GMRES leaves along the least singular vectors of a fit.
+add_test(NAME accuracy-rough-fit COMMAND hone-accuracy --families 0 25 --first 9672 --systems 1)
 add_test(NAME accuracy-sparse COMMAND hone-accuracy --families 29 30 --systems 12 --smallest 300 --largest 500)
 set_tests_properties(accuracy-sparse PROPERTIES PASS_REGULAR_EXPRESSION "\nsparse inverse  .*Passed: ")
 add_test(NAME accuracy-can-fail COMMAND hone-accuracy --systems 14 --tolerance 1e-4)
@@ -38,5 +40,7 @@ set_tests_properties(accuracy-can-fail PROPERTIES PASS_REGULAR_EXPRESSION "backw
 set_tests_properties(accuracy accuracy-large accuracy-sparse accuracy-can-fail PROPERTIES ENVIRONMENT OPENBLAS_NUM_THREADS=1)
 if(HONE_TEST_AT_FULL_SIZE)
   add_test(NAME accuracy-largest COMMAND hone-accuracy --first 16 --systems 6 --smallest 1200 --largest 2000)
-  set_tests_properties(accuracy-largest PROPERTIES LABELS full-size)
+  # Heavy rows that have settled must not swamp light ones.
+  add_test(NAME accuracy-settled-rows COMMAND hone-accuracy --first 4127 --systems 1)
+  set_tests_properties(accuracy-largest accuracy-settled-rows PROPERTIES LABELS full-size)
 endif()

@@ -37,6 +37,7 @@ void count(Tally::Group& group, const Verdict& verdict, const Trial& trial, doub
   }
   if (&trial == &verdict.trials.front()) {
     group.narrow += trial.report.ok() && trial.report.precision == hone::Precision::int16 ? 1 : 0;
+    group.climbed += trial.report.attempts.size() > 1 ? 1 : 0;
     group.lapack_wrong += verdict.lapack_error >= 1 ? 1 : 0;
     if (trial.report.ok() && !std::isnan(verdict.lapack_error)) {
       group.errors.push_back(trial.forward_error / u);
@@ -54,6 +55,7 @@ Json describe(const Tally::Group& group) {
           {"missed", group.faults[3]},
           {"behind", group.behind},
           {"narrow", group.narrow},
+          {"climbed", group.climbed},
           {"full_error", group.worst_full_error},
           {"error", median(group.errors)},
           {"lapack_error", median(group.lapack_errors)},
@@ -88,13 +90,14 @@ void Tally::add(const System& system, const Verdict& verdict) {
   for (const Trial& trial : verdict.trials) {
     const std::string rung = concatenate(trial.first_rung, trial.fallback ? "" : ", no fallback");
     const std::string columns = concatenate(std::setw(3), system.b.cols(), " columns");
-    const bool is_large = std::min(system.a.rows(), system.a.cols()) > 256;
+    const Index order = std::min(system.a.rows(), system.a.cols());
+    const char* large = order > 512 ? "order above 512" : "order from 257 to 512";
     const std::array<std::string, 6> names{system.family,
                                            concatenate(system.method),
                                            std::string(system.scalar.name),
                                            rung,
                                            columns,
-                                           is_large ? "order above 256" : "order up to 256"};
+                                           order > 256 ? large : "order up to 256"};
     count(total_, verdict, trial, u);
     unconfirmed_ += trial.is_confirmed ? 0 : 1;
     for (std::size_t i = 0; i < names.size(); ++i) {
@@ -184,7 +187,8 @@ std::string Tally::table() const {
       "lapack_error\n"
       "are medians. lapack_wrong counts LAPACK's successes with no correct digit. behind counts "
       "ok\n"
-      "answers with more than 10 times LAPACK's error, and narrow default ones from 16 bits.\n" +
+      "answers with more than 10 times LAPACK's error, and narrow default ones from 16 bits.\n"
+      "climbed counts the default solves that needed a second factorization.\n" +
       concatenate("No reference could confirm the digits of ", unconfirmed_,
                   " ok answers.\n\nEach of these must hold in 99%:\n");
   for (const auto& [name, share] : shares_) {

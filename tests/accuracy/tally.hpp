@@ -26,6 +26,7 @@ class Tally {
     Index behind = 0;
     /// Default solves whose x came from 16-bit factors.
     Index narrow = 0;
+    Index climbed = 0;
     /// In units of u, over the solves that are `ok`: with `full`, and with the default options.
     double worst_full_error = 0;
     std::vector<double> errors{};

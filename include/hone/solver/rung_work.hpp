@@ -149,7 +149,8 @@ class RungWork {
     const bool full = options.accuracy == Accuracy::full;
     const bool is_cheap = options.tolerance == 0 && check_ != Check::sampled &&
                           system_.rows() * system_.cols() * all.b().cols() <= little_work;
-    const double enough = is_cheap ? negligible_error<T> : doubtful_error;
+    const double enough =
+        is_cheap || may_hide_error(options) ? negligible_error<T> : doubtful_error;
     pending_.clear();
     for (Column<W>& column : all.columns()) {
       if (!column.passed) {
@@ -180,6 +181,15 @@ class RungWork {
       }
     }
     return ending;
+  }
+
+  /// A fit's steps work on AᴴA. If the factors are too rough to have seen its least singular
+  /// values, what is left of the residual may lie along those, and move x much further than
+  /// rounding errors of its size.
+  bool may_hide_error(const Options& options) const {
+    constexpr double least_unseen = 0.1;
+    return system_.method() == Method::qr && options.tolerance == 0 && !ladder_.at_top() &&
+           condition_ * traits_of(ladder_.rung().precision).roundoff > least_unseen;
   }
 
   Ending refine_pending_further(const Options& options, Attempt& attempt) {

@@ -104,9 +104,9 @@ class AugmentedSystem final : public TallMatrix<L, T> {
       iterates[j].errors = errors_of(iterates[j], j);
       if (iterates[j].distance() > 1) {
         if (f_rows_[j].distance > 1 || !is_rounding_of_r(j)) {
-          drop_settled_rows(lane_, f_rows_[j], f_norms_[j], f_.col(j));
+          first_test_.drop_settled_rows(j, f_norms_[j], f_.col(j));
         }
-        drop_settled_rows(lane_, g_rows_[j], g_norms_[j], g_.col(j));
+        second_test_.drop_settled_rows(j, g_norms_[j], g_.col(j));
       }
     }
     form_residual(t);
