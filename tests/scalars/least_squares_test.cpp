@@ -124,13 +124,50 @@ TEST_CASE("what is beyond Cholesky QR goes to Householder QR") {
     CHECK(hard.report.attempts.at(1).precision ==
           (kind.fast == Precision::int16 ? Precision::fp32 : Precision::fp16x3));
   }
+}
 
-  // Rounding leaves the last pivot of AᴴA with either sign.
-  for (Index twin = 0; twin < 3; ++twin) {
-    problem = StackedProblem(kind, 0);
-    problem.a.rightCols(1) = problem.a.col(twin) + problem.a.col(twin + 1);
-    const hone::Report report = kind.solve(Method::qr, problem.a, problem.fit, {}, slow).report;
-    CHECK((report.status == Status::rank_deficient && report.rank == StackedProblem::cols - 1));
+TEST_CASE("Cholesky QR leaves out a few dependent columns, and gives the least norm") {
+  for (const ScalarKind& kind : scalar_kinds()) {
+    const StackedProblem problem(kind, 0);
+    // Nine are the most that it takes on. Rounding leaves their pivots in AᴴA with either sign.
+    for (const Index nullity : {1, 2, 9, 10}) {
+      // The last columns give way to combinations of the first, and the ninth of them to zeros.
+      const Index rank = StackedProblem::cols - nullity;
+      const auto spread = [&](MatrixXcd columns) {
+        columns.rightCols(nullity).setZero();
+        for (Index k = 0; k < std::min<Index>(nullity, 8); ++k) {
+          columns.col(rank + k) = std::exp2(k % 4) * (columns.col(k) - columns.col(2 * k + 1));
+          columns.col(rank + k).swap(columns.col(100 + k));
+        }
+        return columns;
+      };
+      const MatrixXcd a = spread(problem.a);
+      // Each is orthogonal to the null space of its matrix.
+      const MatrixXcd shortest = spread(problem.x.transpose()).transpose();
+      const MatrixXcd fit = product(a, shortest);
+      const Outcome tall = kind.solve(Method::qr, a, fit + problem.residual, {}, slow);
+      const Outcome wide = kind.solve(Method::qr, a.adjoint(), product(a.adjoint(), fit), {}, slow);
+      for (const Outcome* outcome : {&tall, &wide}) {
+        INFO(kind.name, ' ', nullity, '\n', outcome->report);
+        CHECK((outcome->report.status == Status::rank_deficient && outcome->report.rank == rank));
+        CHECK((outcome->report.attempts.size() == 1) == (nullity <= 9 && has_fast_products(kind)));
+      }
+      CHECK((tall.x - shortest).norm() <= 1e4 * kind.roundoff * shortest.norm());
+      CHECK((wide.x - fit).norm() <= 1e4 * kind.roundoff * fit.norm());
+    }
+  }
+}
+
+TEST_CASE("a column that is only nearly dependent keeps its place in the rank") {
+  const ScalarKind kind = scalar_kinds().front();
+  for (const double gap : {0x1p-8, 0x1p-20, 0x1p-36}) {
+    StackedProblem problem(kind, 0);
+    problem.a.rightCols(1) = problem.a.col(0) + problem.a.col(1) + gap * problem.a.rightCols(1);
+    const MatrixXcd b = product(problem.a, problem.x);
+    const Outcome outcome = kind.solve(Method::qr, problem.a, b, {}, slow);
+    INFO(gap, '\n', outcome.report);
+    CHECK((outcome.report.ok() && outcome.report.rank == StackedProblem::cols));
+    CHECK((outcome.x - problem.x).norm() <= 100 * u64 / gap * problem.x.norm());
   }
 }
 
@@ -230,6 +267,22 @@ TEST_CASE("the noise in a large dependent column does not outweigh a small colum
     a << small * u, small * v, 0 * v;
     x = kind.solve(Method::qr, a, small * (u + v), {}, {}).x;
     CHECK((x - Eigen::Vector3cd(1, 1, 0)).norm() < 100 * u64);
+  }
+}
+
+TEST_CASE("a column in large units with zeros in it is not taken for heavy rows") {
+  for (const ScalarKind& kind : scalar_kinds()) {
+    // The last column is nearly the first, so that a QR must decide the rank.
+    const double gap = kind.single() ? 0x1p-13 : 0x1p-44;
+    MatrixXcd a = MatrixXd{{1, 0, 2, 1}, {2, 1, -1, 2}, {-1, 3, 1, -1}, {1, -2, 3, 1 + gap}};
+    const MatrixXcd b = a.rowwise().sum();
+    constexpr double units = 0x1p60;
+    a.col(1) *= units;
+    Outcome outcome = kind.solve(Method::qr, a, b, {}, {});
+    INFO(kind.name, '\n', outcome.report);
+    CHECK((outcome.report.ok() && outcome.report.rank == 4));
+    outcome.x(1) *= units;
+    CHECK(distance_from(outcome.x, Eigen::Vector4cd::Ones()) < 300 * kind.roundoff);
   }
 }
 

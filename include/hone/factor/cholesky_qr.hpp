@@ -59,6 +59,10 @@ class CholeskyQrFactors final : public OrthogonalFactors<L, WideOf<F>> {
     if (!form_gram(lane, progress.precision, a, divisor, during_gram)) {
       return {Ending::cancelled};
     }
+    if constexpr (!std::is_same_v<F, W>) {
+      gram_.resize(lane, n, n, L::factor_layout);
+      lane.copy(unscaled(r()), gram_.view());
+    }
     [[maybe_unused]] const auto flushing = lane.flush_subnormals();
     if (!factor_cholesky(lane, {own_precision<F>}, r(), lane.policy().template blocking<F>(n),
                          during_cholesky)) {
@@ -82,6 +86,9 @@ class CholeskyQrFactors final : public OrthogonalFactors<L, WideOf<F>> {
 
   /// With its zeros.
   MatrixView<F> r() const { return r_.view(); }
+
+  /// The upper triangle of AᴴA, which is kept below FP64.
+  ConstView<F> gram() const { return gram_.view(); }
 
   /// Of R.
   Unbounded<W> determinant(L& lane) override { return diagonal_product(lane, r()); }
@@ -119,6 +126,7 @@ class CholeskyQrFactors final : public OrthogonalFactors<L, WideOf<F>> {
 
   Matrix<F, L> r_;
   Matrix<F, L> slab_;
+  Matrix<F, L> gram_;
 };
 
 }  // namespace hone::detail

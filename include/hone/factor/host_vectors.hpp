@@ -8,6 +8,7 @@
 
 #include "hone/core/backend.hpp"
 #include "hone/core/matrix.hpp"
+#include "hone/core/random.hpp"
 #include "hone/core/ridged.hpp"
 
 namespace hone::detail {
@@ -27,6 +28,13 @@ void from_host(L& lane, const Eigen::VectorX<StandardOf<W>>& host, MatrixView<W>
   lane.upload(
       std::span(reinterpret_cast<const W*>(host.data()), static_cast<std::size_t>(host.size())),
       column.data());
+}
+
+/// Uniform in (−½, ½), and always the same.
+template <class Element>
+Eigen::VectorX<Element> random_vector(Index length) {
+  return Eigen::VectorX<Element>::NullaryExpr(
+      length, [](Index i) { return Element{random_fraction(i) - 0.5}; });
 }
 
 /// In FP64, a few rows at a time.

@@ -8,7 +8,6 @@
 #include <memory>
 #include <optional>
 
-#include "hone/core/random.hpp"
 #include "hone/factor/factors.hpp"
 #include "hone/factor/host_vectors.hpp"
 #include "hone/factor/pivoted_qr.hpp"
@@ -44,9 +43,14 @@ class RankRevealingQr final : public OrthogonalFactors<L, W> {
                : Factored{Ending::cancelled};
   }
 
+  /// The rows are measured in the caller's units of x, or else in those of Â.
   template <class Operator>
-  Factored factor_sorted(L& lane, const Operator& a, const FactorProgress& progress) {
+  Factored factor_sorted(L& lane, const Operator& a, bool in_callers_units,
+                         const FactorProgress& progress) {
     Eigen::MatrixX<Element> values = matrix_on_host<W>(lane, a);
+    if (in_callers_units) {
+      units_ = col_scales_.minCoeff() / col_scales_.array();
+    }
     const Eigen::VectorXd levels = rescale_columns(values);
     PivotedQr<Element> levelled;
     if (!levelled.factor(lane, levels.asDiagonal() * values, progress)) {
@@ -108,7 +112,6 @@ class RankRevealingQr final : public OrthogonalFactors<L, W> {
   /// scales that level the rows.
   Eigen::VectorXd rescale_columns(Eigen::MatrixX<Element>& a) {
     const auto power_below = [](double size) { return size > 0 ? std::exp2(std::logb(size)) : 1; };
-    units_ = col_scales_.minCoeff() / col_scales_.array();
     Eigen::ArrayXd sizes = Eigen::ArrayXd::Zero(a.rows());
     for (Index j = 0; j < a.cols(); ++j) {
       sizes = sizes.max(units_(j) * a.col(j).array().abs());
@@ -168,8 +171,7 @@ class RankRevealingQr final : public OrthogonalFactors<L, W> {
 
   /// Inverse iteration, since a triangle can be singular without a small pivot.
   double condition_of(const PivotedQr<Element>& qr) const {
-    Vector v =
-        Vector::NullaryExpr(rank_, [](Index i) { return Element{random_fraction(i) - 0.5}; });
+    Vector v = random_vector<Element>(rank_);
     for (int round = 0; round < 2; ++round) {
       qr.forward_substitute(rank_, v);
       v.normalize();

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 
+#include "hone/factor/deflated_qr.hpp"
 #include "hone/factor/factor_kinds.hpp"
 #include "hone/factor/rank_revealing_qr.hpp"
 #include "hone/refine/probes.hpp"
@@ -107,12 +108,12 @@ class TallMatrix : public System<L, T> {
   Factored factor(const Rung& rung, const Options& options, bool can_climb) override {
     const FactorProgress progress{options, rung.precision};
     kind_ = rung.kind;
-    rank_ = n_;
     is_stable_ = is_working_precision<T>(rung.precision) && kind_ != FactorKind::cholesky_qr;
     is_wide_ = rung.precision == Precision::fp64;
     Factored result = is_wide_ ? factor_as<W>(progress) : factor_as<SingleOf<T>>(progress);
+    rank_ = result.rank.value_or(n_);
     // An R that is singular in its own precision shows without any step that they would be slow.
-    if (can_climb && !is_wide_ && !result.failure &&
+    if (can_climb && !is_wide_ && !result.failure && !result.rank &&
         !(norm_ * inverse_r_norm() * roundoff_of<float> <= 0.1)) {
       result.failure = Ending::too_slow;
     }
@@ -123,9 +124,7 @@ class TallMatrix : public System<L, T> {
     if (rung.kind != FactorKind::householder_qr) {
       return Obstacle::none;
     }
-    // Weights alone may then have taken half of the digits.
-    if (options.fallback && options.rank_tolerance == 0 &&
-        a_.row_spread() > 1 / std::sqrt(roundoff_of<T>)) {
+    if (options.fallback && options.rank_tolerance == 0 && has_heavy_rows()) {
       return Obstacle::heavy_rows;
     }
     return ending == Ending::zero_pivot || ending == Ending::unconfirmed ? Obstacle::rank
@@ -178,10 +177,17 @@ class TallMatrix : public System<L, T> {
   double frobenius_norm_ = 0;
 
  private:
+  /// Weights alone may then have taken half of the digits.
+  bool has_heavy_rows() { return a_.row_spread() > 1 / std::sqrt(roundoff_of<T>); }
+
+  Eigen::VectorXd scales_on_host() {
+    return to_host(lane_, ConstView<RealOf<T>>(col_scales(), n_, 1)).template cast<double>();
+  }
+
   template <class F>
   Factored factor_as(const FactorProgress& progress) {
     if (kind_ == FactorKind::pivoted_qr || kind_ == FactorKind::sorted_qr) {
-      return reveal_rank<F>(progress);
+      return kind_ == FactorKind::sorted_qr ? factor_sorted(progress) : factor_pivoted<F>(progress);
     }
     if constexpr (FactorKinds<L>::has_cholesky_qr) {
       if (kind_ == FactorKind::cholesky_qr) {
@@ -205,7 +211,10 @@ class TallMatrix : public System<L, T> {
     constexpr double harmless_condition = 10;
     auto& gram = this->template storage<CholeskyQrFactors<F, L>>(m_, n_);
     Factored result = factor_into(gram, progress);
-    if (result.failure || !is_wide_) {
+    if constexpr (!std::is_same_v<F, W>) {
+      return result.failure == Ending::cancelled ? result : deflate(gram, result, progress);
+    }
+    if (result.failure) {
       return result;
     }
     const double condition = norm_ * inverse_r_norm();
@@ -220,28 +229,61 @@ class TallMatrix : public System<L, T> {
     return result;
   }
 
-  /// The pivoted form goes on from Householder's factors, which stay if the rank is full.
+  /// Where a pivot of AᴴA is lost in rounding, its column may be dependent. That is judged in
+  /// norms, which heavy rows would mislead.
   template <class F>
-  Factored reveal_rank(const FactorProgress& progress) {
-    const auto scales = to_host(lane_, ConstView<RealOf<T>>(col_scales(), n_, 1));
-    const auto revealing = std::make_shared<RankRevealingQr<L, W>>(
-        scales.template cast<double>(), rank_tolerance_, usual_rounding<T>(m_));
-    Factored result;
-    if (kind_ == FactorKind::sorted_qr) {
+  Factored deflate(const CholeskyQrFactors<F, L>& gram, const Factored& whole,
+                   const FactorProgress& progress) {
+    if (!(whole.failure || DeflatedQr<F, L>::has_lost_pivot(lane_, gram.r())) || has_heavy_rows()) {
+      return whole;
+    }
+    const auto deflated = std::make_shared<DeflatedQr<F, L>>(lane_, n_, scales_on_host());
+    Factored result = deflated->factor(lane_, a_.view(), gram.gram(), rank_tolerance_, progress);
+    if (result.failure == Ending::unconfirmed) {
+      return whole;
+    }
+    this->adopt(deflated);
+    result.update_share = whole.update_share;
+    return result;
+  }
+
+  auto new_revealing_qr() {
+    return std::make_shared<RankRevealingQr<L, W>>(scales_on_host(), rank_tolerance_,
+                                                   usual_rounding<T>(m_));
+  }
+
+  /// It goes on from Householder's factors, which stay if the rank is full.
+  template <class F>
+  Factored factor_pivoted(const FactorProgress& progress) {
+    const auto revealing = new_revealing_qr();
+    const auto outer = std::static_pointer_cast<QrOf<F, L>>(this->factors());
+    const auto r = unscaled(outer->r());
+    const Factored result = revealing->factor_pivoted(
+        lane_, a_.view(), outer, matrix_on_host<W>(lane_, Ridged<std::decay_t<decltype(r)>>{r}),
+        progress);
+    if (result.rank != n_) {
       this->adopt(revealing);
-      result = revealing->factor_sorted(lane_, a_.view(), progress);
-    } else {
-      const auto outer = std::static_pointer_cast<QrOf<F, L>>(this->factors());
-      const auto r = unscaled(outer->r());
-      result = revealing->factor_pivoted(
-          lane_, a_.view(), outer, matrix_on_host<W>(lane_, Ridged<std::decay_t<decltype(r)>>{r}),
-          progress);
-      if (result.rank != n_) {
+    }
+    return result;
+  }
+
+  /// A heavy row looks like large units in the columns that it meets, and large units look like
+  /// heavy rows. Either mistake can only lower the rank, so the higher of the two readings is kept.
+  Factored factor_sorted(const FactorProgress& progress) {
+    Factored best;
+    for (const bool in_callers_units : {true, false}) {
+      const auto revealing = new_revealing_qr();
+      const Factored result =
+          revealing->factor_sorted(lane_, a_.view(), in_callers_units, progress);
+      if (result.failure || result.rank > best.rank) {
+        best = result;
         this->adopt(revealing);
       }
+      if (best.failure || best.rank == n_) {
+        break;
+      }
     }
-    rank_ = result.rank.value_or(n_);
-    return result;
+    return best;
   }
 
   template <class Type>
