@@ -174,6 +174,8 @@ concept ScalesFactors = RoundsFactors<L, F> &&
   lane.store_rounded(precision, FactorPart::u, a, n,
                      std::declval<typename L::template Rounded<F>&>());
   lane.solve_triangular(upper, false, std::declval<typename L::template Rounded<F>&>(), x);
+  // Frees the workspace of the factorization.
+  lane.release_workspace();
 };
 
 /// How a lane's `RefinesIn` operations take the caller's matrix.

@@ -257,6 +257,14 @@ class CpuLane {
     to.store(cpu_, precision, part, factors, depth);
   }
 
+  void release_workspace() {
+    cpu_.packed_left = {};
+    cpu_.packed_right = {};
+    cpu_.panel = {};
+    cpu_.expanded = {};
+    side_.reset();
+  }
+
   template <class Real, class F>
   void subtract_product(const PackedProduct<Real>& product, Index first_col, MatrixView<F> c) {
     multiply_packed(cpu_, product, first_col * parts_in<F>, Real{-1}, Real{1}, as_real(c));

@@ -53,6 +53,7 @@ class Triangles {
       // Whoever has factored twice will do so again.
       if (factorizations_ == 1) {
         rounded_.release_rest(view());
+        lane.release_workspace();
       }
     }
   }

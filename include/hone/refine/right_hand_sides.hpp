@@ -55,9 +55,11 @@ class RightHandSides {
   void load(const Embedding<Real>& embedding, ConstView<T> b, std::optional<ConstView<T>> guess,
             const Goal& goal) {
     embedding_ = embedding;
-    for (Matrix<W, L>* block : {&b_, &x_}) {
-      block->resize(lane_, embedding.length, b.cols());
-      fill(lane_, block->view(), 0);
+    b_.resize(lane_, embedding.length, b.cols());
+    x_.resize(lane_, embedding.length, b.cols());
+    fill(lane_, x_.view(), 0);
+    if (embedding.b.count < embedding.length) {
+      fill(lane_, b_.view(), 0);
     }
     find_exponents(b, embedding.b, exponents_);
     if (guess) {
