@@ -55,6 +55,15 @@ function(hone_compile_quickly target)
   endif()
 endfunction()
 
+# Under AddressSanitizer, optimising these takes longer than all that it would save their tests.
+function(hone_sanitize_unoptimised)
+  if(HONE_SANITIZERS MATCHES address)
+    foreach(target ${ARGN})
+      target_compile_options(${target} PRIVATE -O0)
+    endforeach()
+  endif()
+endfunction()
+
 # None of hone's own, so that changing those does not rebuild everything.
 file(CONFIGURE OUTPUT common_headers.cpp CONTENT "")
 add_library(common-headers OBJECT EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/common_headers.cpp)

@@ -27,6 +27,7 @@ add_executable(hone-train
   hone-train/main.cpp hone-train/arguments.cpp hone-train/data_set.cpp hone-train/display.cpp
   hone-train/labels.cpp hone-train/predict.cpp)
 hone_configure_program(hone-train)
+hone_sanitize_unoptimised(command-line hone-solve hone-train)
 target_link_libraries(hone-train PRIVATE hone-cpu-network command-line matrix-files)
 
 if(HONE_BUILD_CUDA)

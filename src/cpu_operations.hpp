@@ -12,6 +12,12 @@
   HOW void stream_product<GemvKind::squares>(CpuContext&, const Gemv<T>&);                      \
   HOW void multiply_scaling_matrix(CpuContext&, double, const ScaledView<T>&, Input<WideOf<T>>, \
                                    MatrixView<WideOf<T>>, bool);                                \
+  HOW void multiply_scaled<GemvKind::plain>(CpuContext&, double, const ScaledView<T>&,          \
+                                            Input<WideOf<T>>, MatrixView<WideOf<T>>);           \
+  HOW void multiply_scaled<GemvKind::compensated>(CpuContext&, double, const ScaledView<T>&,    \
+                                                  Input<WideOf<T>>, MatrixView<WideOf<T>>);     \
+  HOW void multiply_scaled<GemvKind::squares>(CpuContext&, double, const ScaledView<T>&,        \
+                                              Input<WideOf<T>>, MatrixView<WideOf<T>>);         \
   HOW void subtract_exactly(CpuContext&, const ScaledView<T>&, const WideOf<T>*,                \
                             MatrixView<WideOf<T>>);                                             \
   HOW void row_magnitudes(CpuContext&, const ScaledView<T>&, Summed, RealOf<T>*, RealOf<T>*);   \
@@ -20,9 +26,11 @@
   HOW PackedProduct<RealOf<T>> pack_balanced(CpuContext&, Precision, const ScaledView<T>&,      \
                                              const ScaledView<T>&, const Balance*)
 
-#define HONE_CPU_OPERATIONS_OF_PAIR(HOW, F, W) \
-  HONE_CPU_OPERATIONS(HOW, F);                 \
-  HONE_CPU_OPERATIONS(HOW, W);                 \
+#define HONE_CPU_OPERATIONS_OF_PAIR(HOW, F, W)                                               \
+  HONE_CPU_OPERATIONS(HOW, F);                                                               \
+  HONE_CPU_OPERATIONS(HOW, W);                                                               \
+  HOW class RoundedTriangles<F>;                                                             \
+  HOW void round_factor<F>(CpuContext&, Precision, FactorPart, ConstView<F>, MatrixView<F>); \
   HOW void solve_triangular(CpuContext&, TriangularPart, const ScaledView<F>&, MatrixView<W>)
 
 // NOLINTEND(bugprone-macro-parentheses)
