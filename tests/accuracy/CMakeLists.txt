@@ -31,6 +31,8 @@ add_test(NAME accuracy COMMAND hone-accuracy --systems 360 --largest 140)
 add_test(NAME accuracy-large COMMAND hone-accuracy --systems 30 --smallest 257 --largest 700)
 # A correction that is abandoned halfway must not vouch for the digits of x.
 add_test(NAME accuracy-abandoned COMMAND hone-accuracy --families 0 25 --first 4698 --systems 1)
+# A row must not go on failing on weights that x has outgrown.
+add_test(NAME accuracy-outgrown-weights COMMAND hone-accuracy --first 2232 --systems 1)
 # What GMRES leaves along the least singular vectors of a fit.
 add_test(NAME accuracy-rough-fit COMMAND hone-accuracy --families 0 25 --first 9672 --systems 1)
 add_test(NAME accuracy-sparse COMMAND hone-accuracy --families 29 30 --systems 12 --smallest 300 --largest 500)

@@ -154,14 +154,18 @@ struct DropSettled {
   }
 };
 
-/// Positive if an element of x̄ has shrunk too far since its square was stored.
+/// Positive if an element of x̄ has shrunk too far since its square was stored, or else grown.
 template <class T>
-struct Shrinkage : MaxReduction {
+struct Drift : MaxReduction {
   StoreRaised<T> stored;
+  bool shrinking;
 
   HONE_HOST_DEVICE Value operator()(Index i, Index /*j*/) const {
-    const double limit = allowed_shrinking * times_power_of_two(stored.raised(i), stored.exponent);
-    return real_part(stored.to(i, 0)) - limit * limit;
+    const double raised = times_power_of_two(stored.raised(i), stored.exponent);
+    const double then = real_part(stored.to(i, 0));
+    const double now = raised * raised;
+    return (shrinking ? then : now) -
+           allowed_shrinking * allowed_shrinking * (shrinking ? now : then);
   }
 };
 
@@ -226,7 +230,7 @@ class ComponentwiseTest {
       if (!iterates[j].column->goal.componentwise || !wanted(j) || !(least > 0)) {
         continue;
       }
-      if (exponents_[iterates[j].slot] ? !judge_as_weighed(of, iterates[j].slot, j) : least <= 1) {
+      if (exponents_[iterates[j].slot] ? !judge_as_weighed(of, iterates[j], j) : least <= 1) {
         to_weigh_.push_back(j);
       }
     }
@@ -258,11 +262,14 @@ class ComponentwiseTest {
     findings_[j] = reduce_column(lane_, of.r.rows(), judged_[j]);
   }
 
-  /// Judges by the weights that are kept. Returns false if the column would pass on outdated ones.
-  bool judge_as_weighed(const Residuals& of, Index slot, Index j) {
-    judge(of, slot, j);
-    return findings_[j].distance > 1 ||
-           reduce_column(lane_, of.x.rows(), Shrinkage<T>{{}, squares_of_x(of, slot, j)}) <= 0;
+  /// Judges by the weights that are kept. Returns false if the column would pass on outdated ones,
+  /// or has stalled on them.
+  bool judge_as_weighed(const Residuals& of, const Iterate<W>& iterate, Index j) {
+    judge(of, iterate.slot, j);
+    const bool passes = !(findings_[j].distance > 1);
+    return (!passes && iterate.stalls == 0) ||
+           reduce_column(lane_, of.x.rows(),
+                         Drift<T>{{}, squares_of_x(of, iterate.slot, j), passes}) <= 0;
   }
 
   /// One pass over A serves all the columns, which are first brought side by side.

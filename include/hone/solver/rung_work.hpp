@@ -31,7 +31,7 @@ class RungWork {
     condition_ = not_a_number;
     for (Column<W>& column : all.columns()) {
       column.passed = false;
-      column.estimate = not_a_number;
+      column.estimate = column.forward = column.componentwise = not_a_number;
     }
     if (ladder_.factored().failure) {
       return *ladder_.factored().failure;
