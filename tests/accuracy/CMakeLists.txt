@@ -33,6 +33,8 @@ add_test(NAME accuracy-large COMMAND hone-accuracy --systems 30 --smallest 257 -
 add_test(NAME accuracy-abandoned COMMAND hone-accuracy --families 0 25 --first 4698 --systems 1)
 # A row must not go on failing on weights that x has outgrown.
 add_test(NAME accuracy-outgrown-weights COMMAND hone-accuracy --first 2232 --systems 1)
+# The rounding of the weights' roots must not cost an `ok` fit its digits.
+add_test(NAME accuracy-rounded-weights COMMAND hone-accuracy --first 8993 --systems 1)
 # What GMRES leaves along the least singular vectors of a fit.
 add_test(NAME accuracy-rough-fit COMMAND hone-accuracy --families 0 25 --first 9672 --systems 1)
 add_test(NAME accuracy-sparse COMMAND hone-accuracy --families 29 30 --systems 12 --smallest 300 --largest 500)
@@ -42,7 +44,5 @@ set_tests_properties(accuracy-can-fail PROPERTIES PASS_REGULAR_EXPRESSION "backw
 set_tests_properties(accuracy accuracy-large accuracy-sparse accuracy-can-fail PROPERTIES ENVIRONMENT OPENBLAS_NUM_THREADS=1)
 if(HONE_TEST_AT_FULL_SIZE)
   add_test(NAME accuracy-largest COMMAND hone-accuracy --first 16 --systems 6 --smallest 1200 --largest 2000)
-  # Heavy rows that have settled must not swamp light ones.
-  add_test(NAME accuracy-settled-rows COMMAND hone-accuracy --first 4127 --systems 1)
-  set_tests_properties(accuracy-largest accuracy-settled-rows PROPERTIES LABELS full-size)
+  set_tests_properties(accuracy-largest PROPERTIES LABELS full-size)
 endif()

@@ -107,9 +107,8 @@ bool passes_exactly(L& lane, Equations<T>& system, Input<W> b, Input<W> u, Matri
 struct RowFindings {
   /// The largest |rᵢ| / (aim · wᵢ), or a lower bound on it.
   double distance = infinity;
-  /// Among the rows that fail: the largest |rᵢ|, and the least aim · wᵢ.
+  /// The largest |rᵢ| among the rows that fail.
   double remaining = infinity;
-  double least_allowed = infinity;
 };
 
 template <class T>
@@ -123,34 +122,19 @@ struct MeasureRows {
   /// Added to every weight.
   double floor;
 
-  HONE_HOST_DEVICE static Value identity() { return {0, 0, infinity}; }
+  HONE_HOST_DEVICE static Value identity() { return {0, 0}; }
 
   HONE_HOST_DEVICE static Value combine(const Value& a, const Value& b) {
     return {max_or_nan(a.distance, b.distance),
-            b.remaining > a.remaining ? b.remaining : a.remaining,
-            b.least_allowed < a.least_allowed ? b.least_allowed : a.least_allowed};
+            b.remaining > a.remaining ? b.remaining : a.remaining};
   }
 
   HONE_HOST_DEVICE Value operator()(Index i, Index /*j*/) const {
     const double weight = times_power_of_two(std::sqrt(sum_of_parts(squares(i, 0))), -exponent);
-    const double allowed = backward_error_aim<T> * (weight + floor) + smallest_normal<double>;
     const double residual = modulus(r(i, 0));
-    const double ratio = residual / allowed;
-    return ratio > 1 ? Value{ratio, residual, allowed} : Value{ratio, 0, infinity};
-  }
-};
-
-/// Sets the residual to zero in the rows that pass with more than this.
-template <class T>
-struct DropSettled {
-  MeasureRows<T> rows;
-  double threshold;
-  MatrixView<WideOf<T>> r;
-
-  HONE_HOST_DEVICE void operator()(Index i, Index j) const {
-    if (modulus(r(i, j)) > threshold && rows(i, j).distance <= 1) {
-      r(i, j) = 0;
-    }
+    const double ratio =
+        residual / (backward_error_aim<T> * (weight + floor) + smallest_normal<double>);
+    return {ratio, ratio > 1 ? residual : 0};
   }
 };
 
@@ -161,11 +145,10 @@ struct Drift : MaxReduction {
   bool shrinking;
 
   HONE_HOST_DEVICE Value operator()(Index i, Index /*j*/) const {
+    constexpr double limit = allowed_shrinking * allowed_shrinking;
     const double raised = times_power_of_two(stored.raised(i), stored.exponent);
     const double then = real_part(stored.to(i, 0));
-    const double now = raised * raised;
-    return (shrinking ? then : now) -
-           allowed_shrinking * allowed_shrinking * (shrinking ? now : then);
+    return shrinking ? then - limit * raised * raised : raised * raised - limit * then;
   }
 };
 
@@ -180,6 +163,26 @@ struct ScaledSquares {
     to(i, j) = squared_modulus(times_power_of_two(from(i, j), exponent));
   }
 };
+
+template <class W>
+struct DropAbove {
+  MatrixView<W> r;
+  double threshold;
+
+  HONE_HOST_DEVICE void operator()(Index i, Index j) const {
+    r(i, j) = modulus(r(i, j)) > threshold ? W{0} : r(i, j);
+  }
+};
+
+/// What is left in a heavy row that has passed is the rounding of x. It would swamp the other rows
+/// in the next correction, and so is taken out of r.
+template <Lane L, class W>
+void drop_settled_rows(L& lane, const RowFindings& rows, const Norms& norms, MatrixView<W> r) {
+  constexpr double swamping = 16;
+  if (norms.largest > swamping * rows.remaining) {
+    lane.for_each(r.rows(), 1, DropAbove<W>{r, swamping * rows.remaining});
+  }
+}
 
 /// Holds the residuals of some equations against the aim. The weights take a pass over A, so they
 /// wait until a residual is small enough to have a chance, and are then kept.
@@ -220,7 +223,6 @@ class ComponentwiseTest {
                                        const Wanted& wanted) {
     findings_.clear();
     to_weigh_.clear();
-    judged_.resize(iterates.size());
     for (Index j = 0; j < std::ssize(iterates); ++j) {
       // No weight is above this.
       const double heaviest = of.row_norm * of.x_norms[j].largest + b_norms(iterates[j]).largest;
@@ -238,18 +240,6 @@ class ComponentwiseTest {
     return findings_;
   }
 
-  /// What is left in a heavy row that has passed is the rounding of x. In the next correction it
-  /// would swamp the light rows that still fail, and so it is taken out of r, column j of the last
-  /// residuals.
-  void drop_settled_rows(Index j, const Norms& norms, MatrixView<W> r) {
-    constexpr double swamping = 16;
-    const double threshold =
-        swamping * std::min(findings_[j].remaining, findings_[j].least_allowed);
-    if (norms.largest > threshold) {
-      lane_.for_each(r.rows(), 1, DropSettled<T>{judged_[j], threshold, r});
-    }
-  }
-
  private:
   StoreRaised<T> squares_of_x(const Residuals& of, Index slot, Index j) const {
     return {
@@ -258,8 +248,9 @@ class ComponentwiseTest {
 
   void judge(const Residuals& of, Index slot, Index j) {
     const double floor = of.other_norms.empty() ? 0 : roundoff_of<T> * of.other_norms[j].largest;
-    judged_[j] = {of.r.col(j), weight_squares_.col(slot), *exponents_[slot], floor};
-    findings_[j] = reduce_column(lane_, of.r.rows(), judged_[j]);
+    findings_[j] = reduce_column(
+        lane_, of.r.rows(),
+        MeasureRows<T>{of.r.col(j), weight_squares_.col(slot), *exponents_[slot], floor});
   }
 
   /// Judges by the weights that are kept. Returns false if the column would pass on outdated ones,
@@ -321,9 +312,7 @@ class ComponentwiseTest {
   std::vector<std::optional<int>> exponents_;
   Matrix<W, L> x_squares_;
   Matrix<W, L> weight_squares_;
-  /// For each column of the last residuals.
   std::vector<RowFindings> findings_;
-  std::vector<MeasureRows<T>> judged_;
   std::vector<Index> to_weigh_;
   Matrix<W, L> factors_;
   Matrix<W, L> sums_;

@@ -7,6 +7,8 @@ namespace hone::detail {
 
 /// x has digits if its estimated relative error is below this.
 inline constexpr double largest_error_with_digits = 0.01;
+/// An estimate from the probes is rough, so one above this is checked in a surer way.
+inline constexpr double doubtful_error = largest_error_with_digits / 10;
 
 /// Of one column, and of the last factors that were tried. As they start, all is well.
 struct Findings {

@@ -234,9 +234,6 @@ class RungWork {
     return ending;
   }
 
-  /// An estimate from the probes is rough, so one above this is checked by extra-precise steps.
-  static constexpr double doubtful_error = largest_error_with_digits / 10;
-
   L& lane_;
   System<L, T>& system_;
   Ladder<L, T>& ladder_;

@@ -29,8 +29,9 @@ struct RandomRoundings {
   MatrixView<WideOf<T>> to;
   std::uint64_t first_counter = random_stream(4, 0);
 
-  HONE_HOST_DEVICE void operator()(Index i, Index /*j*/) const {
-    to(i, 0) = sizes(i, 0) * (roundoff_of<T> * (2 * random_fraction(first_counter + i) - 1));
+  HONE_HOST_DEVICE void operator()(Index i, Index j) const {
+    const double fraction = random_fraction(first_counter + i * to.cols() + j);
+    to(i, j) = sizes(i, 0) * (roundoff_of<T> * (2 * fraction - 1));
   }
 };
 
@@ -104,9 +105,9 @@ class AugmentedSystem final : public TallMatrix<L, T> {
       iterates[j].errors = errors_of(iterates[j], j);
       if (iterates[j].distance() > 1) {
         if (f_rows_[j].distance > 1 || !is_rounding_of_r(j)) {
-          first_test_.drop_settled_rows(j, f_norms_[j], f_.col(j));
+          drop_settled_rows(lane_, f_rows_[j], f_norms_[j], f_.col(j));
         }
-        second_test_.drop_settled_rows(j, g_norms_[j], g_.col(j));
+        drop_settled_rows(lane_, g_rows_[j], g_norms_[j], g_.col(j));
       }
     }
     form_residual(t);
@@ -185,7 +186,7 @@ class AugmentedSystem final : public TallMatrix<L, T> {
   }
 
   /// The roots of the weights and of the ridge are rounded, and no correction sees that. Norms give
-  /// a quick figure, which may be far too high, and says nothing where the rows had to be sorted.
+  /// a quick figure, which may be far off, and says nothing where the rows had to be sorted.
   /// Stable factors can solve for such roundings instead.
   double error_from_data(const Column<W>& column) override {
     if (this->weighting_.roots == nullptr && this->weighting_.ridge == 0) {
@@ -194,18 +195,22 @@ class AugmentedSystem final : public TallMatrix<L, T> {
     const Errors& errors = column.errors;
     const double noise = errors.rounding * (roundoff_of<T> / unit_roundoff);
     const double in_norms = relative_size(likely_error(Errors{.noise = noise}), errors.size);
-    if (!this->is_stable_ ||
-        (in_norms < largest_error_with_digits && this->kind_ != FactorKind::sorted_qr)) {
+    if (in_norms < doubtful_error && this->kind_ != FactorKind::sorted_qr) {
       return in_norms;
     }
+    if (!this->is_stable_) {
+      return infinity;
+    }
+    // The true roundings seldom do more than four times as much as the worst of four random ones.
+    constexpr Index trials = 4;
     const Matrix<W, L> sums(lane_, m_ + n_, sum_words);
     exact_residual(lane_, *this, column.b, column.x, sums.view());
-    const Block f = r_of(sums.col(high_word));
-    const Block dx = x_of(sums.col(high_word));
-    lane_.for_each(m_, 1, RandomRoundings<T>{sums.col(size_word), f});
-    qr().solve(lane_, false, f, dx);
-    const Norms moved = reduce_column(lane_, n_, MeasureVector<W, Real>{dx, x_slot_});
-    return relative_size(moved.callers, errors.size);
+    const Matrix<W, L> moves(lane_, m_ + n_, trials);
+    lane_.for_each(m_, trials, RandomRoundings<T>{sums.col(size_word), r_of(moves.view())});
+    qr().solve(lane_, false, r_of(moves.view()), x_of(moves.view()));
+    measure_columns(lane_, MeasureVector<W, Real>{x_of(moves.view()), x_slot_}, x_norms_);
+    return trials *
+           relative_size(std::ranges::max(x_norms_, {}, &Norms::callers).callers, errors.size);
   }
 
   /// It is if Aᴴb is.

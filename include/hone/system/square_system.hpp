@@ -182,26 +182,16 @@ class SquareSystem final : public System<L, T> {
     const double allowed = goal.normwise > 0 ? goal.normwise / 2 : allowed_residual_error<T>;
     lane_.copy(unscaled(b), r);
     residual_error_ = multiply_within(lane_, stalled ? 0 : allowed, -1, a_.view(adjoint_), x, r);
-    estimate(iterates, x, r);
+    const std::span<const RowFindings> rows = measure(iterates, x, r);
     for (Index j = 0; j < r.cols(); ++j) {
       if (iterates[j].distance() > 1) {
-        test_.drop_settled_rows(j, r_norms_[j], r.col(j));
+        drop_settled_rows(lane_, rows[j], r_norms_[j], r.col(j));
       }
     }
   }
 
   void estimate(std::span<Iterate<W>> iterates, ConstView<W> x, ConstView<W> r) override {
-    measure_columns(lane_, MeasureVector<W, RealOf<T>>{x, norms_.cols}, x_norms_);
-    measure_columns(lane_, MeasureVector<W, RealOf<T>>{r, norms_.rows, true}, r_norms_);
-    const auto rows = test_.measure(
-        {whole(adjoint_), false, row_norm(), norms_.cols, 0, x, x_norms_, r, r_norms_}, iterates,
-        [](Index /*j*/) { return true; });
-    for (std::size_t j = 0; j < iterates.size(); ++j) {
-      Errors& errors = iterates[j].errors = norms_.errors_of(x_norms_[j], r_norms_[j]);
-      errors.row_distance = rows[j].distance;
-      errors.remaining = rows[j].remaining;
-      errors.hidden = residual_error_ - compensated_sum_error;
-    }
+    measure(iterates, x, r);
   }
 
   void precondition(Block r, Block z) override { this->factors()->solve(lane_, adjoint_, r, z); }
@@ -245,6 +235,22 @@ class SquareSystem final : public System<L, T> {
 
   /// A bound on the 2-norm of a row, whose square is at most its largest element times its sum.
   double row_norm() const { return std::sqrt(a_.element_bound() * norms_.equilibrated); }
+
+  std::span<const RowFindings> measure(std::span<Iterate<W>> iterates, ConstView<W> x,
+                                       ConstView<W> r) {
+    measure_columns(lane_, MeasureVector<W, RealOf<T>>{x, norms_.cols}, x_norms_);
+    measure_columns(lane_, MeasureVector<W, RealOf<T>>{r, norms_.rows, true}, r_norms_);
+    const auto rows = test_.measure(
+        {whole(adjoint_), false, row_norm(), norms_.cols, 0, x, x_norms_, r, r_norms_}, iterates,
+        [](Index /*j*/) { return true; });
+    for (std::size_t j = 0; j < iterates.size(); ++j) {
+      Errors& errors = iterates[j].errors = norms_.errors_of(x_norms_[j], r_norms_[j]);
+      errors.row_distance = rows[j].distance;
+      errors.remaining = rows[j].remaining;
+      errors.hidden = residual_error_ - compensated_sum_error;
+    }
+    return rows;
+  }
 
   Factored factor_sparsely([[maybe_unused]] const FactorProgress& progress) {
     if constexpr (has_sparse_inverse) {
