@@ -37,6 +37,9 @@ add_test(NAME accuracy-outgrown-weights COMMAND hone-accuracy --first 2232 --sys
 add_test(NAME accuracy-rounded-weights COMMAND hone-accuracy --first 8993 --systems 1)
 # What GMRES leaves along the least singular vectors of a fit.
 add_test(NAME accuracy-rough-fit COMMAND hone-accuracy --families 0 25 --first 9672 --systems 1)
+add_test(NAME accuracy-rough-blocks COMMAND hone-accuracy --first 8087 --systems 1)
+# A fit's second correction may be larger than its first.
+add_test(NAME accuracy-second-correction COMMAND hone-accuracy --first 8357 --systems 1)
 add_test(NAME accuracy-sparse COMMAND hone-accuracy --families 29 30 --systems 12 --smallest 300 --largest 500)
 set_tests_properties(accuracy-sparse PROPERTIES PASS_REGULAR_EXPRESSION "\nsparse inverse  .*Passed: ")
 add_test(NAME accuracy-can-fail COMMAND hone-accuracy --systems 14 --tolerance 1e-4)

@@ -143,9 +143,11 @@ class ExtendedRefiner {
     MatrixView<W> work;
     /// The latest correction, and at the end x as it is returned.
     Column<W> solved{};
-    /// In the caller's variables: the error in x, and the last correction.
+    /// In the caller's variables: the error in x, the last correction, and the least error that a
+    /// residual has shown.
     double error = 0;
     double correction = infinity;
+    double by_residual = infinity;
     bool halved = false;
     bool open = true;
   };
@@ -214,7 +216,11 @@ class ExtendedRefiner {
       const double doubt = unit_roundoff * largest_modulus(lane_, state.r.col(doubt_word));
       const double by_residual =
           margin() * (system_.likely_error(d) + system_.likely_error(Errors{.noise = 8 * doubt}));
-      state.halved = d.size < std::exchange(state.correction, d.size) / 2;
+      // In a fit, the first correction to x may be mostly the rounding of that to r. The next one
+      // then undoes it, and only the residual shows the progress.
+      state.halved = d.size < state.correction / 2 || by_residual < state.by_residual / 2;
+      state.correction = d.size;
+      state.by_residual = std::fmin(state.by_residual, by_residual);
       // A correction that was only taken far enough for `by_residual` may itself be far off.
       const bool was_cut_short =
           d.row_distance > 1 && d.noise - d.rounding <= state.solved.goal.noise;

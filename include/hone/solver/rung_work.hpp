@@ -171,6 +171,9 @@ class RungWork {
     if (ending != Ending::converged || of_steps == Ending::cancelled) {
       return of_steps == Ending::cancelled ? of_steps : ending;
     }
+    if (of_steps != Ending::converged && may_hide_error(options) && ladder_.can_climb(options)) {
+      return of_steps;
+    }
     for (Column<W>& column : all.columns()) {
       column.estimate =
           column.estimate == 0 ? 0 : max_or_nan(column.estimate, system_.error_from_data(column));
