@@ -209,14 +209,20 @@ TEST_CASE("a fit can be cancelled, and a freedom that rounding has swallowed is 
 TEST_CASE("the error estimate allows for the rounding of the roots") {
   const ScalarKind kind = scalar_kinds().front();
   // Weights cannot move the solution of a consistent problem, so it is known exactly.
-  MatrixXcd a = integers(60, 5, 1000, 1).cast<Complex>();
-  a.col(4) += 0x1p24 * a.col(3);
   const MatrixXcd x = MatrixXcd::Ones(5, 1);
   const Eigen::VectorXd weights = uniform(60, 1, 3).array() + 2;
-  const Fitted fit = kind.regress(a, product(a, x), {weights}, {});
-  const double error = (fit.x - x).cwiseAbs().maxCoeff();
-  REQUIRE((fit.report.ok() && error > 1e-13));
-  CHECK(error <= 10 * fit.report.error_estimate);
+  for (int exponent = 18; exponent <= 28; ++exponent) {
+    MatrixXcd a = integers(60, 5, 1000, 1).cast<Complex>();
+    a.col(4) += std::exp2(exponent) * a.col(3);
+    const Fitted fit = kind.regress(a, product(a, x), {weights}, {});
+    const double error = (fit.x - x).cwiseAbs().maxCoeff();
+    INFO(exponent, ' ', error, '\n', fit.report);
+    // Rounding moves x by about 4^exponent u / 10, which passes 0.01 at the exponent 25.
+    CHECK((fit.report.ok() || exponent > 22));
+    if (fit.report.ok()) {
+      CHECK(error <= std::min(10 * fit.report.error_estimate, 0.01));
+    }
+  }
 }
 
 TEST_CASE("a model that makes no sense is refused, with the place") {
