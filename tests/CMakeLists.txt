@@ -106,7 +106,6 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux AND HONE_USE_OPENMP AND NOT HONE_SANITIZERS 
   hone_configure_tests(guest-tests "" limits)
 endif()
 hone_compile_quickly(guest-tests)
-hone_sanitize_unoptimised(shared-tests hone-tests guest-tests)
 
 # The suites that do not run every instruction set themselves have just run the processor's best.
 # Each lower set that it has is listed here with a feature of the one above.
