@@ -46,10 +46,6 @@ struct Workload {
   double sparse_elements = 0;
 };
 
-/// Points in three dimensions or in clusters gain less than this from a step with a sparse inverse,
-/// and so get twice the neighbours.
-inline constexpr double few_sparse_bits = 3;
-
 /// Predicted times for one problem with some number of right-hand sides.
 template <class T>
 class CostModel {
@@ -111,15 +107,16 @@ class CostModel {
     return best;
   }
 
-  /// Whether a sparse inverse whose steps gain this many bits would be quicker than these factors.
-  bool prefers_sparse(double bits, const Rung& dense, const Outlook& outlook) const {
+  /// Whether a sparse inverse would be quicker than these factors.
+  bool prefers_sparse(const SparseOutlook& sparse, const Rung& dense,
+                      const Outlook& outlook) const {
     if (work_.sparse_elements == 0 || is_forced(sparse_rung)) {
       return work_.sparse_elements > 0;
     }
     // Its gathers and small blocks run at a third of the GEMM's rate.
-    const double construction = (bits < few_sparse_bits ? 2 : 1) * 3 * parts * parts *
+    const double construction = static_cast<double>(sparse.neighbour_factor()) * 3 * parts * parts *
                                 work_.sparse_flops / flop_rate(Precision::fp64);
-    const double steps = solves_ * wanted_bits() / bits;
+    const double steps = solves_ * sparse.steps;
     const double time = construction + (steps + extra_passes) * step(sparse_rung);
     return determinant_tolerance_ == 0 && steps <= most_gmres_steps_ &&
            (1 + chance_of_waste) * time < total(dense, outlook);

@@ -64,4 +64,13 @@ struct Outlook {
   }
 };
 
+/// What samples say of a sparse inverse. As it starts, it says that there is no hope.
+struct SparseOutlook {
+  double bits_per_step = 0;
+  double steps = infinity;
+
+  /// Points in three dimensions gain little from a step, and so get twice the neighbours.
+  Index neighbour_factor() const { return bits_per_step < 2 ? 2 : 1; }
+};
+
 }  // namespace hone::detail

@@ -146,17 +146,17 @@ class Ladder {
                      own_precision<T>, options.fallback);
   }
 
-  /// Tries a sparse inverse on a sample, where one could be the quicker. If it is no match for the
+  /// Tries a sparse inverse on samples, where one could be the quicker. If it is no match for the
   /// best of dense factors, it may still beat those that this matrix needs.
   Rung first_rung(const CostModel<T>& costs) {
-    // Few kernels give more.
-    constexpr double most_sparse_bits = 6;
+    // Few kernels do better.
+    constexpr SparseOutlook at_best{.bits_per_step = 6, .steps = 7};
     first_dense_ = {costs.first_precision()};
-    const bool has_a_chance = costs.prefers_sparse(most_sparse_bits, first_dense_, {});
-    const double bits = has_a_chance ? system_.try_sparse_inverse() : 0;
-    if (!costs.prefers_sparse(bits, first_dense_, {})) {
+    const bool has_a_chance = costs.prefers_sparse(at_best, first_dense_, {});
+    const SparseOutlook sparse = has_a_chance ? system_.try_sparse_inverse() : SparseOutlook{};
+    if (!costs.prefers_sparse(sparse, first_dense_, {})) {
       first_dense_ = first_dense_rung(costs);
-      if (!costs.prefers_sparse(bits, first_dense_, outlook_)) {
+      if (!costs.prefers_sparse(sparse, first_dense_, outlook_)) {
         return first_dense_;
       }
     }

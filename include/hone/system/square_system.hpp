@@ -94,11 +94,12 @@ class SquareSystem final : public System<L, T> {
     return {};
   }
 
-  double try_sparse_inverse() override {
+  SparseOutlook try_sparse_inverse() override {
     if constexpr (has_sparse_inverse) {
-      sparse_bits_ = detail::try_sparse_inverse<hermitian>(lane_, a_.view());
+      sparse_ =
+          detail::try_sparse_inverse<hermitian>(lane_, a_.view(), a_.norms(adjoint_).equilibrated);
     }
-    return sparse_bits_;
+    return sparse_;
   }
 
   FactorKind first_kind(Precision /*precision*/, const Options& /*options*/) const override {
@@ -255,7 +256,7 @@ class SquareSystem final : public System<L, T> {
   Factored factor_sparsely([[maybe_unused]] const FactorProgress& progress) {
     if constexpr (has_sparse_inverse) {
       SparseShape shape = sparse_shape(n_);
-      shape.neighbours *= sparse_bits_ < few_sparse_bits ? 2 : 1;
+      shape.neighbours *= sparse_.neighbour_factor();
       const std::vector<Index> all = in_order(n_);
       return this->template storage<SparseInverse<L, W, hermitian>>(n_, n_).factor(
           lane_, PrincipalSubmatrix<T>{a_.view(), all}, shape, progress);
@@ -284,7 +285,7 @@ class SquareSystem final : public System<L, T> {
   /// The factors are in FP64, and of this very matrix.
   bool is_exact_ = false;
   std::optional<double> largest_element_;
-  double sparse_bits_ = 0;
+  SparseOutlook sparse_;
   /// From the probes: the largest `Errors::size` and `Errors::inverse_norm`.
   bool studied_adjoint_ = false;
   double gain_ = 0;

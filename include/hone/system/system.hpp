@@ -44,8 +44,7 @@ class System : public Equations<T> {
   /// Empty if `automatic` has no choice, and starts in working precision.
   virtual std::optional<Workload> workload() const { return std::nullopt; }
   virtual Outlook look(Index /*run*/) { return {}; }
-  /// The bits that a step with a sparse inverse would gain.
-  virtual double try_sparse_inverse() { return 0; }
+  virtual SparseOutlook try_sparse_inverse() { return {}; }
   /// The kind of factors to begin with in this precision.
   virtual FactorKind first_kind(Precision precision, const Options& options) const = 0;
   /// `can_climb` says that a higher rung is the better answer to a breakdown.
