@@ -92,7 +92,7 @@ class Look {
   Outlook after_breakdown() const { return a_.hermitian ? hopeless : Outlook{}; }
 
   Outlook by_slope(double slope, Index run) const {
-    constexpr double bits_per_binade = 1.25;
+    const double bits_per_binade = a_.hermitian ? 1.55 : 1.25;
     constexpr double bits_for_growth = 2;
     if (n_ > Outlook::most_runs * run) {
       return {};

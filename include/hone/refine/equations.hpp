@@ -31,8 +31,9 @@ class Equations {
   virtual void estimate(std::span<Iterate<W>> iterates, ConstView<W> x, ConstView<W> r) = 0;
   /// z ← the correction for the residual r, which it uses up.
   virtual void precondition(Block r, Block z) = 0;
-  /// w ← what the correction z takes off the residual.
-  virtual void apply(ConstView<W> z, Block w) = 0;
+  /// w ← what the correction z takes off the residual. Errors in w count only with the share of
+  /// the residual that GMRES has `left` to remove (Simoncini and Szyld, 2003).
+  virtual void apply(ConstView<W> z, Block w, double left) = 0;
 
   /// Whether a probe's solution is so large that A is singular to working precision.
   virtual bool shows_singularity(const Errors& probe) const = 0;

@@ -280,12 +280,14 @@ class Refiner {
     const Index width = std::ssize(open_);
     const MatrixView<W> w = w_.first_cols(width);
     const MatrixView<W> z = z_.first_cols(width);
+    double left = 0;
     for (Index k = 0; k < width; ++k) {
       copy(spaces_[open_[k]].next_direction(), w.col(k));
+      left = std::max(left, spaces_[open_[k]].reduction());
     }
     // z ← M⁻¹v, then w ← Â z
     system_.precondition(w, z);
-    system_.apply(z, w);
+    system_.apply(z, w, left);
     for (Index k = 0; k < width && !is_hopeless_; ++k) {
       const Index j = open_[k];
       const bool definite = active_[j].column->role == Role::probe && system_.may_be_indefinite();

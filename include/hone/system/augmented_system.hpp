@@ -160,7 +160,7 @@ class AugmentedSystem final : public TallMatrix<L, T> {
   }
 
   /// Where R may be very ill conditioned, R⁻ᴴ would magnify the errors of a plain sum.
-  void apply(ConstView<W> z, Block w) override {
+  void apply(ConstView<W> z, Block w, double /*left*/) override {
     const Sums sums = corrects_with_q() ? Sums::compensated : Sums::plain;
     fill(lane_, h_of(w), 0);
     multiply(lane_, sums, 1, a_.view(), true, r_of(z), h_of(w));

@@ -59,7 +59,7 @@ class OperatorSystem final : public System<L, W> {
   }
 
   void precondition(Block r, Block z) override { call(solve_, r, z); }
-  void apply(ConstView<W> z, Block w) override { call(multiply_, z, w); }
+  void apply(ConstView<W> z, Block w, double /*left*/) override { call(multiply_, z, w); }
 
   /// A rough solver can make a first y of any size.
   bool shows_singularity(const Errors& /*probe*/) const override { return false; }

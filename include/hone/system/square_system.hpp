@@ -165,7 +165,7 @@ class SquareSystem final : public System<L, T> {
 
   void apply_between_factors(Block z, Block work) override {
     this->factors()->solve_right_half(lane_, z, work);
-    apply(z, work);
+    apply(z, work, 1);
     lane_.copy(unscaled(work), z);
     this->factors()->solve_left_half(lane_, z, work);
   }
@@ -197,12 +197,12 @@ class SquareSystem final : public System<L, T> {
 
   void precondition(Block r, Block z) override { this->factors()->solve(lane_, adjoint_, r, z); }
 
-  void apply(ConstView<W> z, Block w) override {
-    // While the product waits for memory, compensation is free. A plain sum's errors would show
-    // in the next fresh residual, and cost a second cycle.
-    constexpr Index most_free_cols = 8;
+  void apply(ConstView<W> z, Block w, double left) override {
+    // A plain sum's errors are √n times as large. They would show in the next fresh residual, and
+    // cost a second cycle. Compensation is cheap while the product waits for memory.
+    constexpr Index most_cheap_cols = 8;
     fill(lane_, w, 0);
-    if (z.cols() <= most_free_cols) {
+    if (z.cols() <= most_cheap_cols && left * std::sqrt(n_) >= 1) {
       lane_.multiply_compensated(1, a_.view(adjoint_), z, w);
     } else {
       lane_.multiply(1, a_.view(adjoint_), z, w);
