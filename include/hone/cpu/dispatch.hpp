@@ -7,9 +7,12 @@
 #include "hone/cpu/kernels/portable.hpp"
 
 #ifdef __x86_64__
-#include "hone/cpu/kernels/amx.hpp"
 #include "hone/cpu/kernels/avx2.hpp"
+// A test build that can never run these leaves them out.
+#ifndef HONE_OMIT_AVX512
+#include "hone/cpu/kernels/amx.hpp"
 #include "hone/cpu/kernels/avx512.hpp"
+#endif
 #endif
 
 #ifdef __aarch64__
@@ -75,9 +78,11 @@ template <class Call>
 auto in_family([[maybe_unused]] const KernelTable& kernels, const Call& call) {
 #ifdef __x86_64__
   const Family family = traits_of(kernels.set).family;
+#ifndef HONE_OMIT_AVX512
   if (family == Family::avx512) {
     return call(avx512::Tag{});
   }
+#endif
   if (family == Family::avx2) {
     return call(avx2::Tag{});
   }

@@ -7,7 +7,7 @@
 #define HONE_BEGIN_TARGET(features) \
   HONE_PRAGMA(clang attribute push(__attribute__((target(features))), apply_to = function))
 #define HONE_END_TARGET HONE_PRAGMA(clang attribute pop)
-#define HONE_UNROLL HONE_PRAGMA(unroll)
+#define HONE_ALWAYS_UNROLL HONE_PRAGMA(unroll)
 #define HONE_INDEPENDENT HONE_PRAGMA(clang loop vectorize(assume_safety))
 #define HONE_SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
 #else
@@ -16,18 +16,21 @@
 // Only full unrolling lets an array of vectors live in registers at -O2.
 #ifdef __NVCC__
 // nvcc passes the pragma on to GCC, but would warn that it does not know it.
-#define HONE_UNROLL HONE_PRAGMA(nv_diag_suppress 1675) HONE_PRAGMA(GCC unroll 16)
+#define HONE_ALWAYS_UNROLL HONE_PRAGMA(nv_diag_suppress 1675) HONE_PRAGMA(GCC unroll 16)
 #define HONE_INDEPENDENT HONE_PRAGMA(nv_diag_suppress 1675) HONE_PRAGMA(GCC ivdep)
 #else
-#define HONE_UNROLL HONE_PRAGMA(GCC unroll 16)
+#define HONE_ALWAYS_UNROLL HONE_PRAGMA(GCC unroll 16)
 #define HONE_INDEPENDENT HONE_PRAGMA(GCC ivdep)
 #endif
 #define HONE_SHUFFLE(a, b, ...) __builtin_shuffle(a, b, decltype((a) < (b)){__VA_ARGS__})
 #endif
 
-#define HONE_INLINE inline __attribute__((always_inline))
+#define HONE_ALWAYS_INLINE inline __attribute__((always_inline))
+#define HONE_INLINE HONE_ALWAYS_INLINE
+#define HONE_UNROLL HONE_ALWAYS_UNROLL
 
-// Under a sanitizer, inlined and unrolled kernels take several times as long to compile.
+// Under a sanitizer, inlined and unrolled kernels take several times as long to compile. Only the
+// GEMM tile repays that.
 #ifdef __has_feature
 #if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
 #undef HONE_UNROLL

@@ -7,7 +7,7 @@ using TileOf = std::array<std::array<Vector<T>, Product::vectors>, Product::rows
 
 /// Asks for one vector of C. All at once, the requests would hold up the operands.
 template <class Product, class Real>
-HONE_INLINE void prefetch_output(const TileOutput<Real>& out, std::size_t vector) {
+HONE_ALWAYS_INLINE void prefetch_output(const TileOutput<Real>& out, std::size_t vector) {
   if (vector < std::size_t{Product::rows} * Product::vectors) {
     const Real* row = out.c + vector / Product::vectors * out.stride;
     __builtin_prefetch(row + vector % Product::vectors * lanes<Real>, 1);
@@ -17,11 +17,12 @@ HONE_INLINE void prefetch_output(const TileOutput<Real>& out, std::size_t vector
 /// The right operand streams from the L2 cache. With vectors of a whole line, a Xeon's own
 /// prefetcher falls behind it, which costs a quarter of the rate. With AVX2, asking costs Zen 3 6%.
 template <class Product, class Real>
-HONE_INLINE void prefetch_right([[maybe_unused]] const Tile<Real>& tile, [[maybe_unused]] Index k) {
+HONE_ALWAYS_INLINE void prefetch_right([[maybe_unused]] const Tile<Real>& tile,
+                                       [[maybe_unused]] Index k) {
   constexpr int line_bytes = 64;
   if constexpr (vector_bytes == line_bytes) {
     constexpr Index steps_ahead = 16;
-    HONE_UNROLL
+    HONE_ALWAYS_UNROLL
     for (int v = 0; v < Product::vectors; ++v) {
       __builtin_prefetch(tile.right + ((k + steps_ahead) * Product::vectors + v) * lanes<Real>);
     }
@@ -29,20 +30,20 @@ HONE_INLINE void prefetch_right([[maybe_unused]] const Tile<Real>& tile, [[maybe
 }
 
 template <class Product, class Real>
-HONE_INLINE void add_outer_product(const Tile<Real>& tile, Index k, TileOf<Product>& sums) {
+HONE_ALWAYS_INLINE void add_outer_product(const Tile<Real>& tile, Index k, TileOf<Product>& sums) {
   using Word = typename Product::Word;
   prefetch_right<Product>(tile, k);
   std::array<Vector<Word>, Product::vectors> right;
-  HONE_UNROLL
+  HONE_ALWAYS_UNROLL
   for (int v = 0; v < Product::vectors; ++v) {
     right[v] = load<Word>(tile.right + (k * Product::vectors + v) * lanes<Real>);
   }
-  HONE_UNROLL
+  HONE_ALWAYS_UNROLL
   for (int r = 0; r < Product::rows; ++r) {
     Word word;
     std::memcpy(&word, tile.left + r * tile.depth + k, sizeof word);
     const Vector<Word> left = broadcast(word);
-    HONE_UNROLL
+    HONE_ALWAYS_UNROLL
     for (int v = 0; v < Product::vectors; ++v) {
       sums[r][v] = Product::step(left, right[v], sums[r][v]);
     }
@@ -51,8 +52,8 @@ HONE_INLINE void add_outer_product(const Tile<Real>& tile, Index k, TileOf<Produ
 
 /// Steps `first` to `end` − 1 along the depth.
 template <class Product, class Real>
-HONE_INLINE void add_outer_products(const Tile<Real>& tile, Index first, Index end,
-                                    TileOf<Product>& sums) {
+HONE_ALWAYS_INLINE void add_outer_products(const Tile<Real>& tile, Index first, Index end,
+                                           TileOf<Product>& sums) {
   // Narrow tiles gain from longer runs. Each run asks for one vector of C, so wide ones need many.
   // Without a fused multiply-add, a step is long enough as it is.
   constexpr int run = has_fused_multiply_add ? 16 / Product::vectors : 2;
@@ -71,8 +72,8 @@ HONE_INLINE void add_outer_products(const Tile<Real>& tile, Index first, Index e
 
 /// sums ← the product of words `first` to `end` − 1 of the operands.
 template <class Product, class Real>
-HONE_INLINE void sum_products(const Tile<Real>& tile, Index first, Index end,
-                              TileOf<Product>& sums) {
+HONE_ALWAYS_INLINE void sum_products(const Tile<Real>& tile, Index first, Index end,
+                                     TileOf<Product>& sums) {
   if constexpr (requires { Product::multiply(tile, first, end, sums); }) {
     Product::multiply(tile, first, end, sums);
   } else {
@@ -83,11 +84,11 @@ HONE_INLINE void sum_products(const Tile<Real>& tile, Index first, Index end,
 
 /// Adds the sums of the low bytes' products, rounded to the unit of the others.
 template <class Product>
-HONE_INLINE void add_lows(const TileOf<Product>& lows, TileOf<Product>& sums) {
+HONE_ALWAYS_INLINE void add_lows(const TileOf<Product>& lows, TileOf<Product>& sums) {
   constexpr int byte_bits = 8;
-  HONE_UNROLL
+  HONE_ALWAYS_UNROLL
   for (int r = 0; r < Product::rows; ++r) {
-    HONE_UNROLL
+    HONE_ALWAYS_UNROLL
     for (int v = 0; v < Product::vectors; ++v) {
       sums[r][v] += (lows[r][v] + high_byte_unit / 2) >> byte_bits;
     }
@@ -95,10 +96,11 @@ HONE_INLINE void add_lows(const TileOf<Product>& lows, TileOf<Product>& sums) {
 }
 
 template <class Product, bool ReadOld, class Real>
-HONE_INLINE void update_tile(const TileOutput<Real> out, const TileOf<Product, Real>& product) {
-  HONE_UNROLL
+HONE_ALWAYS_INLINE void update_tile(const TileOutput<Real> out,
+                                    const TileOf<Product, Real>& product) {
+  HONE_ALWAYS_UNROLL
   for (int r = 0; r < Product::rows; ++r) {
-    HONE_UNROLL
+    HONE_ALWAYS_UNROLL
     for (int v = 0; v < Product::vectors; ++v) {
       Real* c = out.c + r * out.stride + v * lanes<Real>;
       const Vector<Real> term = out.alpha * product[r][v];
@@ -108,7 +110,7 @@ HONE_INLINE void update_tile(const TileOutput<Real> out, const TileOf<Product, R
 }
 
 template <class Product, class Real>
-HONE_INLINE void write_tile(const Tile<Real>& tile, const TileOf<Product, Real>& product) {
+HONE_ALWAYS_INLINE void write_tile(const Tile<Real>& tile, const TileOf<Product, Real>& product) {
   if (tile.output.beta == 0) {
     update_tile<Product, false, Real>(tile.output, product);
   } else {
@@ -139,9 +141,9 @@ void multiply_scaled_tile(const Tile<float>& tile) {
     } else {
       sum_products<Product>(tile, first, end, sums);
     }
-    HONE_UNROLL
+    HONE_ALWAYS_UNROLL
     for (int r = 0; r < Product::rows; ++r) {
-      HONE_UNROLL
+      HONE_ALWAYS_UNROLL
       for (int v = 0; v < Product::vectors; ++v) {
         const float row_scale = row_scales[r] * Product::sum_unit;
         const Vector<float> scale = row_scale * load<float>(col_scales + v * lanes<float>);
@@ -164,9 +166,9 @@ void multiply_chained_tile(const Tile<double>& tile) {
   for (Index first = 0; first < tile.depth; first += tile_chain_length) {
     add_outer_products<Product>(tile, first, std::min(first + tile_chain_length, tile.depth),
                                 chains);
-    HONE_UNROLL
+    HONE_ALWAYS_UNROLL
     for (int r = 0; r < Product::rows; ++r) {
-      HONE_UNROLL
+      HONE_ALWAYS_UNROLL
       for (int v = 0; v < Product::vectors; ++v) {
         const Vector<double> total = totals[r][v] + chains[r][v];
         chains[r][v] -= total - totals[r][v];
