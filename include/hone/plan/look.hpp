@@ -117,7 +117,7 @@ class Look {
       return after_breakdown();
     }
     // Rounding errors add up like random numbers. LU's first steps can grow well beyond its pivot.
-    const double magnified = inverse_level + std::log2(n_) / 2 - (a_.hermitian ? 4.5 : 2.5);
+    const double magnified = inverse_level + std::log2(n_) / 2 - (a_.hermitian ? 1.5 : 2.5);
     outlook.lost_bits[0] = magnified + drawn->pivot_levels[0] + (a_.hermitian ? 0 : 3);
     for (int run = 1; run <= Outlook::runs; ++run) {
       outlook.lost_bits[run] = magnified + drawn->level_after(run);
