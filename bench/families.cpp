@@ -75,7 +75,6 @@ double hone_seconds(const std::vector<System>& systems, std::string& remark) {
 
 void race(std::size_t family, Method method, Index order) {
   std::vector<System> systems(conditions.size());
-#pragma omp parallel for schedule(dynamic)
   for (std::size_t k = 0; k < conditions.size(); ++k) {
     systems[k] = generate_square(family, method, order, conditions[k]);
   }
