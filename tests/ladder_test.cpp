@@ -147,11 +147,7 @@ TEST_CASE("automatic shifts a Cholesky factor only for a few lost pivots") {
 TEST_CASE("automatic keeps clear of the edge of FP32's reach on a smooth kernel") {
   // FP32 alone takes over twenty steps here, and breaks down on twice the points.
   constexpr Index n = 4096;
-  const MatrixXd points = uniform(n, 3, 1);
-  MatrixXd a = MatrixXd::NullaryExpr(n, n, [&](Index i, Index j) {
-    return std::exp(-4 * (points.row(i) - points.row(j)).squaredNorm());
-  });
-  a.diagonal().array() += 1e-5;
+  const MatrixXd a = gaussian_covariance(n, 4, 1e-5);
   const hone::Report report = hone::solve_spd(a, uniform(n, 1, 2), {}, cpu_with("portable")).report;
   INFO(report);
   REQUIRE((report.ok() && report.attempts.size() == 1));

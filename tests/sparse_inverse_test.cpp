@@ -226,11 +226,7 @@ TEST_CASE("automatic takes a sparse inverse where it pays, and a named precision
 TEST_CASE("automatic takes no sparse inverse where only a part of the points would suit one") {
   // On 768 of these points, a sparse inverse needs few steps. On all, it needs about sixty.
   constexpr Index n = 3000;
-  const MatrixXd points = uniform(n, 3, 1);
-  MatrixXd a = MatrixXd::NullaryExpr(n, n, [&](Index i, Index j) {
-    return std::exp(-20 * (points.row(i) - points.row(j)).squaredNorm());
-  });
-  a.diagonal().array() += 1e-3;
+  const MatrixXd a = gaussian_covariance(n, 20, 1e-3);
   const hone::Report report = hone::solve(a, uniform(n, 1, 2), {}, cpu_with("portable")).report;
   REQUIRE((report.ok() && report.attempts.size() == 1));
   CHECK(report.sparse_elements == 0);

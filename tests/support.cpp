@@ -107,6 +107,14 @@ MatrixXd uniform(Index rows, Index cols, std::uint64_t seed) {
   return a;
 }
 
+MatrixXd gaussian_covariance(Index n, double sharpness, double noise) {
+  const MatrixXd points = uniform(n, 3, 1);
+  return MatrixXd::NullaryExpr(n, n, [&](Index i, Index j) {
+    const double squared = (points.row(i) - points.row(j)).squaredNorm();
+    return std::exp(-sharpness * squared) + (i == j ? noise : 0);
+  });
+}
+
 MatrixXd integers(Index rows, Index cols, int limit, std::uint64_t seed) {
   return (uniform(rows, cols, seed) * limit).array().round();
 }

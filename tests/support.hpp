@@ -41,6 +41,9 @@ bool slices_bytes(const std::string& set);
 /// Entries uniform in (−1, 1).
 MatrixXd uniform(Index rows, Index cols, std::uint64_t seed);
 
+/// exp(−sharpness · r²) between random points of a cube, with this much more on the diagonal.
+MatrixXd gaussian_covariance(Index n, double sharpness, double noise);
+
 /// Integers from −limit to limit.
 MatrixXd integers(Index rows, Index cols, int limit, std::uint64_t seed);
 
