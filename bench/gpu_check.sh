@@ -4,30 +4,24 @@
 #   bench/gpu_check.sh build [CMAKE OPTION...]   needs no card; fills build/gpu/programs
 #   bench/gpu_check.sh run [PROGRAMS [RESULTS]]  compiles nothing; writes RESULTS/gpu-check.log
 #   bench/gpu_check.sh HEADERS [CMAKE OPTION...] does both, with Eigen, doctest and JSON from that folder
-#   bench/gpu_check.sh prices                    needs no card; prints the estimates for an H100
 #
 # HONE_GPU_STEPS, a regular expression, picks some of the steps by name. HONE_GPU_SECONDS limits the
 # whole run, and HONE_GPU_STEP_SECONDS gives every step that limit in place of its own.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 
-# Builds what the array `targets` names.
-build_targets() (
+build_programs() (
   cd "$root"
   source cmake/setup.sh
   if [[ $* != *HONE_HEADERS* ]]; then
     install_packages "${library_packages[@]}" "${cuda_packages[@]}" doctest-dev
   fi
+  targets=(gpu-tests gpu-bench)
   build build/gpu -DHONE_BUILD_CUDA=ON -DHONE_BUILD_EXAMPLES=OFF -DHONE_BUILD_MPI=OFF \
     -DCMAKE_BUILD_TYPE=Release "$@"
-)
-
-build_programs() {
-  local targets=(gpu-tests gpu-bench)
-  build_targets "$@"
-  cmake --install "$root/build/gpu" --component gpu-check --strip --prefix "$root/build/gpu/programs" >/dev/null
+  cmake --install build/gpu --component gpu-check --strip --prefix "$root/build/gpu/programs" >/dev/null
   du -sh "$root/build/gpu/programs"
-}
+)
 
 note() {
   echo "$*" | tee -a "$log"
@@ -119,6 +113,7 @@ run_programs() {
     note "$programs has no gpu-bench and gpu-tests. Make them with: bench/gpu_check.sh build"
     return 1
   fi
+  export HONE_STORED_FILES=$programs/stored
   find_libraries
   note "Driver: $(timeout 20 nvidia-smi --query-gpu=driver_version,name --format=csv,noheader 2>/dev/null || echo none)"
   note "Settings that change cuBLAS's arithmetic: $(env | grep -E '^(NVIDIA_TF32|CUBLAS_EMULAT)' || echo none)"
@@ -132,14 +127,10 @@ if [[ ${1:-} == build ]]; then
   build_programs "${@:2}"
 elif [[ ${1:-} == run ]]; then
   run_programs "${@:2}"
-elif [[ ${1:-} == prices ]]; then
-  targets=(gpu-prices)
-  build_targets >&2
-  "$root/build/gpu/bin/gpu-prices"
 elif [[ -e ${1:-}/Eigen/Core && -e ${1:-}/doctest/doctest.h ]]; then
   build_programs -DHONE_HEADERS="$(realpath "$1")" "${@:2}"
   run_programs
 else
-  sed -n '2,10s/^# \?//p' "$0" >&2
+  sed -n '2,9s/^# \?//p' "$0" >&2
   exit 2
 fi

@@ -2,16 +2,11 @@ add_executable(gpu-bench main.cu peers.cpp model.cpp)
 hone_configure_program(gpu-bench)
 target_link_libraries(gpu-bench PRIVATE gpu-real)
 
-if(TARGET stand-in)
-  add_executable(gpu-prices prices.cpp)
-  hone_configure_program(gpu-prices)
-  target_link_libraries(gpu-prices PRIVATE stand-in)
-endif()
-
 # What goes to a card: the programs, and the headers without which nothing could be mended there.
 set(to_the_card COMPONENT gpu-check EXCLUDE_FROM_ALL)
 set_target_properties(gpu-bench gpu-tests PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS gpu-bench gpu-tests DESTINATION . ${to_the_card})
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/tests/nn/ DESTINATION stored ${to_the_card} FILES_MATCHING PATTERN *.safetensors)
 hone_require_doctest()
 set(libraries Eigen3::Eigen doctest::doctest nlohmann_json::nlohmann_json)
 set(headers Eigen/Core doctest/doctest.h nlohmann/json.hpp)

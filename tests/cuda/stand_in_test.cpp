@@ -214,8 +214,7 @@ TEST_CASE(
     const double share = 1 - large.other_flops / needed;
     MESSAGE(to_string(method), ": share ", share, ", host waits ", small.host_waits, " and ",
             large.host_waits);
-    // LU's panels are solved twice, the second time to round them.
-    CHECK(share >= (method == Method::lu ? 0.8 : 0.85));
+    CHECK(share >= 0.85);
     CHECK(large.aligned_tensor_flops >= 0.85 * needed);
     CHECK(large.host_waits <= small.host_waits);
   }

@@ -139,8 +139,7 @@ TEST_CASE_FIXTURE(Folder, "notes that are not UTF-8 are refused, and the old fil
 
 TEST_CASE("a checkpoint of format version 1 still opens whole") {
   nn::Mlp model = make_model({{2, 3, 4}}, {.precision = Precision::fp16, .accumulate = 2});
-  const std::string golden =
-      std::filesystem::path(__FILE__).parent_path() / "version_1.safetensors";
+  const std::string golden = stored_file("version_1.safetensors");
   model.load(golden);
   CHECK((model.epochs() == 1 && model.updates() + model.skipped_updates() == 4));
   const Folder folder;

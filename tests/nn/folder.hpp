@@ -3,9 +3,16 @@
 
 #include <unistd.h>
 
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <string>
+
+/// One that an earlier version wrote. HONE_STORED_FILES is their folder where the sources are not.
+inline std::string stored_file(const char* name) {
+  const char* folder = std::getenv("HONE_STORED_FILES");
+  return (folder != nullptr ? folder : std::filesystem::path(__FILE__).parent_path()) / name;
+}
 
 struct Folder {
   Folder() { std::filesystem::create_directories(path); }

@@ -74,7 +74,7 @@ TEST_CASE_FIXTURE(Folder, "an INT8 model follows its original, only predicts, an
     small.save(file);
     CHECK((nn::Mlp::open(file).predict(x) == small.predict(x)));
   }
-  const auto golden = std::filesystem::path(__FILE__).parent_path() / "version_2_int8.safetensors";
+  const std::string golden = stored_file("version_2_int8.safetensors");
   CHECK(nn::Mlp::open(golden).classify(MatrixXd{{975, 1025}}).at(0) == "3");
 }
 

@@ -28,10 +28,6 @@ nn::Mlp trained_compass() {
   return model;
 }
 
-std::string beside_this_file(const char* name) {
-  return std::filesystem::path(__FILE__).parent_path() / name;
-}
-
 const MatrixXd corners{{-0.5, -0.5}, {0.5, -0.5}, {-0.5, 0.5}, {0.5, 0.5}};
 
 }  // namespace
@@ -49,7 +45,7 @@ TEST_CASE_FIXTURE(Folder, "a schema turns named columns into inputs, and is save
   CHECK(model.encode(table) == MatrixXd{{1, 0, 1, 0, 1}, {3, 1, 0, 1, 0}, {5, 0, 1, 0, 1}});
   model.save(file);
   CHECK(read().find(R"("hone.version":"3")") != std::string::npos);
-  for (const std::string& path : {file, beside_this_file("version_3.safetensors")}) {
+  for (const std::string& path : {file, stored_file("version_3.safetensors")}) {
     const nn::Mlp opened = open_model(path);
     CHECK(opened.schema() == model.schema());
     CHECK((opened.training().learning_rate == 0.25 && opened.training().total_steps == 7 &&
@@ -162,13 +158,13 @@ TEST_CASE_FIXTURE(Folder, "fine-tuned weights stay shared, and their file holds 
 
 TEST_CASE_FIXTURE(Folder, "files of each format version open, and take raw rows") {
   // By the released hone-train, whose notes have the scaling.
-  nn::Mlp released = open_model(beside_this_file("version_1_table.safetensors"));
+  nn::Mlp released = open_model(stored_file("version_1_table.safetensors"));
   const MatrixXd rows = 1000 + 50 * corners.array();
   const std::vector<std::string> quadrants{"1", "2", "3", "4"};
   CHECK((released.classify(rows) == quadrants));
-  CHECK((open_model(beside_this_file("version_2_shared.safetensors")).classify(rows) == quadrants));
+  CHECK((open_model(stored_file("version_2_shared.safetensors")).classify(rows) == quadrants));
   nn::Mlp expanded = make_model(released.architecture(), {});
-  expanded.load_weights(beside_this_file("version_2_int8.safetensors"));
+  expanded.load_weights(stored_file("version_2_int8.safetensors"));
   expanded.set_schema(released.schema());
   CHECK((expanded.classify(rows) == quadrants));
 }

@@ -27,7 +27,10 @@ struct CudaPolicy {
   }
 
   template <class F>
-  Blocking blocking(Index n, Precision /*precision*/ = Precision::automatic) const {
+  Blocking blocking(Index n, Precision precision = Precision::automatic) const {
+    if (precision == own_precision<F> && tuning.plain_block > 0) {
+      return {tuning.plain_block, tuning.plain_block};
+    }
     return tuning.blocking<F>(n);
   }
 };

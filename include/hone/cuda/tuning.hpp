@@ -25,6 +25,8 @@ struct Tuning {
   bool own_panel_solve = true;
   /// Whether LU rounds inside its triangular solves, which takes two more launches for each panel.
   bool round_inside = true;
+  bool own_chain = true;
+  Index plain_block = 0;
 
   /// An update does width / 4 flops for each byte of C, so an H100 needs a width of about 1000 to
   /// be limited by its Tensor Cores. Any wider only moves work into the narrow updates inside a

@@ -149,8 +149,7 @@ std::function<void()> product(const Gemm& g, cudaDataType type, bool tf32, T alp
   return [=] { multiply_plainly(g, alpha, beta); };
 }
 
-void charge_product(const Gemm& g, cudaDataType type, cudaDataType c_type, bool tf32) {
-  using hone::Precision;
+void count_product(const Gemm& g, cudaDataType type, cudaDataType c_type, bool tf32) {
   const Index bytes = size_of(type);
   const Index m = g.c.rows;
   const Index n = g.c.cols;
@@ -162,8 +161,6 @@ void charge_product(const Gemm& g, cudaDataType type, cudaDataType c_type, bool 
   const bool on_tensor_cores = (tf32 || bytes == 2) && aligned;
   const double flops = flops_in(c_type, static_cast<double>(2 * m * n * k));
   (on_tensor_cores ? counters().aligned_tensor_flops : counters().other_flops) += flops;
-  charge({static_cast<double>((m + n) * k * bytes + 2 * m * n * size_of(c_type)), flops,
-          on_tensor_cores ? (tf32 ? Precision::tf32 : Precision::fp16) : plain_precision(c_type)});
 }
 
 template <class T>
@@ -202,12 +199,8 @@ cublasStatus_t trsm(cublasHandle_t handle, cublasSideMode_t side, cublasFillMode
       substitute(on_left ? t : t.transpose(), lower == on_left, diagonal == CUBLAS_DIAG_UNIT, scale,
                  on_left ? rhs.view<T>() : rhs.view<T>().transpose());
     });
-    const double flops = static_cast<double>(order * m * n) * flops_per_product<T> / 2;
-    counters().other_flops += flops;
-    charge({.bytes = static_cast<double>((order * order + 4 * m * n) * sizeof(T)) / 2,
-            .flops = flops,
-            .precision = hone::detail::own_precision<T>,
-            .chain_steps = static_cast<double>(order) / 8});
+    counters().other_flops +=
+        static_cast<double>(order * m * n) * (hone::detail::is_complex<T> ? 4 : 1);
   });
 }
 
@@ -285,7 +278,7 @@ cublasStatus_t cublasGemmEx_64(cublasHandle_t handle, cublasOperation_t a_operat
           handle->stream, accesses,
           product(g, a_type, tf32, host_scalar<T>(handle, alpha), host_scalar<T>(handle, beta)));
     });
-    charge_product(g, a_type, c_type, tf32);
+    count_product(g, a_type, c_type, tf32);
   });
 }
 

@@ -86,15 +86,7 @@ struct Panel {
         }
       });
     });
-    const double total = flops_in(type, flops * static_cast<double>(rows * cols * cols));
-    counters().other_flops += total;
-    // A square panel is small enough for one block.
-    const auto columns = static_cast<double>(cols);
-    charge({.bytes = 2 * static_cast<double>(rows * cols * size_of(type)),
-            .flops = total,
-            .precision = plain_precision(type),
-            .searched_columns = rows > cols ? columns : 0,
-            .block_steps = rows > cols ? 0 : 2 * columns});
+    counters().other_flops += flops_in(type, flops * static_cast<double>(rows * cols * cols));
   }
 };
 

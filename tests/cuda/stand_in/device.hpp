@@ -120,10 +120,6 @@ void with_scalar(cudaDataType type, const Use& use) {
 /// The flops of `real_flops` on elements of this type.
 double flops_in(cudaDataType type, double real_flops);
 
-inline hone::Precision plain_precision(cudaDataType type) {
-  return type == CUDA_R_64F || type == CUDA_C_64F ? hone::Precision::fp64 : hone::Precision::fp32;
-}
-
 }  // namespace stand_in
 
 // The real headers leave these types incomplete.

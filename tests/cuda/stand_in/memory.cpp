@@ -48,13 +48,6 @@ std::string& complaint() {
   return complaint;
 }
 
-void charge(const Cost& cost) {
-  ++counters().launches;
-  counters().device_bytes += cost.bytes;
-  counters().searched_columns += cost.searched_columns;
-  counters().seconds += settings().prices.of(cost);
-}
-
 long live_resources() {
   return std::ssize(resources) + std::ssize(allocations);
 }
@@ -92,11 +85,9 @@ void* allocate(std::size_t bytes) {
   require(bytes_in_use + bytes <= settings().memory && top() + bytes <= arena_bytes,
           "the memory is used up");
   std::byte* memory = arena + top();
-  if (!settings().only_prices) {
-    mprotect(memory, whole_pages(bytes), PROT_READ | PROT_WRITE);
-    std::memset(memory, 0xff, whole_pages(bytes));
-    mprotect(memory, whole_pages(bytes), PROT_NONE);
-  }
+  mprotect(memory, whole_pages(bytes), PROT_READ | PROT_WRITE);
+  std::memset(memory, 0xff, whole_pages(bytes));
+  mprotect(memory, whole_pages(bytes), PROT_NONE);
   ++counters().allocations;
   allocations[memory] = bytes;
   bytes_in_use += bytes;

@@ -33,10 +33,6 @@ Access lines_on_device(const void* data, std::size_t pitch, std::size_t width, s
 void enqueue_copy(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch,
                   std::size_t width, std::size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
   require(kind == cudaMemcpyDefault, "the direction must be left to the runtime");
-  charge({2 * static_cast<double>(width * height)});
-  if (settings().only_prices && !on_device(to)) {
-    std::memset(to, 0, width * height);
-  }
   const auto* source = static_cast<const std::byte*>(from);
   std::vector<std::byte> staged(on_device(from) ? 0 : width * height);
   copy_lines(staged.data(), width, source, from_pitch, width, staged.empty() ? 0 : height);
@@ -137,9 +133,6 @@ cudaError_t cudaMallocFromPoolAsync(void** memory, std::size_t bytes, cudaMemPoo
 cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream) {
   require(allocated_bytes(memory) > 0, "only an allocation can be freed");
   enqueue(stream, {}, [memory] { deallocate(memory); });
-  if (settings().only_prices) {
-    deallocate(memory);
-  }
   return cudaSuccess;
 }
 

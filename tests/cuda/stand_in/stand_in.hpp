@@ -9,9 +9,6 @@
 // - Library calls and copies on two streams that touch the same memory unordered are refused.
 // - `Xgetrf` drops NaN, and a narrow product needs a depth that is a multiple of 64.
 // - Kernels run their own bodies, thread by thread (threads.hpp).
-//
-// It also prices every call (costs.hpp), and can do only that, for sizes that it could never
-// compute.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -21,7 +18,6 @@
 #include <hone/cuda/check.hpp>
 #include <string>
 
-#include "costs.hpp"
 #include "threads.hpp"
 
 namespace stand_in {
@@ -39,24 +35,17 @@ struct Settings {
   bool oldest_stream_first = false;
   /// A planted fault: this many more cudaStreamWaitEvent calls work, and the next does nothing.
   long waits_until_lost = -1;
-  Prices prices{};
-  /// Calls are priced, but nothing is computed, and the host reads zeros.
-  bool only_prices = false;
 };
 
 struct Counters {
   long calls = 0;
-  long launches = 0;
   long allocations = 0;
   long host_waits = 0;
   long device_waits = 0;
   std::size_t bytes_to_or_from_host = 0;
   double aligned_tensor_flops = 0;
+  /// Of cuBLAS and cuSOLVER.
   double other_flops = 0;
-  double device_bytes = 0;
-  double searched_columns = 0;
-  /// At the settings' prices.
-  double seconds = 0;
 };
 
 Settings& settings();
@@ -76,8 +65,6 @@ std::string& complaint();
 /// Allocations, streams, events and handles.
 long live_resources();
 
-void charge(const Cost& cost);
-
 cudaError_t launch(cudaStream_t stream, std::function<void()> kernel);
 
 struct Launcher {
@@ -92,9 +79,6 @@ struct Launcher {
       complaint() = "a launch must have some blocks, of whole warps within the kernel's bounds";
       return cudaErrorInvalidConfiguration;
     }
-    const Cost cost = cost_of(body);
-    charge(cost);
-    counters().other_flops += cost.precision == hone::Precision::fp32 ? cost.flops : 0;
     return stand_in::launch(
         stream, [=, backwards = settings().backwards] { run_grid(body, shape, backwards); });
   }

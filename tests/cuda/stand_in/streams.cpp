@@ -90,9 +90,6 @@ void join_default(cudaStream_t stream) {
 
 void enqueue(cudaStream_t stream, std::vector<Access> accesses, std::function<void()> run) {
   stream = resolve(stream);
-  if (settings().only_prices) {
-    return;
-  }
   join_default(stream);
   for (const Work& earlier : unawaited) {
     require(covers(stream->clock, earlier.stream, earlier.number) ||
@@ -110,7 +107,6 @@ void enqueue(cudaStream_t stream, std::vector<Access> accesses, std::function<vo
 
 void wait_for(const Clock& clock) {
   ++counters().host_waits;
-  counters().seconds += settings().prices.host_wait;
   if (!has_finished(clock)) {
     set_reachable(true);
     while (!has_finished(clock)) {

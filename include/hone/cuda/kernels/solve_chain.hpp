@@ -16,7 +16,7 @@ namespace hone::detail {
 template <class F, Layout Stored>
 struct SolveChainKernel {
   using W = WideOf<F>;
-  static constexpr Occupancy occupancy{.blocks = 3};
+  static constexpr Occupancy occupancy{.blocks = std::is_same_v<F, W> ? 2 : 3};
   static constexpr int order = 64 / parts_in<F>;
   static constexpr int columns = columns_per_pass;
   /// A row's terms are dealt out to this many threads.
@@ -81,7 +81,7 @@ struct SolveChainKernel {
     const W own = has_column && top + i < n ? b(top + i, j) : W{0};
     load_diagonal(index, top, shared);
     thread.sync_block();
-    const bool inverted = invert_diagonal(thread, shared);
+    const bool inverted = !std::is_same_v<F, W> && invert_diagonal(thread, shared);
 
     Sums sums = {};
     HONE_DEVICE_LOOP
