@@ -27,10 +27,7 @@ struct CudaPolicy {
   }
 
   template <class F>
-  Blocking blocking(Index n, Precision precision = Precision::automatic) const {
-    if (precision == own_precision<F> && tuning.plain_block > 0) {
-      return {tuning.plain_block, tuning.plain_block};
-    }
+  Blocking blocking(Index n, Precision /*precision*/ = Precision::automatic) const {
     return tuning.blocking<F>(n);
   }
 };
