@@ -169,14 +169,13 @@ bool sweep_choices(const Case& kind) {
   }
   race.add_hone("inner block 128", Precision::automatic, {.inner_block = 128});
   race.add_hone("no look-ahead", Precision::automatic, {.look_ahead = false});
-  race.add_hone("cublas trsm", Precision::automatic, {.own_panel_solve = false});
+  race.add_hone("cublas trsm", Precision::automatic, {.own_solves = false});
   race.add_hone("rounding after", Precision::automatic, {.round_inside = false});
-  for (const int spare : {8, 20, 36}) {
-    race.add_hone(concatenate("spare ", spare), Precision::automatic,
-                  {.spare_multiprocessors = spare});
-  }
   if (kind.method == Method::lu) {
     race.add_hone("cuSOLVER's panel", Precision::automatic, {.tournament = false});
+    for (const Index work : {0, 4000, 32000}) {
+      race.add_hone(concatenate("panel work ", work), Precision::automatic, {.panel_work = work});
+    }
     for (const int players : {256, 512}) {
       race.add_hone(concatenate("players ", players), Precision::automatic, {.players = players});
     }

@@ -120,19 +120,19 @@ Values check_tournaments(DeviceLane& lane, Values a, int players) {
 
 template <class F>
 void check_panels(DeviceLane& lane) {
-  check_tournaments<F>(lane, random_values<F>(1, 1, 1), 64);
-  check_tournaments<F>(lane, random_values<F>(33, 33, 2), 64);
-  check_tournaments<F>(lane, random_values<F>(1029, 45, 3), 64);
+  check_tournaments<F>(lane, random_values<F>(1, 1, 1), 128);
+  check_tournaments<F>(lane, random_values<F>(33, 33, 2), 128);
+  check_tournaments<F>(lane, random_values<F>(1029, 45, 3), 128);
   check_tournaments<F>(lane, random_values<F>(1031, 19, 4), most_players<F>);
-  check_tournaments<F>(lane, random_values<F>(259, panel_order<F>, 5), 128);
+  check_tournaments<F>(lane, random_values<F>(259, panel_order<F>, 5), 256);
 
   // Most blocks have no pivot to offer, and one column has none at all.
   Values sparse = Values::Zero(700, 40);
   for (Index j = 0; j < sparse.cols(); ++j) {
     sparse(699 - 17 * j, j) = j == 20 ? 0 : 1;
   }
-  CHECK(check_tournaments<F>(lane, sparse.leftCols(20), 64).isOnes(0));
-  const Values pivots = check_tournaments<F>(lane, sparse, 64);
+  CHECK(check_tournaments<F>(lane, sparse.leftCols(20), 128).isOnes(0));
+  const Values pivots = check_tournaments<F>(lane, sparse, 128);
   CHECK((pivots.allFinite() && pivots(20) == Exact(0)));
 }
 

@@ -193,18 +193,27 @@ class CudaLane {
   template <class F>
   void subtract_product(const BlasProduct& product, Index first_col, MatrixView<F> c) {
     const auto range = phase("hone: update");
+    if (is_overlapping_) {
+      queue_->limit_blas(tuning_.update_share(card_.multiprocessors,
+                                              c.cols() * parts_in<F> * product.format.slices()));
+    }
     multiply_prepared(*queue_, product, first_col, 0, -1, 1, c.transpose());
+    if (is_overlapping_) {
+      queue_->limit_blas(0);
+    }
   }
 
   /// cuBLAS has no 16-bit syrk, so each strip of columns is a product down to the diagonal.
   template <class F>
   void subtract_upper_product(const BlasProduct& product, Index first_col, MatrixView<F> c) {
+    const auto range = phase("hone: update");
     constexpr Index widest_strip = 1024;
     const Index strip = std::min(round_up(4 * product.depth, aligned_elements), widest_strip);
     for (Index j = 0; j < c.cols(); j += strip) {
       const Index width = std::min(strip, c.cols() - j);
       const Index rows = std::min(first_col + j + width, c.rows());
-      subtract_product(product, first_col + j, c.block(0, j, rows, width));
+      multiply_prepared(*queue_, product, first_col + j, 0, -1, 1,
+                        c.block(0, j, rows, width).transpose());
     }
   }
 
@@ -275,10 +284,13 @@ class CudaLane {
     side_->queue_->follow(stream());
     try {
       // Queueing the panel takes the host a while, and the update can start meanwhile.
-      leaving_room(work);
+      is_overlapping_ = true;
+      work();
+      is_overlapping_ = false;
       task(*side_);
       queue_->follow(side_->stream());
     } catch (...) {
+      is_overlapping_ = false;
       // Nothing would order later work after what the side stream already has.
       cudaStreamSynchronize(side_->stream());
       throw;
@@ -298,21 +310,10 @@ class CudaLane {
   }
 
  private:
-  /// A large product would hold every multiprocessor, and nothing could overlap it.
-  template <class Work>
-  void leaving_room(const Work& work) {
-    const int spare = tuning_.spare_multiprocessors;
-    if (spare == 0) {
-      return work();
-    }
-    queue_->limit_blas(std::max(card_.multiprocessors - spare, 1));
-    work();
-    queue_->limit_blas(0);
-  }
-
   Card card_;
   StreamRole role_;
   bool has_own_stream_;
+  bool is_overlapping_ = false;
   Tuning tuning_;
   RangeObserver observer_;
   std::unique_ptr<LaunchQueue<Launcher>> queue_;

@@ -22,6 +22,8 @@ struct DeviceThread {
   HONE_DEVICE Index in_grid() const { return Index{blockIdx.x} * blockDim.x + threadIdx.x; }
 
   HONE_DEVICE void sync_block() const { __syncthreads(); }
+  /// The same, where the warps come from different places in the code.
+  HONE_DEVICE void meet_block() const { __barrier_sync(0); }
   HONE_DEVICE void sync_warp() const { __syncwarp(); }
 
   /// The value that another lane passes.

@@ -32,8 +32,9 @@ Players<F> play_tournament(Q& queue, MatrixView<F> leaf, int group) {
   }
   const Index finalists = players.values.rows();
   const Players<F> winners = part(round % 2, width);
-  queue.launch(RoundKernel<F>{players, static_cast<int>(round_up(finalists, warp_threads)), winners,
-                              room.col(2 * (width + 1)).data()});
+  queue.launch(RoundKernel<F>{players,
+                              static_cast<int>(round_up(finalists, RoundKernel<F>::warp_rows)),
+                              winners, room.col(2 * (width + 1)).data()});
   return winners;
 }
 

@@ -63,7 +63,7 @@ void trsm(Q& queue, TriangularPart part, ScaledView<X> t, MatrixView<X> b) {
   call_trsm(queue, side, part, as_it_lies(t).value(), b);
 }
 
-/// B ← T⁻¹B for an FP32 triangle and a few FP64 columns.
+/// B ← T⁻¹B for a few FP64 columns.
 template <class Q, class F, class W>
 void solve_in_chain(Q& queue, TriangularPart part, const ScaledView<F>& t, MatrixView<W> b) {
   const Index n = t.rows();
@@ -124,9 +124,12 @@ void solve_triangular(Q& queue, TriangularPart part, const ScaledView<T>& t, Mat
     }
   } else {
     if constexpr (std::is_same_v<T, SingleOf<T>>) {
-      if (tuning.own_panel_solve && part.lower && b.row_major() && b.rows() <= panel_order<T>) {
-        return queue.launch(SolvePanelKernel<T>{t, part.unit_diagonal, b});
+      if (tuning.own_solves && part.lower && b.row_major() && b.rows() <= panel_order<T>) {
+        return queue.launch(
+            SolvePanelKernel<T>{t, part.unit_diagonal, Strided<T>::of(b), b.cols()});
       }
+    } else if (tuning.own_solves && b.cols() <= most_columns_streamed && !b.row_major()) {
+      return solve_in_chain(queue, part, t, b);
     }
     trsm(queue, part, t, b);
   }
@@ -145,8 +148,9 @@ void round_factor(Q& queue, Precision precision, FactorPart part, MatrixView<F> 
                               of_l ? most_last_places * static_cast<float>(traits.roundoff)
                                    : std::numeric_limits<float>::max()};
   if (part != FactorPart::r) {
-    queue.launch(SolvePanelKernel<F, RoundedSolve<F>>{
-        unscaled(of_l ? diagonal.transpose() : diagonal), !of_l, rows, solve});
+    queue.launch(
+        SolvePanelKernel<F, RoundedSolve<F>>{unscaled(of_l ? diagonal.transpose() : diagonal),
+                                             !of_l, Strided<F>::of(rows), rows.cols(), solve});
   }
 }
 

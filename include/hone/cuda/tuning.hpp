@@ -15,16 +15,26 @@ struct Tuning {
   Index inner_block = 0;
   /// Whether LU with rounded products pivots by tournament. Otherwise cuSOLVER has the panels.
   bool tournament = true;
-  /// The rows in each block of a tournament: a multiple of 64, up to 1024.
+  /// The rows in each block of a tournament: a multiple of 128, up to 1024.
   int players = 1024;
   /// Whether the next block column is factored on a second stream, during the update.
   bool look_ahead = true;
-  /// What that update leaves free for it.
-  int spare_multiprocessors = 0;
-  /// Whether U12 and R12 come from `SolvePanelKernel`. Otherwise cuBLAS solves for them.
-  bool own_panel_solve = true;
+  /// The work on LU's next block column, as that of updating this many columns in FP16.
+  Index panel_work = 12000;
+  /// Whether hone's kernels take the triangular solves that they can. Otherwise cuBLAS does.
+  bool own_solves = true;
   /// Whether LU rounds inside its triangular solves, which takes two more launches for each panel.
   bool round_inside = true;
+
+  /// The multiprocessors for an update of so many columns, beside the next block column. Given all,
+  /// it would hold them to its end, and nothing could overlap it.
+  int update_share(Index multiprocessors, Index cols) const {
+    // cuBLAS's kernels run in clusters of blocks.
+    constexpr Index cluster = 4;
+    const Index share = multiprocessors * cols / std::max<Index>(cols + panel_work, 1);
+    return static_cast<int>(
+        std::min(round_up(std::max(share, multiprocessors / 2), cluster), multiprocessors));
+  }
 
   /// An update does width / 4 flops for each byte of C, so an H100 needs a width of about 1000 to
   /// be limited by its Tensor Cores. Any wider only moves work into the narrow updates inside a

@@ -31,6 +31,7 @@ class Thread {
   hone::Index in_grid() const { return hone::Index{block_} * threads_ + index_; }
 
   static void sync_block();
+  static void meet_block() { sync_block(); }
   static void sync_warp();
 
   template <class Value>

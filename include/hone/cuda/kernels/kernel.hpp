@@ -67,6 +67,27 @@ HONE_HOST_DEVICE constexpr T least(T a, T b) {
   return b < a ? b : a;
 }
 
+/// 1 / z. That of a complex number takes two divisions, where a quotient takes six.
+template <class F>
+HONE_DEVICE F reciprocal(F z) {
+  if constexpr (is_complex<F>) {
+    const RealOf<F> scale = 1 / sum_of_parts(z);
+    const F unit = conjugate(z) * scale;
+    return unit * (scale / (unit.real() * unit.real() + unit.imag() * unit.imag()));
+  } else {
+    return 1 / z;
+  }
+}
+
+/// visit(i, j) for each place of a tile that is in registers.
+template <int Rows, int Cols, class Visit>
+HONE_DEVICE void each_place(const Visit& visit) {
+  HONE_DEVICE_UNROLL
+  for (int place = 0; place < Rows * Cols; ++place) {
+    visit(place / Cols, place % Cols);
+  }
+}
+
 /// The order of a square block whose rows each fit in a thread's registers.
 template <class F>
 inline constexpr int leaf_order = 128 / sizeof(F);

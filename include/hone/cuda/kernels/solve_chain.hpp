@@ -6,17 +6,17 @@
 
 namespace hone::detail {
 
-/// B ← T⁻¹B in a single launch, for a lower FP32 triangle of any order and a few FP64 columns.
+/// B ← T⁻¹B in a single launch, for a lower triangle of any order and a few FP64 columns.
 ///
 /// Each block takes a block row: xᵢ = Tᵢᵢ⁻¹ (bᵢ − Σ Tᵢₖ xₖ). It uses each xₖ as soon as that
 /// arrives in the mailbox. Rows go to blocks in the order in which they start, so a block only ever
 /// waits for one that is running. Tᵢᵢ is inverted meanwhile, in FP64. An inverse leaves a residual
 /// of u |Tᵢᵢ||Tᵢᵢ⁻¹||Tᵢᵢ||xᵢ|, so it is only used where that is far below the rounding of T to
-/// FP32.
+/// FP32, and never for an FP64 triangle.
 template <class F, Layout Stored>
 struct SolveChainKernel {
   using W = WideOf<F>;
-  static constexpr Occupancy occupancy{.blocks = 3};
+  static constexpr Occupancy occupancy{.blocks = std::is_same_v<F, W> ? 2 : 3};
   static constexpr int order = 64 / parts_in<F>;
   static constexpr int columns = columns_per_pass;
   /// A row's terms are dealt out to this many threads.
@@ -81,7 +81,7 @@ struct SolveChainKernel {
     const W own = has_column && top + i < n ? b(top + i, j) : W{0};
     load_diagonal(index, top, shared);
     thread.sync_block();
-    const bool inverted = invert_diagonal(thread, shared);
+    const bool inverted = !std::is_same_v<F, W> && invert_diagonal(thread, shared);
 
     Sums sums = {};
     HONE_DEVICE_LOOP

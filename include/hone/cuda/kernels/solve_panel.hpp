@@ -8,8 +8,6 @@ namespace hone::detail {
 /// substitution gives for it, and what replaces b. This one is B ← T⁻¹B.
 template <class F>
 struct PlainSolve {
-  static constexpr int resident_blocks = 2;
-
   HONE_DEVICE static F right_side(const F& b) { return b; }
   HONE_DEVICE static F unknown(const F& /*b*/, F x) { return x; }
   HONE_DEVICE static F result(const F& /*b*/, F x) { return x; }
@@ -18,9 +16,6 @@ struct PlainSolve {
 /// B ← B + X, where T X = 0 but for the rounding of each element of B + X as it is found.
 template <class F>
 struct RoundedSolve {
-  /// It holds B beside X, in twice the registers.
-  static constexpr int resident_blocks = 1;
-
   int fraction_bits;
   /// Beside a tiny pivot the feedback is huge, and is cut to this.
   float reach;
@@ -44,125 +39,169 @@ struct RoundedSolve {
   }
 };
 
-/// Forward substitution, for a lower triangle of at most `panel_order` rows and a wide B. A lane
-/// holds a column, and each warp a leaf of its rows, in registers.
+/// Forward substitution, for a lower triangle of at most `panel_order` rows and a wide B. A block
+/// takes as many columns as a warp has lanes, and each warp a leaf of their rows, in registers.
 template <class F, class Solve = PlainSolve<F>>
 struct SolvePanelKernel {
-  static constexpr Occupancy occupancy{.blocks = Solve::resident_blocks};
+  static constexpr Occupancy occupancy{.blocks = 2};
   static constexpr int order = leaf_order<F>;
   /// Columns of a tile start 16 bytes further round the banks.
-  static constexpr int pitch = order + 16 / sizeof(F);
+  static constexpr int pitch = warp_threads + 16 / sizeof(F);
+  /// A lane's part of the leaf. A whole column would be bound by the reads of shared memory.
+  static constexpr int part_cols = 4;
+  static constexpr int part_rows = order / part_cols;
+  static constexpr int lanes_across = warp_threads / part_cols;
+  /// The lines of a tile that a warp reads at once.
+  static constexpr int lines = warp_threads / order;
 
   using Tile = F[order][pitch];
+  using Leaf = F[order][warp_threads];
+  using Part = F[part_rows][part_cols];
+  using Fetched = F[order / lines];
 
   struct Shared {
     /// Each warp's current block of T, column after column.
     alignas(16) Tile tiles[block_warps];
     /// The rows that a step has solved for. Steps use the two copies in turn.
-    F solved[2][order][warp_threads];
+    alignas(16) Leaf solved[2];
   };
 
   ScaledView<F> t;
   bool unit_diagonal;
-  MatrixView<F> b;
+  Strided<F> b;
+  Index cols;
   Solve solve{};
 
   LaunchShape shape() const {
-    return {ceil_div(b.cols(), warp_threads),
-            static_cast<int>(ceil_div(b.rows(), order)) * warp_threads};
+    return {ceil_div(cols, warp_threads),
+            static_cast<int>(ceil_div(t.rows(), order)) * warp_threads};
   }
 
   template <class Thread>
   HONE_DEVICE void operator()(const Thread& thread, Shared& shared) const {
     const int top = thread.warp() * order;
+    const Index left = Index{thread.block()} * warp_threads;
+    const int row = thread.lane() / lanes_across * part_rows;
+    const int col = thread.lane() % lanes_across * part_cols;
+    Part x;
+    each_place<part_rows, part_cols>([&](int i, int j) {
+      const bool inside = top + row + i < t.rows() && left + col + j < cols;
+      x[i][j] = inside ? solve.right_side(b(top + row + i, left + col + j)) : F{0};
+    });
+    Tile& tile = shared.tiles[thread.warp()];
+    Fetched next;
+    fetch(thread, 0, next);
+    HONE_DEVICE_LOOP
+    for (int step = 0; step < thread.warp(); ++step) {
+      place(thread, step, next, tile);
+      fetch(thread, step + 1, next);
+      thread.meet_block();
+      subtract(tile, shared.solved[step % 2], row, col, x);
+    }
+    place(thread, thread.warp(), next, tile);
+    Leaf& solved = shared.solved[thread.warp() % 2];
+    each_place<part_rows, part_cols>([&](int i, int j) { solved[row + i][col + j] = x[i][j]; });
+    thread.sync_warp();
+    substitute(thread, tile, solved);
+    for (int step = thread.warp(); step * order < t.rows(); ++step) {
+      thread.meet_block();
+    }
+    store(tile, top, left, thread.lane());
+  }
+
+  /// What lies above the diagonal or beyond T is not read.
+  template <class Thread>
+  HONE_DEVICE void fetch(const Thread& thread, int step, Fetched& values) const {
+    const bool by_rows = t.values.row_major();
+    const int i = thread.warp() * order + (by_rows ? thread.lane() / order : thread.lane() % order);
+    const int k = step * order + (by_rows ? thread.lane() % order : thread.lane() / order);
+    const Index gap = lines * t.values.leading_dimension();
+    const F* first = t.values.data() + (by_rows ? k : i) + (by_rows ? i : k) * (gap / lines);
+    // The range of q for which i < n and k ≤ i.
+    const auto n = static_cast<int>(t.rows());
+    const int begin = by_rows ? k - i : 0;
+    const int end = by_rows ? n - i : (i < n ? i - k + 1 : 0);
+    HONE_DEVICE_UNROLL
+    for (int q = 0; q < order / lines; ++q, first += gap) {
+      values[q] = q * lines >= begin && q * lines < end ? *first : F{0};
+    }
+  }
+
+  /// A diagonal block is stored row after row, with its diagonal inverted.
+  template <class Thread>
+  HONE_DEVICE void place(const Thread& thread, int step, const Fetched& values, Tile& tile) const {
+    const int along = thread.lane() % order;
+    const int line = thread.lane() / order;
+    const auto each_line = [&](const auto& element) {
+      HONE_DEVICE_UNROLL
+      for (int q = 0; q < order / lines; ++q) {
+        element(line + q * lines) = conjugate_if(t.conjugated, values[q]);
+      }
+    };
+    thread.sync_warp();
+    if (t.values.row_major() != (step == thread.warp())) {
+      each_line([&](int i) -> F& { return tile[along][i]; });
+    } else {
+      each_line([&](int k) -> F& { return tile[k][along]; });
+    }
+    thread.sync_warp();
+    if (step == thread.warp() && line == 0) {
+      const bool is_one = unit_diagonal || step * order + along >= t.rows();
+      tile[along][along] = is_one ? F{1} : reciprocal(tile[along][along]);
+    }
+  }
+
+  /// Each lane solves for one column of the leaf. What is to replace B then replaces the tile.
+  template <class Thread>
+  HONE_DEVICE void substitute(const Thread& thread, Tile& tile, Leaf& leaf) const {
+    const int top = thread.warp() * order;
     const Index j = Index{thread.block()} * warp_threads + thread.lane();
-    const auto rows = static_cast<int>(j < b.cols() ? b.rows() - top : 0);
-    F* const column = b.data() + top * row_step() + j * (b.row_major() ? 1 : b.leading_dimension());
+    const int rows = j < cols ? static_cast<int>(t.rows()) - top : 0;
+    F column[order];
     F x[order];
     HONE_DEVICE_UNROLL
     for (int i = 0; i < order; ++i) {
-      x[i] = i < rows ? solve.right_side(column[i * row_step()]) : F{0};
+      column[i] = i < rows ? b(top + i, j) : F{0};
+      x[i] = leaf[i][thread.lane()];
     }
-    Tile& tile = shared.tiles[thread.warp()];
-    load_tile(thread, 0, tile);
-    HONE_DEVICE_LOOP
-    for (int step = 0; step * order < b.rows(); ++step) {
-      if (step == thread.warp()) {
-        substitute(tile, rows, column, x);
-        HONE_DEVICE_UNROLL
-        for (int i = 0; i < order; ++i) {
-          shared.solved[step % 2][i][thread.lane()] = x[i];
-        }
-      }
-      thread.sync_block();
-      if (step == thread.warp()) {
-        store(shared.solved[step % 2], thread.lane(), rows, column);
-      } else if (step < thread.warp()) {
-        subtract(tile, shared.solved[step % 2], thread.lane(), x);
-        load_tile(thread, step + 1, tile);
-      }
-    }
-  }
-
-  HONE_DEVICE Index row_step() const { return b.row_major() ? b.leading_dimension() : 1; }
-
-  HONE_DEVICE void store(const F (&solved)[order][warp_threads], int lane, int rows,
-                         F* column) const {
-    HONE_DEVICE_LOOP
-    for (int i = 0; i < least(rows, int{order}); ++i) {
-      column[i * row_step()] = solve.result(column[i * row_step()], solved[i][lane]);
-    }
-  }
-
-  /// The diagonal is stored inverted. What lies above it or beyond T is not read.
-  template <class Thread>
-  HONE_DEVICE void load_tile(const Thread& thread, int step, Tile& tile) const {
-    constexpr int lines = warp_threads / order;
-    constexpr int batch = order / lines / 2;
-    const int along = thread.lane() % order;
-    thread.sync_warp();
-    HONE_DEVICE_LOOP
-    for (int first = thread.lane() / order; first < order; first += batch * lines) {
-      F values[batch];
-      HONE_DEVICE_UNROLL
-      for (int q = 0; q < batch; ++q) {
-        const int i = thread.warp() * order + (t.values.row_major() ? first + q * lines : along);
-        const int k = step * order + (t.values.row_major() ? along : first + q * lines);
-        values[q] = i < t.rows() && k <= i ? t.values(i, k) : F{0};
-      }
-      HONE_DEVICE_UNROLL
-      for (int q = 0; q < batch; ++q) {
-        const int line = first + q * lines;
-        (t.values.row_major() ? tile[along][line] : tile[line][along]) =
-            conjugate_if(t.conjugated, values[q]);
-      }
-    }
-    thread.sync_warp();
-    if (step == thread.warp() && thread.lane() < order) {
-      const bool is_one = unit_diagonal || step * order + along >= t.rows();
-      tile[along][along] = is_one ? F{1} : F{1} / tile[along][along];
-    }
-    thread.sync_warp();
-  }
-
-  HONE_DEVICE void substitute(const Tile& tile, int rows, const F* column, F (&x)[order]) const {
     HONE_DEVICE_UNROLL
-    for (int k = 0; k < order; ++k) {
-      x[k] = k < rows ? solve.unknown(column[k * row_step()], x[k] * tile[k][k]) : F{0};
+    for (int i = 0; i < order; ++i) {
       HONE_DEVICE_UNROLL
-      for (int i = k + 1; i < order; ++i) {
-        x[i] -= tile[k][i] * x[k];
+      for (int k = 0; k < i; ++k) {
+        x[i] -= tile[i][k] * x[k];
+      }
+      x[i] = solve.unknown(column[i], x[i] * tile[i][i]);
+      leaf[i][thread.lane()] = x[i];
+      column[i] = solve.result(column[i], x[i]);
+    }
+    thread.sync_warp();
+    HONE_DEVICE_UNROLL
+    for (int i = 0; i < order; ++i) {
+      tile[i][thread.lane()] = column[i];
+    }
+  }
+
+  /// Neighbouring lanes write neighbouring elements.
+  HONE_DEVICE void store(const Tile& results, int top, Index left, int lane) const {
+    HONE_DEVICE_LOOP
+    for (int line = 0; line < order; ++line) {
+      const int i = b.col_step == 1 ? line : lane % order;
+      const int j = b.col_step == 1 ? lane : line * lines + lane / order;
+      if (top + i < t.rows() && left + j < cols) {
+        b(top + i, left + j) = results[i][j];
       }
     }
   }
 
-  HONE_DEVICE static void subtract(const Tile& tile, const F (&solved)[order][warp_threads],
-                                   int lane, F (&x)[order]) {
-    for (int k = 0; k < order; ++k) {
-      const F known = solved[k][lane];
+  HONE_DEVICE static void subtract(const Tile& tile, const Leaf& solved, int row, int col,
+                                   Part& x) {
+    constexpr int run = 2;
+    HONE_DEVICE_LOOP
+    for (int first = 0; first < order; first += run) {
       HONE_DEVICE_UNROLL
-      for (int i = 0; i < order; ++i) {
-        x[i] -= tile[k][i] * known;
+      for (int k = first; k < first + run; ++k) {
+        each_place<part_rows, part_cols>(
+            [&](int i, int j) { x[i][j] -= tile[k][row + i] * solved[k][col + j]; });
       }
     }
   }

@@ -6,12 +6,13 @@ namespace hone::detail {
 
 /// Exchanges row i with row pivots[i], for each i in turn.
 ///
-/// Swapping in order would be a long chain of dependent accesses. So a block takes a strip of
-/// columns, works out where a whole batch of swaps sends each row, and moves them all at once.
+/// Swapping in order would be a long chain of dependent accesses. So a block works out where a
+/// whole batch of swaps sends each row, and moves them all at once, in a strip of columns at a
+/// time.
 template <class T>
 struct SwapRowsKernel {
   static constexpr int threads = 512;
-  static constexpr Occupancy occupancy{threads, 1};
+  static constexpr Occupancy occupancy{threads, 2};
   static constexpr int per_thread = leaf_order<T>;
   /// The rows that a batch can change: first its own, and then their partners. A partner that is
   /// listed twice gets the same values twice.
@@ -29,7 +30,12 @@ struct SwapRowsKernel {
   const Index* pivots;
   int count;
 
-  LaunchShape shape() const { return {ceil_div(cols, warp_threads), threads}; }
+  LaunchShape shape() const { return {blocks(), threads}; }
+
+  HONE_HOST_DEVICE Index blocks() const {
+    constexpr Index enough = 256;
+    return least((cols + warp_threads - 1) / warp_threads, enough);
+  }
 
   template <class Thread>
   HONE_DEVICE void operator()(const Thread& thread, Shared& shared) const {
@@ -43,7 +49,10 @@ struct SwapRowsKernel {
         find_source(thread.index(), first, swaps, shared);
       }
       thread.sync_block();
-      move_rows(thread, shared);
+      HONE_DEVICE_LOOP
+      for (Index strip = thread.block(); strip * warp_threads < cols; strip += blocks()) {
+        move_rows(thread, strip * warp_threads + thread.lane(), shared);
+      }
     }
   }
 
@@ -61,8 +70,7 @@ struct SwapRowsKernel {
   }
 
   template <class Thread>
-  HONE_DEVICE void move_rows(const Thread& thread, const Shared& shared) const {
-    const Index j = Index{thread.block()} * warp_threads + thread.lane();
+  HONE_DEVICE void move_rows(const Thread& thread, Index j, const Shared& shared) const {
     const int first_slot = thread.warp() * per_thread;
     const auto moves = [&](int slot) {
       return j < cols && shared.sources[slot] != shared.targets[slot];

@@ -10,14 +10,14 @@
 
 namespace hone::detail {
 
-/// In one block. Complex division needs more registers than a block of 1024 threads may have.
+/// The rows in one block.
 template <class F>
 inline constexpr int most_players = 1024 / parts_in<F>;
 
 /// 1 / pivot. A zero pivot eliminates nothing, and stays on the diagonal to be found.
 template <class F>
 HONE_DEVICE F reciprocal_or_zero(F pivot) {
-  return pivot == F{0} ? F{0} : F{1} / pivot;
+  return pivot == F{0} ? F{0} : reciprocal(pivot);
 }
 
 /// Rows that are still in the tournament.
@@ -28,98 +28,149 @@ struct Players {
   int* rows;
 };
 
-/// One round. Each thread holds a row. In the final, the winners' values are their L and U.
+/// One round. In the final, the winners' values are their L and U.
 template <class F>
 struct RoundKernel {
-  static constexpr Occupancy occupancy{most_players<F>, 1};
+  static constexpr Occupancy occupancy{};
+  /// A pivot row takes longer to read from shared memory than to multiply, so it serves several.
+  static constexpr int rows_held = most_players<F> / block_threads;
+  static constexpr int warp_rows = rows_held * warp_threads;
   static constexpr int order = leaf_order<F>;
-  static constexpr int most_warps = most_players<F> / warp_threads;
+  static constexpr unsigned row_bits = most_players<F> - 1;
 
   /// Each warp offers its best row. Steps use the two copies in turn, which saves a barrier.
   struct Shared {
-    alignas(16) F offers[2][most_warps][order];
-    unsigned keys[2][most_warps];
+    alignas(16) F offers[2][block_warps][order];
+    unsigned keys[2][block_warps];
     int winners[order];
   };
 
+  /// A thread's rows. They move one place to the left in each step, so that every step uses the
+  /// same registers.
+  struct Hand {
+    F rows[rows_held][order];
+    /// A key is the size of a row's first element, and in its `row_bits` the complement of its
+    /// number. So keys are distinct, and of two equal sizes the earlier row wins. These masks leave
+    /// no size to a row that is not playing.
+    unsigned masks[rows_held];
+  };
+
   Players<F> players;
+  /// The rows in a block, which fill whole warps.
   int group;
   Players<F> winners;
   /// In the final, room for `most_players<F>` rows. Otherwise it is null.
   F* factors;
 
-  LaunchShape shape() const { return {ceil_div(players.values.rows(), group), group}; }
+  LaunchShape shape() const { return {ceil_div(players.values.rows(), group), group / rows_held}; }
+
+  /// Which of the block's rows a thread holds in place r.
+  template <class Thread>
+  HONE_DEVICE static int row_of(const Thread& thread, int r) {
+    return thread.warp() * warp_rows + r * warp_threads + thread.lane();
+  }
 
   template <class Thread>
   HONE_DEVICE void operator()(const Thread& thread, Shared& shared) const {
     const Index top = Index{thread.block()} * group;
     const auto cols = static_cast<int>(players.values.cols());
     const auto count = static_cast<int>(least<Index>(players.values.rows() - top, group));
-    bool playing = thread.index() < count;
-    F row[order];
+    Hand hand;
+    const F* column = &in_column(players.values, top, 0) + row_of(thread, 0);
     HONE_DEVICE_UNROLL
-    for (int j = 0; j < order; ++j) {
-      row[j] = playing && j < cols ? in_column(players.values, top + thread.index(), j) : F{0};
+    for (int j = 0; j < order; ++j, column += players.values.leading_dimension()) {
+      HONE_DEVICE_UNROLL
+      for (int r = 0; r < rows_held; ++r) {
+        hand.rows[r][j] = row_of(thread, r) < count && j < cols ? column[r * warp_threads] : F{0};
+      }
+    }
+    HONE_DEVICE_UNROLL
+    for (int r = 0; r < rows_held; ++r) {
+      hand.masks[r] = (row_of(thread, r) < count ? ~0U : row_bits) - row_of(thread, r);
     }
     const int steps = least(cols, count);
-    HONE_DEVICE_LOOP
-    for (int step = 0; step < steps; ++step) {
-      const int winner = choose_pivot(thread, shared, step % 2, playing, row);
-      const F* pivot_row = shared.offers[step % 2][winner / warp_threads];
-      playing = playing && thread.index() != winner;
-      const F multiplier = eliminate(pivot_row, row);
-      if (thread.index() == 0) {
-        shared.winners[step] = winner;
-      }
-      if (factors != nullptr) {
-        record(thread.index(), step, winner, pivot_row, playing, multiplier);
-      }
-    }
+    play<order>(thread, shared, steps, hand);
     thread.sync_block();
     send_on(thread, shared, top, steps);
   }
 
-  /// Returns the thread whose row starts with the largest element, to 13 bits.
-  template <class Thread>
-  HONE_DEVICE int choose_pivot(const Thread& thread, Shared& shared, int copy, bool playing,
-                               const F (&row)[order]) const {
-    constexpr unsigned thread_bits = most_players<F> - 1;
-    constexpr unsigned playing_bit = 1U << 31;
-    const float size = sum_of_parts(row[0]);
-    // Keys are distinct, and of two equal sizes the earlier row wins.
-    const unsigned rank =
-        playing ? bit_cast<unsigned>(size) | playing_bit | thread_bits : thread_bits;
-    const unsigned key = rank - thread.index();
-    if (thread.warp_max(key) == key) {
-      shared.keys[copy][thread.warp()] = key;
-      HONE_DEVICE_UNROLL
-      for (int j = 0; j < order; ++j) {
-        shared.offers[copy][thread.warp()][j] = row[j];
+  /// The steps from the one that has `Width` columns left.
+  template <int Width, class Thread>
+  HONE_DEVICE void play(const Thread& thread, Shared& shared, int steps, Hand& hand) const {
+    constexpr int narrower = Width - order / 4;
+    HONE_DEVICE_LOOP
+    for (int step = order - Width; step < least(steps, order - narrower); ++step) {
+      const int winner = choose_pivot<Width>(thread, shared, step % 2, hand);
+      const F* pivot_row = shared.offers[step % 2][winner / warp_rows];
+      eliminate<Width>(thread, step, pivot_row, hand);
+      if (thread.index() == 0) {
+        shared.winners[step] = winner;
+      }
+      if (factors != nullptr && step + thread.index() < static_cast<int>(players.values.cols())) {
+        factors[winner + (step + thread.index()) * most_players<F>] = pivot_row[thread.index()];
+      }
+    }
+    if constexpr (narrower > 0) {
+      play<narrower>(thread, shared, steps, hand);
+    }
+  }
+
+  /// Returns the row that starts with the largest element, to 13 bits, and takes it out of play.
+  template <int Width, class Thread>
+  HONE_DEVICE int choose_pivot(const Thread& thread, Shared& shared, int copy, Hand& hand) const {
+    constexpr unsigned sign_bit = 1U << 31;
+    unsigned keys[rows_held];
+    unsigned best = 0;
+    HONE_DEVICE_UNROLL
+    for (int r = 0; r < rows_held; ++r) {
+      const float size = sum_of_parts(hand.rows[r][0]);
+      keys[r] = (bit_cast<unsigned>(size) | sign_bit | row_bits) & hand.masks[r];
+      best = keys[r] > best ? keys[r] : best;
+    }
+    best = thread.warp_max(best);
+    HONE_DEVICE_UNROLL
+    for (int r = 0; r < rows_held; ++r) {
+      if (keys[r] == best) {
+        shared.keys[copy][thread.warp()] = best;
+        HONE_DEVICE_UNROLL
+        for (int j = 0; j < Width; ++j) {
+          shared.offers[copy][thread.warp()][j] = hand.rows[r][j];
+        }
       }
     }
     thread.sync_block();
-    const bool has_warp = thread.lane() * warp_threads < group;
-    return static_cast<int>(~thread.warp_max(has_warp ? shared.keys[copy][thread.lane()] : 0) &
-                            thread_bits);
-  }
-
-  /// The row also moves one place to the left, so that every step uses the same registers.
-  HONE_DEVICE static F eliminate(const F* pivot_row, F (&row)[order]) {
-    const F multiplier = row[0] * reciprocal_or_zero(pivot_row[0]);
+    const bool has_warp = thread.lane() * warp_rows < group;
+    best = thread.warp_max(has_warp ? shared.keys[copy][thread.lane()] : 0);
     HONE_DEVICE_UNROLL
-    for (int j = 1; j < order; ++j) {
-      row[j - 1] = row[j] - multiplier * pivot_row[j];
+    for (int r = 0; r < rows_held; ++r) {
+      hand.masks[r] &= keys[r] == best ? row_bits : ~0U;
     }
-    return multiplier;
+    return static_cast<int>(~best & row_bits);
   }
 
-  HONE_DEVICE void record(int index, int step, int winner, const F* pivot_row, bool playing,
-                          F multiplier) const {
-    if (playing) {
-      factors[index + step * most_players<F>] = multiplier;
+  template <int Width, class Thread>
+  HONE_DEVICE void eliminate(const Thread& thread, int step, const F* pivot_row, Hand& hand) const {
+    // The reads are under way during the division.
+    F u[Width];
+    HONE_DEVICE_UNROLL
+    for (int j = 0; j < Width; ++j) {
+      u[j] = pivot_row[j];
     }
-    if (step + index < static_cast<int>(players.values.cols())) {
-      factors[winner + (step + index) * most_players<F>] = pivot_row[index];
+    const F inverse = reciprocal_or_zero(u[0]);
+    F multipliers[rows_held];
+    HONE_DEVICE_UNROLL
+    for (int r = 0; r < rows_held; ++r) {
+      multipliers[r] = hand.rows[r][0] * inverse;
+      HONE_DEVICE_UNROLL
+      for (int j = 1; j < Width; ++j) {
+        hand.rows[r][j - 1] = hand.rows[r][j] - multipliers[r] * u[j];
+      }
+    }
+    HONE_DEVICE_UNROLL
+    for (int r = 0; r < rows_held; ++r) {
+      if (factors != nullptr && hand.masks[r] > row_bits) {
+        factors[row_of(thread, r) + step * most_players<F>] = multipliers[r];
+      }
     }
   }
 
@@ -134,9 +185,25 @@ struct RoundKernel {
     if (thread.warp() == 0) {
       winners.rows[to] = players.rows == nullptr ? static_cast<int>(from) : players.rows[from];
     }
-    for (Index j = thread.warp(); j < values.cols(); j += group / warp_threads) {
-      in_column(winners.values, to, j) =
-          factors == nullptr ? in_column(values, from, j) : factors[from + j * most_players<F>];
+    // All the loads come before the first store.
+    constexpr int batch = 8;
+    const int warps = group / warp_rows;
+    const Strided<F> source = factors == nullptr
+                                  ? Strided<F>{values.data(), 1, values.leading_dimension()}
+                                  : Strided<F>{factors, 1, most_players<F>};
+    HONE_DEVICE_LOOP
+    for (int first = thread.warp() * batch; first < values.cols(); first += warps * batch) {
+      F held[batch];
+      HONE_DEVICE_UNROLL
+      for (int j = 0; j < batch; ++j) {
+        held[j] = first + j < values.cols() ? source(from, first + j) : F{0};
+      }
+      HONE_DEVICE_UNROLL
+      for (int j = 0; j < batch; ++j) {
+        if (first + j < values.cols()) {
+          in_column(winners.values, to, first + j) = held[j];
+        }
+      }
     }
   }
 };
@@ -222,18 +289,20 @@ struct PromoteKernel {
 
 /// L21 ← A21 U11⁻¹ and A22 ← A22 − L21 U12, in a = [U11 U12; A21 A22].
 ///
-/// Several threads share each row. All of them solve for its L21, and each updates some columns.
+/// A thread solves for one row of L21. Then each warp updates some columns of all the block's rows.
 template <class F>
 struct EliminateKernel {
   static constexpr Occupancy occupancy{.blocks = 2};
   static constexpr int order = leaf_order<F>;
-  static constexpr int block_rows = 64;
-  static constexpr int threads_per_row = block_threads / block_rows;
+  static constexpr int rows_held = 4;
+  static constexpr int block_rows = rows_held * warp_threads;
   static constexpr int batch = order / 4;
 
   struct Shared {
     /// Column after column, with the diagonal inverted, and zero beyond the matrix.
     alignas(16) F u[panel_order<F>][order];
+    /// A lane's rows are a warp apart in the matrix, and together here.
+    alignas(16) F l[order][warp_threads][rows_held];
   };
 
   MatrixView<F> a;
@@ -243,32 +312,34 @@ struct EliminateKernel {
 
   template <class Thread>
   HONE_DEVICE void operator()(const Thread& thread, Shared& shared) const {
-    const Index i = width + Index{thread.block()} * block_rows + thread.index() % block_rows;
-    const int part = thread.index() / block_rows;
+    const Index top = width + Index{thread.block()} * block_rows;
+    const Index i = top + thread.index();
+    const int known = thread.index() < block_rows && i < a.rows() ? width : 0;
     F l[order];
     HONE_DEVICE_UNROLL
     for (int k = 0; k < order; ++k) {
-      l[k] = i < a.rows() && k < width ? in_column(a, i, k) : F{0};
+      l[k] = k < known ? in_column(a, i, k) : F{0};
     }
     load_u(thread.index(), shared);
     thread.sync_block();
-    if (i >= a.rows()) {
-      return;
-    }
-    HONE_DEVICE_UNROLL
-    for (int j = 0; j < order; ++j) {
+    if (thread.index() < block_rows) {
       HONE_DEVICE_UNROLL
-      for (int k = 0; k < j; ++k) {
-        l[j] -= l[k] * shared.u[j][k];
-      }
-      l[j] = l[j] * shared.u[j][j];
-      if (j % threads_per_row == part && j < width) {
-        in_column(a, i, j) = l[j];
+      for (int j = 0; j < order; ++j) {
+        HONE_DEVICE_UNROLL
+        for (int k = 0; k < j; ++k) {
+          l[j] -= l[k] * shared.u[j][k];
+        }
+        l[j] = l[j] * shared.u[j][j];
+        shared.l[j][thread.lane()][thread.warp()] = l[j];
+        if (j < known) {
+          in_column(a, i, j) = l[j];
+        }
       }
     }
+    thread.sync_block();
     HONE_DEVICE_LOOP
-    for (int j = order + part * batch; j < a.cols(); j += threads_per_row * batch) {
-      update(i, j, l, shared);
+    for (int j = order + thread.warp() * batch; j < a.cols(); j += block_warps * batch) {
+      update(top, thread.lane(), j, shared);
     }
   }
 
@@ -277,38 +348,45 @@ struct EliminateKernel {
     constexpr int per_thread = panel_order<F> / step;
     const int k = index % order;
     const auto cols = static_cast<int>(a.cols());
+    const F* element = &in_column(a, k, index / order);
     F values[per_thread];
     HONE_DEVICE_UNROLL
-    for (int q = 0; q < per_thread; ++q) {
-      const int j = index / order + q * step;
-      values[q] = in_column(a, least(k, width - 1), least(j, cols - 1));
+    for (int q = 0; q < per_thread; ++q, element += step * a.leading_dimension()) {
+      values[q] = k < width && index / order + q * step < cols ? *element : F{0};
     }
     HONE_DEVICE_UNROLL
     for (int q = 0; q < per_thread; ++q) {
       const int j = index / order + q * step;
-      const F value = k < width && j < cols ? values[q] : F{0};
       const bool on_diagonal = q * step < order && j == k;
-      shared.u[j][k] = on_diagonal ? reciprocal_or_zero(value) : value;
+      shared.u[j][k] = on_diagonal ? reciprocal_or_zero(values[q]) : values[q];
     }
   }
 
-  HONE_DEVICE void update(Index i, int first_col, const F (&l)[order], const Shared& shared) const {
-    F values[batch];
-    HONE_DEVICE_UNROLL
-    for (int j = 0; j < batch; ++j) {
-      values[j] = first_col + j < a.cols() ? in_column(a, i, first_col + j) : F{0};
-    }
-    HONE_DEVICE_UNROLL
-    for (int j = 0; j < batch; ++j) {
-      F sum{0};
+  HONE_DEVICE void update(Index top, int lane, int first_col, const Shared& shared) const {
+    F* const corner = &in_column(a, top, first_col) + lane;
+    const auto rows = static_cast<int>(a.rows() - top) - lane;
+    const auto cols = static_cast<int>(a.cols()) - first_col;
+    F values[batch][rows_held];
+    each_place<batch, rows_held>([&](int j, int r) {
+      const int i = r * warp_threads;
+      values[j][r] = i < rows && j < cols ? corner[i + j * a.leading_dimension()] : F{0};
+    });
+    constexpr int run = 16 / sizeof(F);
+    HONE_DEVICE_LOOP
+    for (int first = 0; first < order; first += run) {
       HONE_DEVICE_UNROLL
-      for (int k = 0; k < order; ++k) {
-        sum += l[k] * shared.u[first_col + j][k];
-      }
-      if (first_col + j < a.cols()) {
-        in_column(a, i, first_col + j) = values[j] - sum;
+      for (int k = 0; k < run; ++k) {
+        each_place<batch, rows_held>([&](int j, int r) {
+          values[j][r] -= shared.l[first + k][lane][r] * shared.u[first_col + j][first + k];
+        });
       }
     }
+    each_place<batch, rows_held>([&](int j, int r) {
+      const int i = r * warp_threads;
+      if (i < rows && j < cols) {
+        corner[i + j * a.leading_dimension()] = values[j][r];
+      }
+    });
   }
 };
 
