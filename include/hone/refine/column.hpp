@@ -192,6 +192,8 @@ struct Iterate {
   double first = 0;
   double best = infinity;
   double last = 0;
+  /// `errors.size` of the factors' own solution.
+  double first_size = 0;
   /// The ratio of the last to the one before, and how many in a row have gained nothing.
   double contraction = 0;
   int stalls = 0;

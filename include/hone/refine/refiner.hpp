@@ -63,6 +63,9 @@ class Refiner {
   /// Whether a probe of the last call has shown that these factors will confirm nothing.
   bool is_hopeless() const { return is_hopeless_; }
 
+  /// What probes have shown no longer holds: the matrix or its factors are new.
+  void forget_probes() { understatement_ = 1; }
+
  private:
   Index count() const { return std::ssize(active_); }
 
@@ -151,6 +154,7 @@ class Refiner {
     if (is_first) {
       const bool is_scaled = iterate.column->role != Role::correction;
       iterate.last = is_scaled ? 2 : largest_modulus(lane_, iterate.column->b);
+      iterate.first_size = iterate.errors.size;
     }
     iterate.stalls = remaining < least_gain * iterate.best ? 0 : iterate.stalls + 1;
     iterate.best = std::min(iterate.best, remaining);
@@ -242,10 +246,23 @@ class Refiner {
     lane_.for_each(x_.view().rows(), count(), Add<W>{z_.view(), x_.view()});
   }
 
+  /// The share of its goal at which a column's cycle ends. Half is left to the rounding errors of
+  /// a fresh residual.
+  ///
+  /// If ‖A⁻¹z‖ = g ‖M⁻¹z‖, then A M⁻¹ has eigenvalues near 1 / g, along the least singular vectors
+  /// of A. GMRES leaves its residual there, where it moves x up to √n times as far as rounding
+  /// errors of its size. So the cycle goes further by the lesser of the two.
+  double share_of_goal() {
+    for (const Iterate<W>& iterate : active_) {
+      if (iterate.column->role == Role::probe) {
+        understatement_ = std::fmax(understatement_, iterate.errors.size / iterate.first_size);
+      }
+    }
+    return 0.5 / std::min(understatement_, std::sqrt(system_.embedding().order));
+  }
+
   /// Grows a Krylov space for each column until its recurrence says that it would pass.
   void gmres_cycle() {
-    // A cycle aims inside the goal, since a fresh residual will add its rounding errors.
-    constexpr double margin = 0.5;
     constexpr Index longest_cycle = 200;
     w_.resize(lane_, r_.view().rows(), count());
     spaces_.resize(std::max(spaces_.size(), active_.size()));
@@ -261,8 +278,9 @@ class Refiner {
         return;
       }
       system_.estimate(active_, x_.first_cols(count()), r_.first_cols(count()));
+      const double share = share_of_goal();
       std::erase_if(open_, [&](Index j) {
-        return !active_[j].errors.finite || active_[j].distance() <= margin ||
+        return !active_[j].errors.finite || active_[j].distance() <= share ||
                spaces_[j].exhausted();
       });
       if (open_.empty() || length == std::min(longest_cycle, r_.view().rows())) {
@@ -308,6 +326,8 @@ class Refiner {
   bool is_hopeless_ = false;
   bool uses_gmres_ = false;
   double retired_error_ = 0;
+  /// The largest ‖A⁻¹z‖ / ‖M⁻¹z‖ that a probe has shown.
+  double understatement_ = 1;
   Matrix<W, L> x_;
   Matrix<W, L> r_;
   Matrix<W, L> z_;

@@ -65,6 +65,9 @@ class RungWork {
   Ending refine(RightHandSides<L, T>& all, const Options& options, Attempt& attempt) {
     std::optional<double>& condition = ladder_.condition();
     const Factored& factored = ladder_.factored();
+    if (!condition) {
+      refiner_.forget_probes();
+    }
     if (!condition && factored.condition) {
       system_.study({});
       condition_ = std::max(*factored.condition, 1.0);

@@ -144,6 +144,7 @@ class AugmentedSystem final : public TallMatrix<L, T> {
       errors.row_distance =
           std::min(std::fmax(of_g, state.distance_per_residual * t_norms_[j].two()), of_r);
       errors.residual = g;
+      errors.size = (minimum_norm_ ? r_norms_ : x_norms_)[j].callers;
       errors.remaining = t_norms_[j].largest;
       errors.noise = t_norms_[j].two() / std::sqrt(n_) + errors.rounding;
     }
