@@ -115,6 +115,14 @@ TEST_CASE("complex phases change nothing") {
   }
 }
 
+TEST_CASE("points may lie too close for products in FP32") {
+  MatrixXd points = uniform(700, 2, 1);
+  points.bottomRows(50) = points.topRows(50).array() + 1e-6;
+  const MatrixXd a = matern_on(points, 1e-11);
+  check_sparse_solve(true, a, a);
+  check_sparse_solve(false, a, a);
+}
+
 TEST_CASE("a last group may be short, or lie wholly in the head") {
   for (const Index n : {128, 129, 255, 257, 274}) {
     const MatrixXd a = matern_matrix(n);

@@ -38,8 +38,6 @@ add_test(NAME accuracy-rounded-weights COMMAND hone-accuracy --first 8993 --syst
 # What GMRES leaves along the least singular vectors of a fit.
 add_test(NAME accuracy-rough-fit COMMAND hone-accuracy --families 0 25 --first 9672 --systems 1)
 add_test(NAME accuracy-rough-blocks COMMAND hone-accuracy --first 8087 --systems 1)
-# What it leaves along the least eigenvectors, which shifted factors do not see.
-add_test(NAME accuracy-shifted COMMAND hone-accuracy --first 508 --systems 1 --smallest 257 --largest 600)
 # A fit's second correction may be larger than its first.
 add_test(NAME accuracy-second-correction COMMAND hone-accuracy --first 8357 --systems 1)
 add_test(NAME accuracy-sparse COMMAND hone-accuracy --families 29 30 --systems 12 --smallest 300 --largest 500)
@@ -49,5 +47,7 @@ set_tests_properties(accuracy-can-fail PROPERTIES PASS_REGULAR_EXPRESSION "backw
 set_tests_properties(accuracy accuracy-large accuracy-sparse accuracy-can-fail PROPERTIES ENVIRONMENT OPENBLAS_NUM_THREADS=1)
 if(HONE_TEST_AT_FULL_SIZE)
   add_test(NAME accuracy-largest COMMAND hone-accuracy --first 16 --systems 6 --smallest 1200 --largest 2000)
-  set_tests_properties(accuracy-largest PROPERTIES LABELS full-size)
+  # What GMRES leaves along the least eigenvectors, which shifted factors do not see.
+  add_test(NAME accuracy-shifted COMMAND hone-accuracy --first 508 --systems 1 --smallest 257 --largest 600)
+  set_tests_properties(accuracy-largest accuracy-shifted PROPERTIES LABELS full-size)
 endif()

@@ -52,11 +52,31 @@ Gemv<T> share_of(const Gemv<T>& whole, const Submatrix<T>& part) {
           .errors = rows_of(whole.errors, part.rows)};
 }
 
+/// Of a block below the diagonal of a real symmetric matrix, and of its mirror image.
+template <GemvKind Kind, class T>
+void multiply_both_shares(const KernelTable& kernels, const Gemv<T>& whole,
+                          const Submatrix<T>& part) {
+  const Gemv<T> below = share_of(whole, part);
+  const Gemv<T> above = share_of(whole, Submatrix<T>{part.a.transpose(), part.cols, part.rows});
+  const bool by_rows = part.a.values.row_major();
+  in_family(kernels, [&](auto tag) {
+    multiply_with_mirror<Kind>(tag, by_rows ? above : below, by_rows ? below : above);
+  });
+}
+
 /// For at most `max_gemv_cols` columns.
 template <GemvKind Kind, class T>
 void stream_product(CpuContext& cpu, const Gemv<T>& whole) {
-  const Traversal how = streaming(whole.a, ceil_div(whole.y.cols(), 4));
+  Traversal how = streaming(whole.a, ceil_div(whole.y.cols(), 4));
+  // The other products wait for their arithmetic, and would gain nothing.
+  constexpr bool shares_loads = !is_complex<T> && Kind != GemvKind::compensated;
+  how.visits_mirrors = !shares_loads;
   for_each_submatrix(cpu.team, whole.a, how, [&](const Submatrix<T>& part, double*) {
+    if constexpr (shares_loads) {
+      if (whole.a.hermitian && part.rows.first != part.cols.first) {
+        return multiply_both_shares<Kind>(*cpu.kernels, whole, part);
+      }
+    }
     Gemv<T> share = share_of(whole, part);
     share.a.conjugated = share.a.conjugated && Kind != GemvKind::squares;
     in_family(*cpu.kernels, [&](auto tag) { multiply_vectors<Kind>(tag, share); });

@@ -34,6 +34,7 @@ struct HermitianWalk {
   /// Room for one diagonal block.
   T* workspace;
   TaskRef<const Submatrix<T>&> visit;
+  bool visits_mirrors = true;
 
   HONE_OUT_OF_LINE void on_diagonal(Range range) const {
     if (range.count <= written_order) {
@@ -63,8 +64,10 @@ struct HermitianWalk {
   void block_and_mirror(Range down, Range across) const {
     const ScaledView<T> mirrored = a.adjoint().scaled_by(a.row_scales, a.col_scales);
     visit(Submatrix<T>{a.block(down.first, across.first, down.count, across.count), down, across});
-    visit(Submatrix<T>{mirrored.block(across.first, down.first, across.count, down.count), across,
-                       down});
+    if (visits_mirrors) {
+      visit(Submatrix<T>{mirrored.block(across.first, down.first, across.count, down.count), across,
+                         down});
+    }
   }
 
   ScaledView<T> written_out(Range range) const {
@@ -101,6 +104,8 @@ struct Traversal {
   Index weight = 1;
   /// The doubles of workspace that a visit needs.
   Index spare = 0;
+  /// If not, a visit to a block below the diagonal does the work of its mirror image too.
+  bool visits_mirrors = true;
 };
 
 /// For an operation that waits for memory. Long pieces of a column stream best, as long as their
@@ -133,7 +138,8 @@ void for_each_hermitian_submatrix(Team& team, const ScaledView<T>& a, const Trav
       auto* spare = scratch.get<double>(how.spare + written_doubles);
       const auto visit_with_spare = [&](const Submatrix<T>& part) { visit(part, spare); };
       const HermitianWalk<T> walk{a, how.hermitian, reinterpret_cast<T*>(spare + how.spare),
-                                  TaskRef<const Submatrix<T>&>(visit_with_spare)};
+                                  TaskRef<const Submatrix<T>&>(visit_with_spare),
+                                  how.visits_mirrors};
       if (partner == i) {
         walk.on_diagonal(piece(i, length, n));
       } else if (partner > i) {

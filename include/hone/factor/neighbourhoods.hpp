@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "hone/core/random.hpp"
 #include "hone/factor/determinant.hpp"
 
 namespace hone::detail {
@@ -31,12 +32,25 @@ inline Keyed keyed_by(std::span<const Index> indices, const double* keys) {
   return keyed;
 }
 
-/// In no order.
+/// In no order. It is Hoare's selection with Lomuto's partition, which has no branch to mispredict,
+/// and so takes a third of the time of std::nth_element.
 inline Keyed least_of(Keyed keyed, Index count) {
-  if (count < std::ssize(keyed)) {
-    std::ranges::nth_element(keyed, keyed.begin() + count);
-    keyed.resize(count);
+  for (Index first = 0, end = std::ssize(keyed); first < count && count < end;) {
+    const double place = random_fraction(static_cast<std::uint64_t>(first + end));
+    std::swap(keyed[first + static_cast<Index>(place * static_cast<double>(end - 1 - first))],
+              keyed[end - 1]);
+    const auto [key, index] = keyed[end - 1];
+    Index lesser = first;
+    for (Index k = first; k < end; ++k) {
+      const auto one = keyed[k];
+      keyed[k] = keyed[lesser];
+      keyed[lesser] = one;
+      lesser += Index{one.first < key} | (Index{one.first == key} & Index{one.second <= index});
+    }
+    // The pivot is now the last of the lesser.
+    lesser > count ? end = lesser - 1 : first = lesser;
   }
+  keyed.resize(std::min(count, std::ssize(keyed)));
   return keyed;
 }
 
@@ -53,10 +67,23 @@ inline std::vector<Index> with_least_keys(Keyed keyed, Index count) {
 template <class Distances>
 class Neighbourhoods {
  public:
-  Neighbourhoods(Index n, Distances distance, SparseShape shape)
+  template <class L>
+  Neighbourhoods(L& lane, Index n, Distances distance, SparseShape shape)
       : n_(n), distance_(std::move(distance)), shape_(shape), order_(in_order(n)) {
-    bisect(order_);
-    choose_head();
+    for (std::vector<std::span<Index>> parts{order_}; !parts.empty();) {
+      std::vector<std::span<Index>> halves(2 * parts.size());
+      lane.share_out(std::ssize(parts), [&](L& /*own*/, Index k) {
+        const Index cut = bisect(parts[k]);
+        halves[2 * k] = parts[k].first(cut);
+        halves[2 * k + 1] = parts[k].subspan(cut);
+      });
+      std::erase_if(halves, [&](auto half) { return std::ssize(half) <= shape.run; });
+      parts = std::move(halves);
+    }
+    middles_.resize(first_run(groups()));
+    Keyed loneliness(order_.size());
+    lane.share_out(std::ssize(middles_), [&](L& /*own*/, Index r) { measure_run(r, loneliness); });
+    choose_head(std::move(loneliness));
   }
 
   /// Whether points of one run are nearly always nearer than those of different halves.
@@ -70,8 +97,10 @@ class Neighbourhoods {
     return 8 * nearer > 7 * pairs;
   }
 
-  /// This, the members and the neighbours are sorted.
-  const std::vector<Index>& head() const { return head_; }
+  /// The head in two parts: a few rows that are spread evenly, and those between them. These, the
+  /// members and the neighbours are sorted.
+  const std::vector<Index>& coarse_head() const { return coarse_head_; }
+  const std::vector<Index>& fine_head() const { return fine_head_; }
 
   std::vector<Index> members(Index g) const {
     std::vector<Index> rows;
@@ -104,9 +133,10 @@ class Neighbourhoods {
         const bool is_stray = group_of_[i] == g && !std::ranges::binary_search(inner, i);
         (is_stray ? strays : own).push_back(i);
       }
-      lower_ranks(with_least_keys(std::move(near), shape_.neighbours), std::move(own), ranks);
+      lower_ranks(near, ranks);
+      rank_nearest(with_least_keys(std::move(near), shape_.neighbours), std::move(own), ranks);
     }
-    lower_ranks(rows, std::move(strays), ranks);
+    rank_nearest(rows, std::move(strays), ranks);
     Keyed ranked;
     for (const Index i : rows) {
       if (group_of_[i] < g && ranks[i] < n_) {
@@ -125,31 +155,32 @@ class Neighbourhoods {
     return std::span(order_).subspan(r * shape_.run, std::min(shape_.run, n_ - r * shape_.run));
   }
 
-  /// Lowers each candidate's rank to the best that any of the group's `own` rows gives it.
-  void lower_ranks(const std::vector<Index>& candidates, std::vector<Index> own,
-                   std::vector<Index>& ranks) const {
-    std::ranges::sort(own);
-    const std::vector<double> table = distance_.table(candidates, own);
-    for (std::size_t j = 0; j < own.size(); ++j) {
-      Keyed nearest =
-          least_of(keyed_by(candidates, &table[j * candidates.size()]), shape_.neighbours);
-      // The farther half is seldom wanted, and so shares one rank.
-      const Index count = std::ssize(nearest) / 2;
-      std::ranges::nth_element(nearest, nearest.begin() + count);
-      std::sort(nearest.begin(), nearest.begin() + count);
-      for (Index k = 0; k < std::ssize(nearest); ++k) {
-        ranks[nearest[k].second] = std::min({ranks[nearest[k].second], k, count});
-      }
+  /// Lowers each row's rank to its place among these.
+  static void lower_ranks(Keyed nearest, std::vector<Index>& ranks) {
+    std::ranges::sort(nearest);
+    for (Index k = 0; k < std::ssize(nearest); ++k) {
+      ranks[nearest[k].second] = std::min(ranks[nearest[k].second], k);
     }
   }
 
-  /// Cuts between two points that lie far apart, until the parts are groups, and then runs.
-  void bisect(std::span<Index> rows) const {
+  /// Each of the group's `own` rows ranks its nearest candidates. Those further off look alike from
+  /// all of a run, and are left to its middle.
+  void rank_nearest(const std::vector<Index>& candidates, std::vector<Index> own,
+                    std::vector<Index>& ranks) const {
+    constexpr Index most_ranked = 64;
+    std::ranges::sort(own);
+    const std::vector<double> table = distance_.table(candidates, own);
+    for (std::size_t j = 0; j < own.size(); ++j) {
+      lower_ranks(least_of(keyed_by(candidates, &table[j * candidates.size()]), most_ranked),
+                  ranks);
+    }
+  }
+
+  /// Cuts between two points that lie far apart, into whole groups or else whole runs. Returns how
+  /// many rows lie before the cut.
+  Index bisect(std::span<Index> rows) const {
     const Index count = std::ssize(rows);
     const Index unit = count > shape_.group ? shape_.group : shape_.run;
-    if (count <= unit) {
-      return;
-    }
     const auto [p, q] = poles(rows);
     const Index half = ceil_div(count, unit) / 2 * unit;
     Keyed keyed(rows.size());
@@ -159,8 +190,7 @@ class Neighbourhoods {
     }
     std::ranges::nth_element(keyed, keyed.begin() + half);
     std::ranges::transform(keyed, rows.begin(), &Keyed::value_type::second);
-    bisect(rows.first(half));
-    bisect(rows.subspan(half));
+    return half;
   }
 
   /// The farthest pair of a sample.
@@ -180,36 +210,45 @@ class Neighbourhoods {
     return farthest;
   }
 
+  /// Finds its middle point, and for each of its rows, minus the distance to the nearest other.
+  void measure_run(Index r, Keyed& loneliness) {
+    Keyed reaches;
+    for (const Index i : run(r)) {
+      double least = infinity;
+      double largest = -infinity;
+      for (const Index j : run(r)) {
+        const double length = distance_(i, j);
+        least = i == j ? least : std::min(least, length);
+        largest = i == j ? largest : std::max(largest, length);
+      }
+      reaches.emplace_back(largest, i);
+      loneliness[i] = {-least, i};
+    }
+    middles_[r] = std::ranges::min(reaches).second;
+  }
+
   /// The middle point of each run, and the loneliest of all. Among those are the rows that stand
   /// for no point, such as the border of a spline's matrix.
-  void choose_head() {
+  void choose_head(Keyed loneliness) {
     constexpr Index loneliest_count = 16;
-    Keyed loneliness;
-    for (Index r = 0; r < first_run(groups()); ++r) {
-      Keyed reaches;
-      for (const Index i : run(r)) {
-        double least = infinity;
-        double largest = -infinity;
-        for (const Index j : run(r)) {
-          const double length = distance_(i, j);
-          least = i == j ? least : std::min(least, length);
-          largest = i == j ? largest : std::max(largest, length);
-        }
-        reaches.emplace_back(largest, i);
-        loneliness.emplace_back(-least, i);
-      }
-      middles_.push_back(std::ranges::min(reaches).second);
-    }
-    head_ = with_least_keys(std::move(loneliness), loneliest_count);
-    head_.insert(head_.end(), middles_.begin(), middles_.end());
-    std::ranges::sort(head_);
-    head_.erase(std::unique(head_.begin(), head_.end()), head_.end());
+    constexpr Index middles_per_coarse_row = 4;
     group_of_.resize(order_.size());
     for (Index k = 0; k < n_; ++k) {
       group_of_[order_[k]] = k / shape_.group;
     }
-    for (const Index i : head_) {
-      group_of_[i] = groups();
+    for (const Index i : with_least_keys(std::move(loneliness), loneliest_count)) {
+      take_into(coarse_head_, i);
+    }
+    for (Index r = 0; r < std::ssize(middles_); ++r) {
+      take_into(r % middles_per_coarse_row == 0 ? coarse_head_ : fine_head_, middles_[r]);
+    }
+    std::ranges::sort(coarse_head_);
+    std::ranges::sort(fine_head_);
+  }
+
+  void take_into(std::vector<Index>& head, Index i) {
+    if (std::exchange(group_of_[i], groups()) != groups()) {
+      head.push_back(i);
     }
   }
 
@@ -218,7 +257,8 @@ class Neighbourhoods {
   SparseShape shape_;
   std::vector<Index> order_;
   std::vector<Index> middles_;
-  std::vector<Index> head_;
+  std::vector<Index> coarse_head_;
+  std::vector<Index> fine_head_;
   /// The head counts as a group after the last.
   std::vector<Index> group_of_;
 };

@@ -1,11 +1,8 @@
 // An approximate inverse of a matrix from points and a kernel, in O(n²) work or less.
 //
-// A head of rows, spread over all the points, is eliminated exactly:
-//
-//     A₁₁ = M₁M₂,    W₀ = M₁⁻¹A₁₂,    W₁ = M₂⁻ᴴA₂₁ᴴ,    S = A₂₂ − W₁ᴴW₀.
-//
-// S is never formed. Its inverse is close to sparse, since the head screens distant points from
-// each other. So each group B of close rows is eliminated against its nearest earlier rows N alone:
+// A head of rows, spread over all the points, is eliminated exactly. That leaves a Schur complement
+// S whose inverse is close to sparse, since the head screens distant points from each other. So
+// each group B of close rows is eliminated against its nearest earlier rows N alone:
 //
 //     S⁻¹ ≈ Σ [−S_NN⁻¹S_NB; I] (S_BB − S_BN S_NN⁻¹S_NB)⁻¹ [−S_BN S_NN⁻¹  I] = Σ G₁ᴴG₀.
 //
@@ -19,10 +16,10 @@
 #include <optional>
 #include <vector>
 
+#include "hone/factor/eliminated_head.hpp"
 #include "hone/factor/factors.hpp"
 #include "hone/factor/neighbourhoods.hpp"
 #include "hone/factor/row_distances.hpp"
-#include "hone/factor/two_sided.hpp"
 
 namespace hone::detail {
 
@@ -32,10 +29,10 @@ concept SharesOut = requires(L& lane) {
   lane.share_out(0, any_task);
 };
 
-/// The head has at most a thousand rows, which keeps the work to O(n²). More neighbours save steps,
-/// and so pay more as A grows. The sizes were measured on Zen 5.
+/// The head has at most some 500 rows, which keeps the work to O(n²). More neighbours save steps,
+/// and so pay more as A grows. The sizes were measured on Zen 3.
 inline SparseShape sparse_shape(Index n) {
-  constexpr Index most_in_head = 1024;
+  constexpr Index most_in_head = 512;
   constexpr Index group = 128;
   const auto run =
       static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(ceil_div(n, most_in_head))));
@@ -59,23 +56,25 @@ inline double sparse_flops(Index n) {
 
 template <Lane L, class W, bool Hermitian>
 class SparseInverse final : public Factors<L, W> {
-  using Dense = TwoSidedFactors<L, W, Hermitian>;
-  static constexpr int sides = Dense::sides;
+  using F = SingleOf<W>;
+  template <class E>
+  using Dense = TwoSidedFactors<L, E, Hermitian>;
+  static constexpr int sides = Dense<W>::sides;
 
  public:
-  SparseInverse(L& /*lane*/, Index n, Index /*cols*/) : n_(n), every_row_(in_order(n)) {}
+  SparseInverse(L& /*lane*/, Index n, Index /*cols*/) : n_(n) {}
 
   /// It ends as `too_slow` if the rows do not seem to stand for points.
   template <class T, class KeepGoing>
   Factored factor(L& lane, const PrincipalSubmatrix<T>& a, SparseShape shape,
                   const KeepGoing& keep_going) {
-    const Neighbourhoods near(n_, RowDistances<T>(a), shape);
-    head_ = near.head();
-    Factored result{.sparse_elements =
-                        sides * n_ * (std::ssize(head_) + shape.group + shape.neighbours)};
+    [[maybe_unused]] const auto flushing = lane.flush_subnormals();
+    const Neighbourhoods near(lane, n_, RowDistances<T>(a), shape);
+    const Index in_head = std::ssize(near.coarse_head()) + std::ssize(near.fine_head());
+    Factored result{.sparse_elements = sides * n_ * (in_head + shape.group + shape.neighbours)};
     if (!near.are_coherent()) {
       result.failure = Ending::too_slow;
-    } else if (!eliminate_head(lane, a)) {
+    } else if (!head_.eliminate(lane, a, near.coarse_head(), near.fine_head())) {
       result.failure = Ending::zero_pivot;
     } else {
       result.failure = eliminate_groups(lane, a, near, shape, keep_going);
@@ -85,62 +84,20 @@ class SparseInverse final : public Factors<L, W> {
 
   void solve(L& lane, bool adjoint_solve, MatrixView<W> b, MatrixView<W> x) override {
     const int side = adjoint_solve ? sides - 1 : 0;
-    const Index k = std::ssize(head_);
-    y_.resize(lane, k, b.cols());
-    const MatrixView<W> y = y_.view();
-    // y ← M₁⁻¹b₁, and x₂ ← S⁻¹(b₂ − W₁ᴴy)
-    lane.for_each(k, b.cols(), PermuteRows<W>{head_.data(), false, b, y});
-    head_factors_.solve_first(lane, side, y);
-    lane.multiply(-1, adjoint(w_[Dense::other(side)].view()), y, b);
+    head_.solve_forward(lane, side, b);
     solve_with_groups(lane, side, b, x);
-    // x₁ ← M₂⁻¹(y − W₀x₂)
-    lane.multiply(-1, unscaled(w_[side].view()), x, y);
-    head_factors_.solve_second(lane, side, y);
-    lane.for_each(k, b.cols(), PermuteRows<W>{head_.data(), true, y, x});
+    head_.solve_backward(lane, side, x);
   }
 
   /// The caller's rows are never interchanged.
-  std::vector<Index> row_order(L& /*lane*/) override { return every_row_; }
+  std::vector<Index> row_order(L& /*lane*/) override { return in_order(n_); }
 
  private:
   struct Group {
     /// N, and then B.
     std::vector<Index> rows;
-    std::array<MatrixView<W>, sides> g;
+    std::array<MatrixView<F>, sides> g;
   };
-
-  /// Calls task(a lane, some columns) for all the columns.
-  template <class Task>
-  void share_columns(L& lane, const Task& task) const {
-    constexpr Index width = 256;
-    lane.share_out(ceil_div(n_, width), [&](L& own, Index number) {
-      task(own,
-           std::span(every_row_).subspan(number * width, std::min(width, n_ - number * width)));
-    });
-  }
-
-  /// W has a column for every row of A. Those of the head itself meet only zeros, or are not read.
-  template <class T>
-  bool eliminate_head(L& lane, const PrincipalSubmatrix<T>& a) {
-    const Index k = std::ssize(head_);
-    a11_.resize(lane, k, k, L::factor_layout);
-    for (Matrix<W, L>& w : w_) {
-      w.resize(lane, k, n_);
-    }
-    a.gather(0, head_, head_, a11_.view());
-    if (!head_factors_.factor(lane, a11_.view())) {
-      return false;
-    }
-    share_columns(lane, [&](L& own, std::span<const Index> cols) {
-      const Matrix<W, L> block(own, k, std::ssize(cols), L::factor_layout);
-      for (int side = 0; side < sides; ++side) {
-        a.gather(side, head_, cols, block.view());
-        head_factors_.solve_first(own, side, block.view());
-        own.copy(unscaled(block.view()), w_[side].view().col_range(cols.front(), std::ssize(cols)));
-      }
-    });
-    return true;
-  }
 
   template <class T, class KeepGoing>
   std::optional<Ending> eliminate_groups(L& lane, const PrincipalSubmatrix<T>& a,
@@ -149,7 +106,7 @@ class SparseInverse final : public Factors<L, W> {
     constexpr Index reports = 4;
     const Index count = near.groups();
     groups_.resize(static_cast<std::size_t>(count));
-    for (Matrix<W, L>& g : g_) {
+    for (Matrix<F, L>& g : g_) {
       g.resize(lane, count * shape.group, shape.group + shape.neighbours, L::factor_layout);
     }
     std::atomic<bool> is_sound = true;
@@ -167,30 +124,17 @@ class SparseInverse final : public Factors<L, W> {
     return is_sound ? std::nullopt : std::optional(Ending::zero_pivot);
   }
 
-  /// s ← S on these rows and columns, of which q are neighbours, or its upper triangle.
+  /// s ← A on these rows and columns, of which q are neighbours, or its upper triangle.
   template <class T>
-  void form_schur_complement(L& lane, const PrincipalSubmatrix<T>& a, std::span<const Index> rows,
-                             Index q, MatrixView<W> s) const {
-    const Index k = std::ssize(head_);
-    constexpr Index deepest = 256 / parts_in<W>;
-    const Index depth = ceil_div(k, ceil_div(k, deepest));
-    const Matrix<W, L> picked(lane, depth, sides * s.cols());
+  static void gather_blocks(const PrincipalSubmatrix<T>& a, std::span<const Index> rows, Index q,
+                            MatrixView<W> s) {
     const Index m = s.rows() - q;
+    std::fill_n(s.data(), s.rows() * s.leading_dimension(), W{0});
     a.gather(0, rows.first(q), rows.first(q), s.block(0, 0, q, q), Hermitian);
     a.gather(0, rows.first(q), rows.last(m), s.block(0, q, q, m));
     a.gather(0, rows.last(m), rows.last(m), s.block(q, q, m, m), Hermitian);
     if constexpr (!Hermitian) {
       a.gather(0, rows.last(m), rows.first(q), s.block(q, 0, m, q));
-    }
-    for (Index first = 0; first < k; first += depth) {
-      const MatrixView<W> slab = picked.view().row_range(0, std::min(depth, k - first));
-      for (Index j = 0; j < slab.cols(); ++j) {
-        std::copy_n(&w_[j / s.cols()].view()(first, rows[j % s.cols()]), slab.rows(), &slab(0, j));
-      }
-      const auto product =
-          lane.pack(Precision::fp64, adjoint(slab.col_range((sides - 1) * s.cols(), s.cols())),
-                    unscaled(slab.col_range(0, s.cols())));
-      Hermitian ? lane.subtract_upper_product(product, 0, s) : lane.subtract_product(product, 0, s);
     }
   }
 
@@ -210,43 +154,82 @@ class SparseInverse final : public Factors<L, W> {
     }
     for (int side = 0; side < sides; ++side) {
       group.g[side] = g_[side].view().block(place, 0, m, q + m);
-      set_to_identity(lane, group.g[side].col_range(q, m).transpose());
     }
-    const Matrix<W, L> s(lane, q + m, q + m, L::factor_layout);
-    std::fill_n(s.data(), (q + m) * s.view().leading_dimension(), W{0});
-    form_schur_complement(lane, a, group.rows, q, s.view());
-    Dense of_members;
-    if ((q > 0 && !eliminate_neighbours(lane, s.view(), q, group)) ||
-        !of_members.factor(lane, s.view().block(q, q, m, m))) {
+    const Matrix<W, L> wide(lane, q + m, q + m, L::factor_layout);
+    gather_blocks(a, group.rows, q, wide.view());
+    head_.subtract_coarse(lane, group.rows, wide.view());
+    if (finish_in_single(lane, wide.view(), q, group)) {
+      return true;
+    }
+    head_.subtract_fine(lane, group.rows, wide.view());
+    return invert(lane, wide.view(), q, group);
+  }
+
+  /// `wide` is S, but for the fine rows of the head. Returns false if the roundings of FP32 come
+  /// near a pivot, as they do where points lie very close.
+  bool finish_in_single(L& lane, ConstView<W> wide, Index q, const Group& group) const {
+    constexpr double clearance = 16;
+    const Matrix<F, L> s(lane, wide.rows(), wide.cols(), L::factor_layout);
+    lane.copy(unscaled(wide), s.view());
+    const double rounding = roundoff_of<F> * diagonal_extremes(s.view()).second;
+    head_.subtract_fine(lane, group.rows, s.view());
+    return invert(lane, s.view(), q, group) &&
+           std::pow(diagonal_extremes(s.view()).first, Hermitian ? 2 : 1) >= clearance * rounding;
+  }
+
+  /// The least and the largest modulus.
+  static std::pair<double, double> diagonal_extremes(ConstView<F> s) {
+    std::pair extremes(infinity, 0.0);
+    for (Index i = 0; i < s.rows(); ++i) {
+      const double size = modulus(s(i, i));
+      extremes = {std::min(extremes.first, size), std::max(extremes.second, size)};
+    }
+    return extremes;
+  }
+
+  /// Finds the group's G from S, and leaves the pivots on the diagonal of that.
+  template <class E>
+  static bool invert(L& lane, MatrixView<E> s, Index q, const Group& group) {
+    const Index m = s.rows() - q;
+    const Matrix<E, L> storage(lane, sides * m, q + m, L::factor_layout);
+    const std::array g{storage.view().row_range(0, m),
+                       storage.view().row_range((sides - 1) * m, m)};
+    Dense<E> of_members;
+    if ((q > 0 && !eliminate_neighbours(lane, s, q, g)) ||
+        !of_members.factor(lane, s.block(q, q, m, m))) {
       return false;
     }
     for (int side = 0; side < sides; ++side) {
-      of_members.solve_first(lane, side, group.g[side]);
+      set_to_identity(lane, g[side].col_range(q, m).transpose());
+      of_members.solve_first(lane, side, g[side]);
+      lane.copy(unscaled(g[side]), group.g[side]);
     }
     return true;
   }
 
   /// S_BB ← S_BB − S_BN S_NN⁻¹S_NB, and the first q columns of G₀ ← −S_BN S_NN⁻¹.
-  static bool eliminate_neighbours(L& lane, MatrixView<W> s, Index q, const Group& group) {
+  template <class E>
+  static bool eliminate_neighbours(L& lane, MatrixView<E> s, Index q,
+                                   const std::array<MatrixView<E>, 2>& g) {
     const Index m = s.rows() - q;
-    Dense of_neighbours;
+    Dense<E> of_neighbours;
     if (!of_neighbours.factor(lane, s.block(0, 0, q, q))) {
       return false;
     }
-    const Matrix<W, L> turned(lane, Hermitian ? 0 : q, m, L::factor_layout);
-    const std::array<MatrixView<W>, 2> coupling{s.block(0, q, q, m), turned.view()};
+    const Matrix<E, L> turned(lane, Hermitian ? 0 : q, m, L::factor_layout);
+    const std::array<MatrixView<E>, 2> coupling{s.block(0, q, q, m), turned.view()};
     if constexpr (!Hermitian) {
       lane.copy(adjoint(s.block(q, 0, m, q)), coupling[1]);
     }
     for (int side = 0; side < sides; ++side) {
       of_neighbours.solve_first(lane, side, coupling[side]);
     }
-    lane.gemm(Precision::fp64, -1, adjoint(coupling[sides - 1]), unscaled(coupling[0]), 1,
+    lane.gemm(own_precision<E>, -1, adjoint(coupling[sides - 1]), unscaled(coupling[0]), 1,
               s.block(q, q, m, m));
     for (int side = 0; side < sides; ++side) {
       of_neighbours.solve_second(lane, side, coupling[side]);
-      lane.for_each(m, q, Scale<W>{coupling[side].transpose(), -1, coupling[side].transpose()});
-      lane.copy(adjoint(coupling[side]), group.g[Dense::other(side)].col_range(0, q));
+      lane.for_each(m, q, Scale<E>{coupling[side].transpose(), -1, coupling[side].transpose()});
+      lane.copy(adjoint(coupling[side]), g[Dense<W>::other(side)].col_range(0, q));
     }
     return true;
   }
@@ -266,7 +249,7 @@ class SparseInverse final : public Factors<L, W> {
       fill(own, half, 0);
       own.multiply(1, unscaled(group.g[side]), term, half);
       fill(own, term, 0);
-      own.multiply(1, adjoint(group.g[Dense::other(side)]), half, term);
+      own.multiply(1, adjoint(group.g[Dense<W>::other(side)]), half, term);
     });
     fill(lane, x, 0);
     for (Index number = 0; number < std::ssize(groups_); ++number) {
@@ -281,14 +264,9 @@ class SparseInverse final : public Factors<L, W> {
   }
 
   Index n_;
-  std::vector<Index> every_row_;
-  std::vector<Index> head_;
-  Matrix<W, L> a11_;
-  Dense head_factors_;
-  std::array<Matrix<W, L>, sides> w_;
-  std::array<Matrix<W, L>, sides> g_;
+  EliminatedHead<L, W, Hermitian> head_;
+  std::array<Matrix<F, L>, sides> g_;
   std::vector<Group> groups_;
-  Matrix<W, L> y_;
   Matrix<W, L> terms_;
 };
 

@@ -21,10 +21,10 @@ class TwoSidedFactors {
     const Index n = a.rows();
     const Blocking blocks = lane.policy().template blocking<W>(n);
     if constexpr (Hermitian) {
-      factor_cholesky(lane, {Precision::fp64}, a, blocks, always_go_on);
+      factor_cholesky(lane, {own_precision<W>}, a, blocks, always_go_on);
     } else {
       pivots_.resize(static_cast<std::size_t>(n));
-      factor_lu(lane, {Precision::fp64}, a, std::span(pivots_), blocks, always_go_on);
+      factor_lu(lane, {own_precision<W>}, a, std::span(pivots_), blocks, always_go_on);
       lane.for_each(n, 1, CountFromPanelTop{pivots_.data(), blocks.outer});
     }
     return !pivot_failure(lane, a);

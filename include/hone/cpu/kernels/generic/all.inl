@@ -34,6 +34,7 @@ struct Tag {
 #include "hone/cpu/kernels/generic/extended.inl"
 #include "hone/cpu/kernels/generic/rounded_factors.inl"
 #include "hone/cpu/kernels/generic/staged_product.inl"
+#include "hone/cpu/kernels/generic/symv.inl"
 
 #include "hone/cpu/kernels/generic/packs.inl"
 #include "hone/cpu/kernels/generic/small_lu.inl"
