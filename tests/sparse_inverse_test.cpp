@@ -104,7 +104,9 @@ TEST_CASE("complex phases change nothing") {
   for (const bool definite : {true, false}) {
     const MatrixXd real = definite ? matern_matrix(n) : weighted_potential(n);
     Eigen::MatrixXcd a = phases.asDiagonal() * real * phases.conjugate().asDiagonal();
-    a.diagonal() = real.diagonal();
+    // As in LAPACK, the imaginary part of a Hermitian diagonal is not used.
+    a.diagonal().real() = real.diagonal();
+    a.diagonal().imag().setConstant(definite ? nan64 : 0);
     const Eigen::VectorXcd turned_b = phases.cwiseProduct(b.col(0));
     const hone::Options adjoint{.fallback = false, .operation = hone::Operation::adjoint};
     const auto solution = definite ? hone::solve_spd(a, turned_b, no_fallback, sparse_cpu())
@@ -121,6 +123,15 @@ TEST_CASE("points may lie too close for products in FP32") {
   const MatrixXd a = matern_on(points, 1e-11);
   check_sparse_solve(true, a, a);
   check_sparse_solve(false, a, a);
+}
+
+TEST_CASE("subnormal elements are scaled before any is flushed") {
+  constexpr double tiny = 0x1p-1018;
+  const MatrixXd a = tiny * matern_on(uniform(500, 2, 1), 0.1);
+  const MatrixXd b = tiny * uniform(500, 1, 2);
+  const auto solution = hone::solve_spd(a, b, no_fallback, sparse_cpu());
+  check_is_sparse(solution.report, 16);
+  CHECK(backward_error(a / tiny, solution.x, b / tiny) <= tolerance(500));
 }
 
 TEST_CASE("a last group may be short, or lie wholly in the head") {

@@ -31,7 +31,8 @@ class EliminatedHead {
     a11_.resize(lane, order(), order(), L::factor_layout);
     gather_rows(a, 0, coarse, a11_.first_cols(coarse_count_));
     gather_rows(a, 0, fine, a11_.view().col_range(coarse_count_, std::ssize(fine)));
-    if (!factors_.factor(lane, a11_.view())) {
+    if ([[maybe_unused]] const auto flushing = lane.flush_subnormals();
+        !factors_.factor(lane, a11_.view())) {
       return false;
     }
     for (Matrix<W, L>& w : w_) {
@@ -44,6 +45,7 @@ class EliminatedHead {
       const Matrix<W, L> block(own, order(), count, L::factor_layout);
       for (int side = 0; side < sides; ++side) {
         gather_rows(a, side, std::span(all).subspan(first, count), block.view());
+        [[maybe_unused]] const auto flushing = own.flush_subnormals();
         factors_.solve_first(own, side, block.view());
         own.copy(unscaled(block.view()), w_[side].view().col_range(first, count));
       }

@@ -48,7 +48,11 @@ inline Keyed least_of(Keyed keyed, Index count) {
       lesser += Index{one.first < key} | (Index{one.first == key} & Index{one.second <= index});
     }
     // The pivot is now the last of the lesser.
-    lesser > count ? end = lesser - 1 : first = lesser;
+    if (lesser > count) {
+      end = lesser - 1;
+    } else {
+      first = lesser;
+    }
   }
   keyed.resize(std::min(count, std::ssize(keyed)));
   return keyed;

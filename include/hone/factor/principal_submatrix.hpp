@@ -62,6 +62,10 @@ struct PrincipalSubmatrix {
         results[k * step] = static_cast<W>(conjugate_if(from.conjugated, values[i])) *
                             double{stored.row_scales[i]} * scale;
       }
+      if (a.hermitian && below != above) {
+        W& diagonal = results[(below - places.begin()) * step];
+        diagonal = real_part(diagonal);
+      }
     }
   }
 };

@@ -68,7 +68,6 @@ class SparseInverse final : public Factors<L, W> {
   template <class T, class KeepGoing>
   Factored factor(L& lane, const PrincipalSubmatrix<T>& a, SparseShape shape,
                   const KeepGoing& keep_going) {
-    [[maybe_unused]] const auto flushing = lane.flush_subnormals();
     const Neighbourhoods near(lane, n_, RowDistances<T>(a), shape);
     const Index in_head = std::ssize(near.coarse_head()) + std::ssize(near.fine_head());
     Factored result{.sparse_elements = sides * n_ * (in_head + shape.group + shape.neighbours)};
@@ -157,6 +156,7 @@ class SparseInverse final : public Factors<L, W> {
     }
     const Matrix<W, L> wide(lane, q + m, q + m, L::factor_layout);
     gather_blocks(a, group.rows, q, wide.view());
+    [[maybe_unused]] const auto flushing = lane.flush_subnormals();
     head_.subtract_coarse(lane, group.rows, wide.view());
     if (finish_in_single(lane, wide.view(), q, group)) {
       return true;
