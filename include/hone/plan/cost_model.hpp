@@ -113,7 +113,7 @@ class CostModel {
     if (work_.sparse_elements == 0 || is_forced(sparse_rung)) {
       return work_.sparse_elements > 0;
     }
-    // Its gathers and small blocks run at a third of the GEMM's rate.
+    // Its gathers and small blocks run at no less than a third of FP64's rate.
     const double construction = static_cast<double>(sparse.neighbour_factor()) * 3 * parts * parts *
                                 work_.sparse_flops / flop_rate(Precision::fp64);
     const double steps = solves_ * sparse.steps;

@@ -114,7 +114,7 @@ inline constexpr auto tile_kernel<InstructionSet::avx2, Precision::fp32> =
 template <>
 inline constexpr auto tile_kernel<InstructionSet::avx2, Precision::fp64> =
     avx2::describe<avx2::RealProduct<double>>("avx2 fp64", 16);
-/// On Zen 3 this has 1.6 times the rate of FP32, and 1.4 times once packing is counted.
+/// On Zen 3 this has 1.5 times the rate of FP32, and 1.4 times once packing is counted.
 template <>
 inline constexpr auto tile_kernel<InstructionSet::avx2, Precision::int16> =
     avx2::describe<avx2::Int16Product>("avx2 int16", 44);
