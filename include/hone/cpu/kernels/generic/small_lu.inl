@@ -1,11 +1,18 @@
-// Left-looking LU of one small matrix in each member of a pack, and solves with it.
+// LU of one small matrix in each member of a pack, and solves with it. It looks left, so that each
+// column is written once. A lone real system would then wait for every sum, and so looks right.
 
 /// Column-major, and padded with zeros to whole blocks.
 template <class Element>
 struct SmallMatrix {
-  /// The rows that are in registers together. Those of one real system fill a vector.
-  static constexpr int block = sizeof(Element) == sizeof(double) ? 8 : 4;
-  using Block = std::array<Element, block>;
+  /// The rows that are in registers together, as some slices. A slice is one row, except that a
+  /// lone real system fills a vector with its rows.
+  static constexpr bool is_lone = std::is_same_v<Element, double>;
+  static constexpr int block = is_lone ? 8 : 4;
+  static constexpr int slices = is_lone ? block / wide_lanes : block;
+  template <class T>
+  using Slice = std::conditional_t<is_lone, Wide, T>;
+  template <class T = Element>
+  using Block = std::array<Slice<T>, slices>;
 
   Element* data;
   Index order;
@@ -31,30 +38,43 @@ struct SmallMatrix {
     }
   }
 
-  HONE_INLINE static Block load_block(const Element* from) {
-    Block values;
+  template <class T>
+  HONE_INLINE static Block<T> load_block(const T* from) {
+    Block<T> values;
     HONE_UNROLL
-    for (int r = 0; r < block; ++r) {
-      values[r] = from[r];
+    for (int s = 0; s < slices; ++s) {
+      values[s] = reinterpret_cast<const Slice<T>*>(from)[s];
     }
     return values;
   }
 
-  HONE_INLINE static void store_block(Element* to, const Block& values) {
+  template <class T>
+  HONE_INLINE static void store_block(T* to, const Block<T>& values) {
     HONE_UNROLL
-    for (int r = 0; r < block; ++r) {
-      to[r] = values[r];
+    for (int s = 0; s < slices; ++s) {
+      reinterpret_cast<Slice<T>*>(to)[s] = values[s];
+    }
+  }
+
+  /// The same value in every row of a slice.
+  template <class T>
+  HONE_INLINE static Slice<T> spread(T value) {
+    if constexpr (is_lone) {
+      return broadcast(value);
+    } else {
+      return value;
     }
   }
 
   /// The block of y from row i on loses those rows times x, over the columns [first, end).
   HONE_INLINE void take_products(Element* y, Index i, const Element* x, Index first,
                                  Index end) const {
-    Block sums = load_block(y + i);
+    Block<> sums = load_block(y + i);
     for (Index k = first; k < end; ++k) {
+      const Block<> column = load_block(col(k) + i);
       HONE_UNROLL
-      for (int r = 0; r < block; ++r) {
-        take_product(sums[r], col(k)[i + r], x[k]);
+      for (int s = 0; s < slices; ++s) {
+        take_product(sums[s], column[s], spread(x[k]));
       }
     }
     store_block(y + i, sums);
@@ -79,10 +99,15 @@ class SmallLu {
   Pack factor(const Matrix& a, bool definite) {
     start();
     Pack largest{};
+    if constexpr (Matrix::is_lone) {
+      std::copy_n(a.data, Matrix::elements(n_), lu_.data);
+    }
     for (Index j = 0; j < n_; ++j) {
       Element* column = lu_.col(j);
-      permute(a.col(j), column);
-      eliminate(column, j);
+      if constexpr (!Matrix::is_lone) {
+        permute(a.col(j), column);
+        eliminate(column, j);
+      }
       if (definite) {
         const Pack pivot = real_of(column[j]);
         largest = worse_of(largest, pivot > 0 ? pivot : pivot + not_a_number);
@@ -97,6 +122,9 @@ class SmallLu {
       for (Index i = j + 1; i < n_; ++i) {
         column[i] = column[i] * inverse;
       }
+      if constexpr (Matrix::is_lone) {
+        eliminate_below(Tag{}, MatrixView<double>(lu_.data, rows_, n_, lu_.gap), j);
+      }
     }
     return largest;
   }
@@ -108,16 +136,15 @@ class SmallLu {
     const Matrix u = lu_;
     for (Index i = rows_ - block; i >= 0; i -= block) {
       u.take_products(x, i, x, i + block, u.order);
-      auto sums = Matrix::load_block(x + i);
+      Rows sums = rows_of(x + i);
       HONE_UNROLL
       for (int r = block - 1; r >= 0; --r) {
-        sums[r] = sums[r] * inverse_pivots_[i + r];
+        x[i + r] = sums[r] = sums[r] * inverse_pivots_[i + r];
         HONE_UNROLL
         for (int above = 0; above < r; ++above) {
           take_product(sums[above], u.col(i + r)[i + above], sums[r]);
         }
       }
-      Matrix::store_block(x + i, sums);
     }
   }
 
@@ -141,6 +168,17 @@ class SmallLu {
   }
 
  private:
+  using Rows = std::array<Element, block>;
+
+  HONE_INLINE static Rows rows_of(const Element* from) {
+    Rows values;
+    HONE_UNROLL
+    for (int r = 0; r < block; ++r) {
+      values[r] = from[r];
+    }
+    return values;
+  }
+
   HONE_INLINE void start() {
     lu_.pad();
     for (Index i = n_; i < rows_; ++i) {
@@ -173,7 +211,7 @@ class SmallLu {
     for (Index i = 0; i < Matrix::padded(l.order); i += block) {
       l.take_products(x, i, x, 0, std::min(i, steps));
       if (i < steps) {
-        auto sums = Matrix::load_block(x + i);
+        Rows sums = rows_of(x + i);
         HONE_UNROLL
         for (int r = 0; r < block - 1; ++r) {
           HONE_UNROLL
@@ -182,8 +220,8 @@ class SmallLu {
               take_product(sums[below], l.col(i + r)[i + below], sums[r]);
             }
           }
+          x[i + r + 1] = sums[r + 1];
         }
-        Matrix::store_block(x + i, sums);
       }
     }
   }
@@ -205,7 +243,7 @@ class SmallLu {
       pivots[system] = static_cast<Index>(member(chosen, system));
       std::swap(order_[j][system], order_[pivots[system]][system]);
     }
-    for (Index k = 0; k <= j; ++k) {
+    for (Index k = 0; k < (Matrix::is_lone ? lu.order : j + 1); ++k) {
       HONE_UNROLL
       for (Index system = 0; system < members; ++system) {
         exchange(lu.col(k)[j], lu.col(k)[pivots[system]], system);

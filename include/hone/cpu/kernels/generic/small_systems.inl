@@ -50,7 +50,8 @@ class SmallSystems {
  private:
   using Matrix = SmallMatrix<Element>;
   static constexpr int block = Matrix::block;
-  using RealBlock = std::array<Pack, block>;
+  static constexpr int slices = Matrix::slices;
+  using RealBlock = typename Matrix::template Block<Pack>;
 
   /// The solutions follow these.
   enum Vector { rhs, residual, correction, spare, row_scales, col_scales, vector_count };
@@ -96,12 +97,24 @@ class SmallSystems {
 
   template <class T>
   void load_matrices(const SmallJob<T>& job, Index first, Index count) {
+    a_.pad();
+    if constexpr (Matrix::is_lone) {
+      copy_elements(Tag{}, unscaled(job.a[first]), MatrixView<double>(a_.data, n_, n_, a_.gap));
+    } else {
+      gather_matrices(job, first, count);
+    }
+    if (job.definite) {
+      mirror();
+    }
+  }
+
+  template <class T>
+  void gather_matrices(const SmallJob<T>& job, Index first, Index count) {
     const auto data = starts(job.a, first, count);
     const bool by_rows = job.a[0].row_major();
     const Index stride = job.a[0].leading_dimension();
     const Index next_pack = first + 2 * members <= job.a.count() ? members * job.a.stride() : 0;
     const Matrix a = a_;
-    a.pad();
     for (Index line = 0; line < a.order; ++line) {
       const Index start = job.definite && !by_rows ? line : 0;
       const Index end = job.definite && by_rows ? line + 1 : a.order;
@@ -114,9 +127,6 @@ class SmallSystems {
       for (Index k = start; k < end; ++k) {
         gather(data, line * stride + k, job.conjugated, by_rows ? a.col(k)[line] : a.col(line)[k]);
       }
-    }
-    if (job.definite) {
-      mirror();
     }
   }
 
@@ -146,20 +156,23 @@ class SmallSystems {
     for (Index i = 0; i < a.order; i += block) {
       RealBlock peaks{};
       for (Index j = 0; j < a.order; ++j) {
+        const auto values = Matrix::load_block(a.col(j) + i);
         HONE_UNROLL
-        for (int r = 0; r < block; ++r) {
-          peaks[r] = larger(peaks[r], size_of(a.col(j)[i + r]));
+        for (int s = 0; s < slices; ++s) {
+          peaks[s] = larger(peaks[s], size_of(values[s]));
         }
       }
-      std::copy(peaks.begin(), peaks.end(), rows + i);
+      Matrix::store_block(rows + i, peaks);
     }
     invert_binades(rows);
     for (Index j = 0; j < a.order; ++j) {
       RealBlock peaks{};
       for (Index i = 0; i < a.order; i += block) {
+        const auto values = Matrix::load_block(a.col(j) + i);
+        const RealBlock own = Matrix::load_block(rows + i);
         HONE_UNROLL
-        for (int r = 0; r < block; ++r) {
-          peaks[r] = larger(peaks[r], size_of(a.col(j)[i + r]) * rows[i + r]);
+        for (int s = 0; s < slices; ++s) {
+          peaks[s] = larger(peaks[s], size_of(values[s]) * own[s]);
         }
       }
       scales(col_scales)[j] = largest_in(peaks);
@@ -182,12 +195,16 @@ class SmallSystems {
   }
 
   HONE_INLINE static Pack largest_in(const RealBlock& sizes) {
-    Pack peak = sizes[0];
+    auto peak = sizes[0];
     HONE_UNROLL
-    for (int r = 1; r < block; ++r) {
-      peak = larger(peak, sizes[r]);
+    for (int s = 1; s < slices; ++s) {
+      peak = larger(peak, sizes[s]);
     }
-    return peak;
+    if constexpr (Matrix::is_lone) {
+      return largest_lane<double>(peak);
+    } else {
+      return peak;
+    }
   }
 
   /// A ← R A C, and the ∞-norm before and after. An element that is NaN spoils the factors.
@@ -195,19 +212,18 @@ class SmallSystems {
     const Matrix a = a_;
     norms_ = Sizes{};
     for (Index i = 0; i < a.order; i += block) {
-      RealBlock rows;
-      std::copy_n(scales(row_scales) + i, block, rows.begin());
+      const RealBlock rows = Matrix::load_block(scales(row_scales) + i);
       RealBlock scaled{};
       RealBlock callers{};
       for (Index j = 0; j < a.order; ++j) {
-        const Pack col_scale = scales(col_scales)[j];
+        const auto col_scale = Matrix::spread(scales(col_scales)[j]);
         auto values = Matrix::load_block(a.col(j) + i);
         HONE_UNROLL
-        for (int r = 0; r < block; ++r) {
-          const Pack size = size_of(values[r]);
-          callers[r] += size;
-          scaled[r] += size * (rows[r] * col_scale);
-          values[r] = values[r] * (rows[r] * col_scale);
+        for (int s = 0; s < slices; ++s) {
+          const auto size = size_of(values[s]);
+          callers[s] += size;
+          scaled[s] += size * (rows[s] * col_scale);
+          values[s] = values[s] * (rows[s] * col_scale);
         }
         Matrix::store_block(a.col(j) + i, values);
       }
@@ -318,15 +334,17 @@ class SmallSystems {
     for (Index i = 0; i < a.order; i += block) {
       RealBlock sums{};
       for (Index k = 0; k < a.order; ++k) {
-        const Pack size = rough_size(x[k]);
+        const auto size = Matrix::spread(rough_size(x[k]));
+        const auto values = Matrix::load_block(a.col(k) + i);
         HONE_UNROLL
-        for (int r = 0; r < block; ++r) {
-          sums[r] += rough_size(a.col(k)[i + r]) * size;
+        for (int s = 0; s < slices; ++s) {
+          sums[s] += rough_size(values[s]) * size;
         }
       }
+      Matrix::store_block(scales(spare), sums);
       HONE_UNROLL
       for (int r = 0; r < block; ++r) {
-        const Pack allowed = limit * (sums[r] + rough_size(vector(rhs)[i + r]));
+        const Pack allowed = limit * (scales(spare)[r] + rough_size(vector(rhs)[i + r]));
         worst = worse_of(worst, rough_size(vector(residual)[i + r]) - allowed);
       }
     }
@@ -338,16 +356,17 @@ class SmallSystems {
     const Matrix a = a_;
     for (Index i = 0; i < a.order; i += block) {
       auto sums = Matrix::load_block(vector(rhs) + i);
-      typename Matrix::Block errors{};
+      decltype(sums) errors{};
       for (Index k = 0; k < a.order; ++k) {
+        const auto values = Matrix::load_block(a.col(k) + i);
         HONE_UNROLL
-        for (int r = 0; r < block; ++r) {
-          take_product(sums[r], errors[r], a.col(k)[i + r], x[k]);
+        for (int s = 0; s < slices; ++s) {
+          take_product(sums[s], errors[s], values[s], Matrix::spread(x[k]));
         }
       }
       HONE_UNROLL
-      for (int r = 0; r < block; ++r) {
-        sums[r] = sums[r] + errors[r];
+      for (int s = 0; s < slices; ++s) {
+        sums[s] = sums[s] + errors[s];
       }
       Matrix::store_block(vector(residual) + i, sums);
     }
