@@ -109,7 +109,8 @@ Packing<Real> packing_for(const CpuContext& cpu, Precision precision) {
 
 /// The same, for operands that can spare a bit of their range for Winograd's inner product.
 inline Packing<float> quickest_packing(const CpuContext& cpu, Precision precision) {
-  static const bool gains = has_spare_adders();
+  static const std::optional<Family> gaining = family_with_spare_adders();
+  const bool gains = gaining == traits_of(cpu.kernels->set).family;
   Packing<float> packing = packing_for<float>(cpu, precision);
   if (gains && packing.quantize && cpu.kernels->winograd_int16.multiply != nullptr) {
     packing.tile = cpu.kernels->winograd_int16;

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdlib>
+#include <optional>
 #include <string_view>
 
 #ifdef __x86_64__
@@ -77,14 +78,21 @@ inline bool has_amx_bits() {
   return __get_cpuid_count(7, 0, &unused, &unused, &unused, &edx) != 0 && (edx & bits) == bits;
 }
 
-/// Whether vector additions have pipes of their own, at the full width: AMD's family 1Ah, Zen 5.
-inline bool has_spare_adders() {
+/// The vectors whose int16 products leave this processor's adders idle, if any do.
+inline std::optional<Family> family_with_spare_adders() {
+  constexpr unsigned zen_1_and_2 = 0x17;
   constexpr unsigned zen_5 = 0x1a;
   unsigned eax = 0;
   unsigned unused = 0;
   __builtin_cpu_init();
-  return __builtin_cpu_is("amd") && __get_cpuid(1, &eax, &unused, &unused, &unused) != 0 &&
-         (eax >> 8 & 0xf) + (eax >> 20 & 0xff) >= zen_5;
+  if (!__builtin_cpu_is("amd") || __get_cpuid(1, &eax, &unused, &unused, &unused) == 0) {
+    return {};
+  }
+  const unsigned generation = (eax >> 8 & 0xf) + (eax >> 20 & 0xff);
+  if (generation == zen_1_and_2) {
+    return Family::avx2;
+  }
+  return generation >= zen_5 ? std::optional(Family::avx512) : std::nullopt;
 }
 
 inline bool processor_has(InstructionSet set) {
@@ -142,8 +150,8 @@ inline bool processor_has(InstructionSet set) {
 #endif
 
 #if !defined(__x86_64__) || defined(__CUDA_ARCH__)
-inline bool has_spare_adders() {
-  return false;
+inline std::optional<Family> family_with_spare_adders() {
+  return {};
 }
 #endif
 

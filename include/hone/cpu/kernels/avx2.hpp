@@ -62,6 +62,7 @@ HONE_INLINE Doubles square_roots(Doubles values) {
 }
 
 #include "hone/cpu/kernels/generic/all.inl"
+#include "hone/cpu/kernels/generic/winograd.inl"
 
 struct Int16Product : PairProduct<std::int32_t> {
   HONE_INLINE static Words step(Words a, Words b, Words sum) {
@@ -71,6 +72,9 @@ struct Int16Product : PairProduct<std::int32_t> {
     return sum;
   }
 };
+
+/// For Zen and Zen 2, where three pipes add integers and only one of them multiplies.
+using Int16Winograd = WinogradProduct<Int16Product, 3, 4, 3>;
 
 struct ByteProduct : UsualProduct<std::int32_t, std::int32_t> {
   /// A sixth would leave no register for the ones.
@@ -121,6 +125,9 @@ inline constexpr auto tile_kernel<InstructionSet::avx2, Precision::int16> =
 template <>
 inline constexpr auto tile_kernel<InstructionSet::avx_vnni, Precision::int16> =
     avx2::vnni::describe<avx2::vnni::Int16Product>("avx_vnni int16", 64);
+template <>
+inline constexpr auto winograd_kernel<InstructionSet::avx2> =
+    avx2::describe_winograd<avx2::Int16Winograd>("avx2 int16", 44);
 template <>
 inline constexpr auto byte_kernel<InstructionSet::avx2> =
     avx2::describe<avx2::ByteProduct>("avx2 int8", 64);

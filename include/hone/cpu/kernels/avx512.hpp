@@ -85,6 +85,9 @@ struct Int16Product : PairProduct<std::int32_t> {
   }
 };
 
+/// For Zen 5, where two of four pipes only add.
+using Int16Winograd = WinogradProduct<Int16Product, 8, 2, 6>;
+
 struct ByteProduct : UsualProduct<std::int32_t, std::int32_t> {
   HONE_INLINE static Words step(Words a, Words b, Words sum) {
     return Words(_mm512_dpbusd_epi32(__m512i(sum), __m512i(a), __m512i(b)));
@@ -129,7 +132,7 @@ inline constexpr auto tile_kernel<InstructionSet::avx512_bf16, Precision::bf16> 
     avx512::bf16::describe<avx512::bf16::Bf16Product>("avx512_bf16 bf16", 128);
 template <>
 inline constexpr auto winograd_kernel<InstructionSet::avx512_vnni> =
-    avx512::vnni::describe_winograd<avx512::vnni::Int16Product>("avx512_vnni int16", 160);
+    avx512::vnni::describe_winograd<avx512::vnni::Int16Winograd>("avx512_vnni int16", 160);
 template <>
 inline constexpr auto byte_kernel<InstructionSet::avx512> =
     avx512::describe<avx512::ByteProduct>("avx512 int8", 85);

@@ -6,13 +6,13 @@
 // additions replace a multiply-add. It is exact, even if a sum wraps on the way. The subscripts
 // stand for two words in a row.
 
-template <class Direct>
+/// The first `IdentityRows` go by the identity, and the others directly. That share is the one
+/// that keeps a processor's pipes about equally busy.
+template <class Direct, int Rows, int Vectors, int IdentityRows>
 struct WinogradProduct : Direct {
-  /// The additions need registers. With this share of the rows they keep four pipes about equally
-  /// busy, of which two only add.
-  static constexpr int rows = 8;
-  static constexpr int vectors = 2;
-  static constexpr int identity_rows = 6;
+  static constexpr int rows = Rows;
+  static constexpr int vectors = Vectors;
+  static constexpr int identity_rows = IdentityRows;
 
   using Sums = std::array<std::array<Words, vectors>, rows>;
   using Halves = VectorN<std::uint16_t, 2 * lanes<float>>;
@@ -28,22 +28,20 @@ struct WinogradProduct : Direct {
   /// Word k and the next of each row, times the two rows at `right`.
   HONE_INLINE static void add_pair(const std::array<const float*, rows>& left, Index k,
                                    const float* right, Sums& sums) {
-    std::array<Words, vectors> b0;
-    std::array<Words, vectors> b1;
-    HONE_UNROLL
-    for (int v = 0; v < vectors; ++v) {
-      b0[v] = load<std::int32_t>(right + v * lanes<float>);
-      b1[v] = load<std::int32_t>(right + (vectors + v) * lanes<float>);
-    }
     HONE_UNROLL
     for (int r = 0; r < rows; ++r) {
+      if constexpr (vectors > 2) {
+        // No registers are left for the right operand. This has each row read it again.
+        asm volatile("" : "+r"(right));
+      }
       const Words a0 = word_at(left[r] + k);
       const Words a1 = word_at(left[r] + k + 1);
       HONE_UNROLL
       for (int v = 0; v < vectors; ++v) {
-        sums[r][v] = r < identity_rows
-                         ? Direct::step(plus(a0, b1[v]), plus(a1, b0[v]), sums[r][v])
-                         : Direct::step(a1, b1[v], Direct::step(a0, b0[v], sums[r][v]));
+        const Words b0 = load<std::int32_t>(right + v * lanes<float>);
+        const Words b1 = load<std::int32_t>(right + (vectors + v) * lanes<float>);
+        sums[r][v] = r < identity_rows ? Direct::step(plus(a0, b1), plus(a1, b0), sums[r][v])
+                                       : Direct::step(a1, b1, Direct::step(a0, b0, sums[r][v]));
       }
     }
   }
@@ -105,11 +103,11 @@ struct WinogradProduct : Direct {
   }
 };
 
-template <class Direct>
+template <class Product>
 constexpr TileKernel<float> describe_winograd(std::string_view name, double rate) {
-  TileKernel<float> kernel = describe<WinogradProduct<Direct>>(name, rate);
+  TileKernel<float> kernel = describe<Product>(name, rate);
   kernel.step = 2;
   kernel.update_depth = most_update_depth;
-  kernel.find_terms = WinogradProduct<Direct>::find_terms;
+  kernel.find_terms = Product::find_terms;
   return kernel;
 }
