@@ -49,6 +49,19 @@ HONE_INLINE Doubles multiply_add(Doubles a, Doubles b, Doubles c) {
   return _mm256_fmadd_pd(a, b, c);
 }
 
+// With all the registers in use, GCC moves a tile's sums between them and spills some, which costs
+// Zen a tenth of the rate. These instructions leave each sum where it is.
+
+HONE_INLINE Floats accumulate(Floats a, Floats b, Floats sum) {
+  asm("vfmadd231ps {%2, %1, %0|%0, %1, %2}" : "+x"(sum) : "x"(a), "x"(b));
+  return sum;
+}
+
+HONE_INLINE Doubles accumulate(Doubles a, Doubles b, Doubles sum) {
+  asm("vfmadd231pd {%2, %1, %0|%0, %1, %2}" : "+x"(sum) : "x"(a), "x"(b));
+  return sum;
+}
+
 HONE_INLINE Doubles widen(VectorN<float, 4> values) {
   return _mm256_cvtps_pd(values);
 }
@@ -66,9 +79,9 @@ HONE_INLINE Doubles square_roots(Doubles values) {
 
 struct Int16Product : PairProduct<std::int32_t> {
   HONE_INLINE static Words step(Words a, Words b, Words sum) {
-    sum += Words(_mm256_madd_epi16(__m256i(a), __m256i(b)));
+    const __m256i products = _mm256_madd_epi16(__m256i(a), __m256i(b));
     // Otherwise the compiler regroups the sums of several steps, and runs out of registers.
-    asm("" : "+x"(sum));
+    asm("vpaddd {%1, %0, %0|%0, %0, %1}" : "+x"(sum) : "x"(products));
     return sum;
   }
 };

@@ -54,7 +54,7 @@ struct UsualProduct {
 template <class Real>
 struct RealProduct : UsualProduct<Real, Real> {
   HONE_INLINE static Vector<Real> step(Vector<Real> a, Vector<Real> b, Vector<Real> sum) {
-    return multiply_add(a, b, sum);
+    return accumulate(a, b, sum);
   }
 };
 
@@ -76,7 +76,7 @@ struct ShiftedByteProduct : UsualProduct<std::int32_t, std::int32_t> {
 
 /// Squares the right operand.
 struct SquaresProduct : UsualProduct<double, double> {
-  HONE_INLINE static Wide step(Wide a, Wide b, Wide sum) { return multiply_add(a, b * b, sum); }
+  HONE_INLINE static Wide step(Wide a, Wide b, Wide sum) { return accumulate(a, b * b, sum); }
 };
 
 /// The FP64 tile for many columns of this kind.

@@ -44,6 +44,12 @@ HONE_INLINE VectorN<T, Lanes> broadcast(T value) {
   return value - VectorN<T, Lanes>{};
 }
 
+/// a · b + sum, for a sum that stays in a register. An instruction set may have its own.
+template <class V>
+HONE_INLINE V accumulate(V a, V b, V sum) {
+  return multiply_add(a, b, sum);
+}
+
 template <class To, class From, int Lanes>
 HONE_INLINE Vector<To, Lanes> convert(Vector<From, Lanes> values) {
   using Result = Vector<To, Lanes>;
