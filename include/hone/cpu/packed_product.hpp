@@ -58,20 +58,12 @@ Index cached_cols(const TileKernel<Real>& kernel, Index depth) {
   return std::clamp(fitting / width * width, width, most_cols);
 }
 
-/// Multiplies one tile into `c`, which is the part of it from column `skipped` on. A part, or a C
-/// of another type or layout, goes through a buffer.
+/// Multiplies one tile into a C that the kernel cannot write: one of another type or layout, or
+/// only part of the tile, from column `skipped` on.
 template <class Real, class T>
-void multiply_into(const TileKernel<Real>& kernel, Tile<Real>& tile, Index skipped, T alpha, T beta,
-                   MatrixView<T> c) {
+void multiply_through_buffer(const TileKernel<Real>& kernel, Tile<Real>& tile, Index skipped,
+                             T alpha, T beta, MatrixView<T> c) {
   const Index width = kernel.cols;
-  if constexpr (std::is_same_v<T, Real>) {
-    if (c.rows() == kernel.rows && c.cols() == width && c.row_major()) {
-      tile.output = {alpha, beta, c.data(), c.leading_dimension()};
-      kernel.multiply(tile);
-      return;
-    }
-  }
-
   alignas(cache_line_bytes) std::array<Real, most_tile_elements> buffer;
   tile.output = {1, 0, buffer.data(), width};
   kernel.multiply(tile);
@@ -102,6 +94,7 @@ void multiply_block(const PackedProduct<Real>& product, Range rows, Range cols, 
   const Index width = packing.tile.cols;
   const Range panels{cols.first / width, ceil_div(cols.end(), width) - cols.first / width};
   const Index prefetched_words = ceil_div(tile_rows * left.depth, panels.count);
+  const auto factor = static_cast<T>(alpha * scale);
   const UnitScope unit(packing.tile.unit);
   Tile<Real> tile{};
   tile.depth = left.depth;
@@ -119,8 +112,15 @@ void multiply_block(const PackedProduct<Real>& product, Range rows, Range cols, 
       tile.right = right.words + panel * width * right.depth;
       tile.col_scales = right.scales.col_range(panel * width, width);
       prefetch_next_rows(tile, tile_rows, panel - panels.first, prefetched_words);
-      multiply_into(packing.tile, tile, j - panel * width, static_cast<T>(alpha * scale), beta,
-                    c.block(i - rows.first, j - cols.first, height, count));
+      if constexpr (std::is_same_v<T, Real>) {
+        if (height == tile_rows && count == width && c.row_major()) {
+          tile.output = {factor, beta, &c(i - rows.first, j - cols.first), c.leading_dimension()};
+          packing.tile.multiply(tile);
+          continue;
+        }
+      }
+      multiply_through_buffer(packing.tile, tile, j - panel * width, factor, beta,
+                              c.block(i - rows.first, j - cols.first, height, count));
     }
     if (epilogue != nullptr) {
       (*epilogue)(&c(i - rows.first, 0), height, cols.count);
