@@ -45,7 +45,8 @@ class [[gnu::may_alias]] Complex {
 
   /// The divisor is brought near 1 first, so that its square stays in range.
   HONE_HOST_DEVICE friend Complex operator/(Complex a, Complex b) {
-    const Real size = std::fmax(std::abs(b.real_), std::abs(b.imaginary_));
+    // std::fmax would be a call, for which a kernel must give up its registers.
+    const Real size = std::abs(std::abs(b.real_) > std::abs(b.imaginary_) ? b.real_ : b.imaginary_);
     const Complex unit(b.real_ / size, -b.imaginary_ / size);
     return a / size * unit / (unit.real_ * unit.real_ + unit.imaginary_ * unit.imaginary_);
   }

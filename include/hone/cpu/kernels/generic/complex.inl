@@ -4,11 +4,6 @@ struct SwapParts {
   static constexpr int source(int i, int /*count*/) { return i ^ 1; }
 };
 
-/// The even lanes of the first vector, and then the second vector.
-struct RealParts {
-  static constexpr int source(int i, int count) { return i < count / 2 ? 2 * i : count + i; }
-};
-
 /// even, odd, even, odd, ...
 template <class V, class Real>
 HONE_INLINE V alternating(Real even, Real odd) {
@@ -73,29 +68,6 @@ HONE_INLINE Vector<W> times_both_scales(Vector<W> values, double scale, const Sc
   const Vector<W> one = broadcast(scale);
   const Vector<W> other = times_scales<W>(broadcast(1.0), scales, first, count);
   return values * larger(one, other) * (other < one ? other : one);
-}
-
-/// The modulus of each element, in the first lanes<T> lanes. The other lanes are zero. That of a
-/// finite element is finite.
-template <class T>
-HONE_INLINE Vector<T> moduli(Vector<T> values) {
-  using Real = RealOf<T>;
-  const Vector<T> size = magnitude<Real>(values);
-  if constexpr (is_complex<T>) {
-    // Beyond these, a square could overflow or underflow.
-    constexpr Real large = sizeof(Real) == sizeof(float) ? 0x1p50 : 0x1p480;
-    constexpr Real shift = sizeof(Real) == sizeof(float) ? 0x1p90 : 0x1p600;
-    const Vector<T> peak = larger(size, shuffle<SwapParts>(size, size));
-    const Vector<T> one = broadcast<Real>(1);
-    const Vector<T> down = peak > large ? one / shift : (peak < 1 / large ? one * shift : one);
-    const Vector<T> up = peak > large ? one * shift : (peak < 1 / large ? one / shift : one);
-    const Vector<T> squares = (size * down) * (size * down);
-    const Vector<T> root = square_roots(squares + shuffle<SwapParts>(squares, squares)) * up;
-    const Vector<T> ceiling = larger(broadcast(std::numeric_limits<Real>::max()), peak);
-    return shuffle<RealParts>(root > ceiling ? ceiling : root, Vector<T>{});
-  } else {
-    return size;
-  }
 }
 
 /// Sets each odd row of a row-major block to i times the row above it.

@@ -28,14 +28,42 @@ HONE_INLINE Vector<Real> summands(Summed summed, Vector<Real> sizes) {
   return sizes >= std::numeric_limits<Real>::min() ? terms : Vector<Real>{};
 }
 
-/// Takes up to one vector of a row, from element j on, into a running maximum and a running sum.
-template <class T>
+/// √(x² + y²), for x and y that are not negative. It is finite if they are.
+template <class Real>
+HONE_INLINE Vector<Real> hypotenuses(Vector<Real> x, Vector<Real> y) {
+  // Beyond these, a square could overflow or underflow.
+  constexpr Real large = sizeof(Real) == sizeof(float) ? 0x1p50 : 0x1p480;
+  constexpr Real shift = sizeof(Real) == sizeof(float) ? 0x1p90 : 0x1p600;
+  const Vector<Real> peak = larger(x, y);
+  const Vector<Real> one = broadcast<Real>(1);
+  const Vector<Real> down = peak > large ? one / shift : (peak < 1 / large ? one * shift : one);
+  const Vector<Real> up = peak > large ? one * shift : (peak < 1 / large ? one / shift : one);
+  const Vector<Real> root = square_roots((x * down) * (x * down) + (y * down) * (y * down)) * up;
+  const Vector<Real> ceiling = larger(broadcast(std::numeric_limits<Real>::max()), peak);
+  return root > ceiling ? ceiling : root;
+}
+
+/// The even lanes of two vectors, or the odd ones.
+template <int Part>
+struct EveryOtherLane {
+  static constexpr int source(int i, int /*count*/) { return 2 * i + Part; }
+};
+
+/// Takes up to one vector of moduli, from element j of a row on, into a running maximum and a
+/// running sum.
+template <class T, class Real = RealOf<T>>
 HONE_INLINE void add_magnitudes(const ScaledRow<T>& row, Summed summed, Index j, Index count,
                                 Magnitudes<T>& running) {
   prefetch_ahead(row.values + j);
-  const Vector<T> size = moduli<T>(load_converted<T>(row, j, count));
+  Vector<Real> size = magnitude<Real>(load_converted<T>(row, j, count));
+  if constexpr (is_complex<T>) {
+    const Index taken = std::min<Index>(count, lanes<T>);
+    const Vector<Real> rest = magnitude<Real>(load_converted<T>(row, j + taken, count - taken));
+    size = hypotenuses<Real>(shuffle<EveryOtherLane<0>>(size, rest),
+                             shuffle<EveryOtherLane<1>>(size, rest));
+  }
   running.peak = larger(running.peak, size);
-  running.total += summands<RealOf<T>>(summed, size);
+  running.total += summands<Real>(summed, size);
 }
 
 template <class T, class Real>
@@ -44,10 +72,10 @@ void magnitudes_along_rows(const ScaledView<T> a, Summed summed, Real* largest, 
     const auto rows = rows_from<magnitude_streams>(a, i, a.rows());
     std::array<Magnitudes<T>, magnitude_streams> running{};
     Index j = 0;
-    for (; j + lanes<T> <= a.cols(); j += lanes<T>) {
+    for (; j + lanes<Real> <= a.cols(); j += lanes<Real>) {
       HONE_UNROLL
       for (int s = 0; s < magnitude_streams; ++s) {
-        add_magnitudes(rows[s], summed, j, lanes<T>, running[s]);
+        add_magnitudes(rows[s], summed, j, lanes<Real>, running[s]);
       }
     }
     // The copy may be indexed by a variable, and the running sums still stay in registers.
@@ -68,17 +96,17 @@ void magnitudes_down_columns(const ScaledView<T> a, Summed summed, Real* largest
     const auto rows = rows_from<magnitude_streams>(a, i, a.rows());
     const Index height = std::min<Index>(a.rows() - i, magnitude_streams);
     Index j = 0;
-    for (; height == magnitude_streams && j + lanes<T> <= a.cols(); j += lanes<T>) {
+    for (; height == magnitude_streams && j + lanes<Real> <= a.cols(); j += lanes<Real>) {
       Magnitudes<T> running{load<Real>(largest + j), load<Real>(sums + j)};
       HONE_UNROLL
       for (int s = 0; s < magnitude_streams; ++s) {
-        add_magnitudes(rows[s], summed, j, lanes<T>, running);
+        add_magnitudes(rows[s], summed, j, lanes<Real>, running);
       }
       store(largest + j, running.peak);
       store(sums + j, running.total);
     }
-    for (; j < a.cols(); j += lanes<T>) {
-      const Index count = std::min<Index>(a.cols() - j, lanes<T>);
+    for (; j < a.cols(); j += lanes<Real>) {
+      const Index count = std::min<Index>(a.cols() - j, lanes<Real>);
       Magnitudes<T> running{load<Real>(largest + j, count), load<Real>(sums + j, count)};
       for (Index s = 0; s < height; ++s) {
         add_magnitudes(row_of(a, i + s), summed, j, count, running);
