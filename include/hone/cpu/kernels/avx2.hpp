@@ -140,7 +140,7 @@ inline constexpr auto tile_kernel<InstructionSet::avx_vnni, Precision::int16> =
     avx2::vnni::describe<avx2::vnni::Int16Product>("avx_vnni int16", 64);
 template <>
 inline constexpr auto winograd_kernel<InstructionSet::avx2> =
-    avx2::describe_winograd<avx2::Int16Winograd>("avx2 int16", 44);
+    avx2::describe_winograd<avx2::Int16Winograd>("avx2 int16", 38);
 template <>
 inline constexpr auto byte_kernel<InstructionSet::avx2> =
     avx2::describe<avx2::ByteProduct>("avx2 int8", 64);
