@@ -135,6 +135,32 @@ TEST_CASE("scaled copies and row magnitudes are exact") {
   });
 }
 
+TEST_CASE_TEMPLATE("moduli of multiples of 3 + 4i are exact, wherever their squares lie", Real,
+                   float, double) {
+  using Reals = Eigen::VectorX<Real>;
+  constexpr int far = std::numeric_limits<Real>::max_exponent * 2 / 3;
+  for (const Index rows : sizes) {
+    for (const int exponent : {-far, 0, far}) {
+      const MatrixXd multiples = integers(rows, 301 - rows, 9, 1) * std::exp2(exponent);
+      const Reals c = powers_of_two(multiples.cols(), 2).cast<Real>();
+      const Eigen::MatrixX<Real> expected = 5 * multiples.cwiseAbs().cast<Real>() * c.asDiagonal();
+      const Eigen::MatrixX<std::complex<Real>> by_columns =
+          multiples.cast<Real>() * std::complex<Real>(3, -4);
+      const RowMajor<std::complex<Real>> by_rows = by_columns;
+      for_each_lane([&](CpuLane& lane) {
+        for (const auto a : {internal(view(by_columns)), internal(view(by_rows))}) {
+          Reals largest(rows);
+          Reals sums(rows);
+          lane.row_magnitudes(unscaled(a).scaled_by(nullptr, c.data()),
+                              hone::detail::Summed::moduli, largest.data(), sums.data());
+          CHECK((largest == expected.rowwise().maxCoeff()));
+          CHECK((sums == expected.rowwise().sum()));
+        }
+      });
+    }
+  }
+}
+
 TEST_CASE("sums of exponents, counts and weighted squares of integers are exact") {
   for_each_lane([](CpuLane& lane) {
     for (const Index rows : sizes) {
