@@ -185,6 +185,7 @@ HONE_END_TARGET
 #define _mm512_dpbf16_ps modelled::add_bf16_pairs
 
 // The empty statements that pin a sum to a register, which a 64-byte vector no longer fits.
+// A statement with an instruction in it is spelt `asm volatile` or `__asm__`, and stays.
 #define asm(constraints)
 
 #define __builtin_cpu_supports(feature) true

@@ -53,12 +53,12 @@ HONE_INLINE Doubles multiply_add(Doubles a, Doubles b, Doubles c) {
 // Zen a tenth of the rate. These instructions leave each sum where it is.
 
 HONE_INLINE Floats accumulate(Floats a, Floats b, Floats sum) {
-  asm("vfmadd231ps {%2, %1, %0|%0, %1, %2}" : "+x"(sum) : "x"(a), "x"(b));
+  __asm__("vfmadd231ps {%2, %1, %0|%0, %1, %2}" : "+x"(sum) : "x"(a), "x"(b));
   return sum;
 }
 
 HONE_INLINE Doubles accumulate(Doubles a, Doubles b, Doubles sum) {
-  asm("vfmadd231pd {%2, %1, %0|%0, %1, %2}" : "+x"(sum) : "x"(a), "x"(b));
+  __asm__("vfmadd231pd {%2, %1, %0|%0, %1, %2}" : "+x"(sum) : "x"(a), "x"(b));
   return sum;
 }
 
@@ -81,7 +81,7 @@ struct Int16Product : PairProduct<std::int32_t> {
   HONE_INLINE static Words step(Words a, Words b, Words sum) {
     const __m256i products = _mm256_madd_epi16(__m256i(a), __m256i(b));
     // Otherwise the compiler regroups the sums of several steps, and runs out of registers.
-    asm("vpaddd {%1, %0, %0|%0, %0, %1}" : "+x"(sum) : "x"(products));
+    __asm__("vpaddd {%1, %0, %0|%0, %0, %1}" : "+x"(sum) : "x"(products));
     return sum;
   }
 };
