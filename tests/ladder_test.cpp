@@ -155,6 +155,16 @@ TEST_CASE("automatic keeps clear of the edge of FP32's reach on a smooth kernel"
   CHECK(report.steps <= 12);
 }
 
+TEST_CASE("automatic takes a Gaussian process's determinant from FP32 where that will do") {
+  constexpr double tolerance = 5e-3;
+  const MatrixXd a = gaussian_covariance(4000, 4, 1e-2);
+  hone::Cpu cpu = cpu_with("portable");
+  hone::Cholesky<> k(a, {.determinant_tolerance = tolerance}, cpu);
+  const auto rough = k.log_determinant(tolerance);
+  REQUIRE((rough.ok() && rough.precision == Precision::fp32));
+  CHECK(std::abs(rough.value - hone::Cholesky<>(a).log_determinant().value) <= tolerance);
+}
+
 TEST_CASE("automatic soon gives up an LU whose pivots have grown") {
   constexpr Index n = 300;
   MatrixXd a = MatrixXd::Identity(n, n);

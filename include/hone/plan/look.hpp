@@ -109,6 +109,7 @@ class Look {
       return hopeless;
     }
     Outlook outlook{.run = Outlook::run_for(n_),
+                    .bits_lost_at_worst = a_.hermitian ? 3.0 : 0.0,
                     .needs_more_probes = probe_residual > probe_limit(probe_count)};
     std::vector<Index> rows = drawn_first(n_, Outlook::runs * outlook.run);
     rows.resize(Outlook::runs * outlook.run);

@@ -31,6 +31,8 @@ struct Outlook {
   /// How many of a precision's bits are of no use to refinement, if it takes over after this many
   /// runs.
   std::array<double, runs + 1> lost_bits{};
+  /// Of those, the bits that only the worst directions lose. The determinant averages over all.
+  double bits_lost_at_worst = 0;
   /// Rounding will keep two probes from their limit, and so four had better go together.
   bool needs_more_probes = false;
   /// An LU that rounds inside its solves loses fewer bits.
@@ -53,8 +55,9 @@ struct Outlook {
   /// In the logarithm. FP32 sums drop their smallest terms, which moves all n pivots one way. The
   /// rounding of operands evens out.
   double determinant_error(const Rung& rung, double n) const {
-    return n * std::exp2(-useful_bits(Precision::fp32, rung.grading.head)) +
-           std::sqrt(n) * std::exp2(-useful_bits(rung.precision, rung.grading.lead));
+    return (n * std::exp2(-useful_bits(Precision::fp32, rung.grading.head)) +
+            std::sqrt(n) * std::exp2(-useful_bits(rung.precision, rung.grading.lead))) *
+           std::exp2(-bits_lost_at_worst);
   }
 
   /// With less, Cholesky breaks down and LU takes dozens of steps.
