@@ -13,22 +13,28 @@ inline constexpr int max_normal_exponent = 1023;
 inline constexpr int min_normal_exponent = -1022;
 inline constexpr int double_fraction_bits = 52;
 
-/// The larger of a and b, or NaN if either is. For a running maximum a, the branch is predictable.
+/// The larger of a and b, or NaN if either is. A running maximum a waits for one instruction only.
 HONE_HOST_DEVICE inline double max_or_nan(double a, double b) {
-  return b > a || std::isnan(b) ? b : a;
+  if (std::isnan(b)) [[unlikely]] {
+    return b;
+  }
+  return b > a ? b : a;
 }
 
 /// ⌊log₂|value|⌋ of a finite value that is not zero.
 HONE_HOST_DEVICE inline int exponent_of(double value) {
   const auto bits = bit_cast<std::uint64_t>(value);
   const auto field = static_cast<int>((bits << 1) >> (double_fraction_bits + 1));
-  return field != 0 ? field - max_normal_exponent : std::ilogb(value);
+  if (field == 0) [[unlikely]] {
+    return std::ilogb(value);
+  }
+  return field - max_normal_exponent;
 }
 
 /// value · 2^exponent, like ldexp but without a library call in the usual case.
 template <class W>
 HONE_HOST_DEVICE inline W times_power_of_two(W value, int exponent) {
-  if (exponent < min_normal_exponent || exponent > max_normal_exponent) {
+  if (exponent < min_normal_exponent || exponent > max_normal_exponent) [[unlikely]] {
     return from_parts<W>(std::ldexp(real_part(value), exponent),
                          std::ldexp(imaginary_part(value), exponent));
   }

@@ -208,7 +208,7 @@ class CostModel {
 
   double price_of_grading(const Rung& rung) const {
     // Gathering the matrix takes as long as this many passes over the factors.
-    constexpr double gathering_passes = 4;
+    constexpr double gathering_passes = 10;
     const auto n = static_cast<Index>(work_.order);
     const double head = share_done(n - rung.grading.head, n);
     const double lead = share_done(n - rung.grading.lead, n);

@@ -20,8 +20,10 @@ struct ScaledExponent : MaxReduction {
 
   HONE_HOST_DEVICE Value operator()(Index i, Index j) const {
     const double size = max_or_nan(std::abs(real_part(b(i, j))), std::abs(imaginary_part(b(i, j))));
-    return size == 0 ? -infinity
-                     : (is_finite(size) ? exponent_of(size) + slot.exponent(i) : not_a_number);
+    if (size > 0 && size < infinity) [[likely]] {
+      return exponent_of(size) + slot.exponent(i);
+    }
+    return size == 0 ? -infinity : not_a_number;
   }
 };
 
