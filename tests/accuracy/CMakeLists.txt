@@ -49,5 +49,7 @@ if(HONE_TEST_AT_FULL_SIZE)
   add_test(NAME accuracy-largest COMMAND hone-accuracy --first 16 --systems 6 --smallest 1200 --largest 2000)
   # What GMRES leaves along the least eigenvectors, which shifted factors do not see.
   add_test(NAME accuracy-shifted COMMAND hone-accuracy --first 508 --systems 1 --smallest 257 --largest 600)
-  set_tests_properties(accuracy-largest accuracy-shifted PROPERTIES LABELS full-size)
+  # The same, where the step limit cuts a cycle short.
+  add_test(NAME accuracy-step-limit COMMAND hone-accuracy --first 3298 --systems 1)
+  set_tests_properties(accuracy-largest accuracy-shifted accuracy-step-limit PROPERTIES LABELS full-size)
 endif()

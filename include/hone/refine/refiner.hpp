@@ -138,7 +138,8 @@ class Refiner {
     Index kept = 0;
     for (Index j = 0; j < count(); ++j) {
       note_progress(active_[j]);
-      keep_if_best(active_[j], x_.col(j), passes(active_[j], x_.col(j), are_final));
+      keep_if_best(active_[j], x_.col(j),
+                   !ran_out_of_steps(j) && passes(active_[j], x_.col(j), are_final));
       if (!retires(active_[j])) {
         move_column(j, kept++);
       }
@@ -159,6 +160,13 @@ class Refiner {
     iterate.stalls = remaining < least_gain * iterate.best ? 0 : iterate.stalls + 1;
     iterate.best = std::min(iterate.best, remaining);
     iterate.contraction = remaining / std::exchange(iterate.last, remaining);
+  }
+
+  /// Before its GMRES cycle had come to `share_of_goal`, without which a small residual does not
+  /// make x accurate.
+  bool ran_out_of_steps(Index j) const {
+    return monitor_.reason_to_stop() == Ending::step_limit &&
+           active_[j].column->goal.componentwise && std::ranges::binary_search(open_, j);
   }
 
   /// An iterate that can come no nearer to the aim gets the test itself. A GMRES cycle that
