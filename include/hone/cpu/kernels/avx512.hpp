@@ -86,7 +86,7 @@ struct Int16Product : PairProduct<std::int32_t> {
 };
 
 /// For Zen 5, where two of four pipes only add.
-using Int16Winograd = WinogradProduct<Int16Product, 8, 2, 6>;
+using Int16Winograd = WinogradProduct<Int16Product, 8, 2, 5>;
 
 struct ByteProduct : UsualProduct<std::int32_t, std::int32_t> {
   HONE_INLINE static Words step(Words a, Words b, Words sum) {

@@ -64,13 +64,12 @@ struct WinogradProduct : Direct {
       // Otherwise the compiler works out each address in the loop, which the decoder cannot afford.
       asm("" : "+r"(left[r]));
     }
-    // A quarter of the next tile of C for each segment, since this one is over too soon.
+    // A quarter of C for each of the first segments.
     constexpr Index quarter = rows * vectors / 4;
-    const TileOutput<float> next{0, 0, tile.output.c + Index{vectors} * lanes<float>,
-                                 tile.output.stride};
+    const Index asked = first / (factor_segment_depth / 2) * quarter;
     HONE_UNROLL
     for (Index line = 0; line < quarter; ++line) {
-      prefetch_output<WinogradProduct>(next, first / (factor_segment_depth / 2) * quarter + line);
+      prefetch_output<WinogradProduct>(tile.output, asked + line);
     }
     for (Index k = first; k < end; k += 2) {
       add_pair(left, k, tile.right + k * vectors * lanes<float>, sums);
