@@ -153,6 +153,12 @@ template <class L>
 concept Lane = HasMemory<L> && QueuesWork<L> && FactorsIn<L, float> && FactorsIn<L, double> &&
     RefinesIn<L, double> && Policy<decltype(std::declval<L&>().policy())>;
 
+/// A lane whose memory is the host's, and whose threads can each take a task of their own.
+template <class L>
+concept SharesOut = requires(L& lane) {
+  lane.share_out(0, any_task);
+};
+
 /// A lane may keep rounded values as the factors, so that every update is exact for what is stored.
 template <class L, class F>
 concept RoundsFactors = std::is_same_v<F, SingleOf<F>> &&

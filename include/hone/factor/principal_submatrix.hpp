@@ -35,8 +35,7 @@ struct PrincipalSubmatrix {
   }
 
  private:
-  /// Of a Hermitian matrix, it takes only the lower triangle. Each element has a cache line of its
-  /// own, so it runs along the memory and asks for the next row or column meanwhile.
+  /// Of a Hermitian matrix, it takes only the lower triangle. It runs along the memory.
   void gather_stored(const ScaledView<T>& from, std::span<const Index> down,
                      std::span<const Index> across, MatrixView<W> to) const {
     const bool by_rows = from.values.row_major();
@@ -49,18 +48,14 @@ struct PrincipalSubmatrix {
     const Index step = out.row_major() ? out.leading_dimension() : 1;
     for (Index l = 0; l < std::ssize(lines) && !along.empty(); ++l) {
       const Index line = rows[lines[l]];
-      const T* values = &stored.values(0, line);
-      const T* upcoming = &stored.values(0, rows[lines[std::min(l + 1, std::ssize(lines) - 1)]]);
+      const Index next_line = rows[lines[std::min(l + 1, std::ssize(lines) - 1)]];
       const auto [below, above] = std::equal_range(places.begin(), places.end(), line);
       const Index first = a.hermitian && !by_rows ? below - places.begin() : 0;
       const Index end = a.hermitian && by_rows ? above - places.begin() : std::ssize(places);
-      const double scale = stored.col_scales[line];
       W* results = &out(0, l);
-      for (Index k = first; k < end; ++k) {
-        const Index i = places[k];
-        __builtin_prefetch(upcoming + i, 0, 2);
-        results[k * step] = static_cast<W>(conjugate_if(from.conjugated, values[i])) *
-                            double{stored.row_scales[i]} * scale;
+      if (first < end) {
+        gather_column(stored, std::span(places).subspan(first, end - first), line, next_line,
+                      results + first * step, step);
       }
       if (a.hermitian && below != above) {
         W& diagonal = results[(below - places.begin()) * step];

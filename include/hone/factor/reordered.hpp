@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 #include <vector>
 
 #include "hone/core/random.hpp"
@@ -69,6 +70,22 @@ HONE_HOST_DEVICE inline WideOf<T> scaled_element(const ScaledView<T>& a, Index r
   return static_cast<WideOf<T>>(stored) * double{a.row_scales[row]} * double{a.col_scales[col]};
 }
 
+/// to[k · step] ← a(rows[k], col), of a column-major matrix in the host's memory. Scattered
+/// elements each have a cache line of their own, so it asks for those of the next column meanwhile.
+template <class T>
+void gather_column(const ScaledView<T>& a, std::span<const Index> rows, Index col, Index next_col,
+                   WideOf<T>* to, Index step) {
+  const T* values = &a.values(0, col);
+  const T* upcoming = &a.values(0, next_col);
+  const double scale = a.col_scales[col];
+  for (Index k = 0; k < std::ssize(rows); ++k) {
+    const Index i = rows[k];
+    __builtin_prefetch(upcoming + i, 0, 2);
+    to[k * step] = static_cast<WideOf<T>>(conjugate_if(a.conjugated, values[i])) *
+                   double{a.row_scales[i]} * scale;
+  }
+}
+
 /// to(i, j) ← a(rows[i], cols[j]). It runs along the memory.
 template <class T>
 struct Gather {
@@ -99,6 +116,13 @@ class ReorderedMatrix {
   MatrixView<W> block(Index i, Index j, Index rows, Index cols) {
     const bool by_rows = a_.values.row_major();
     copy_.resize(lane_, rows, cols, a_.values.layout());
+    if constexpr (SharesOut<L>) {
+      if (!a_.hermitian) {
+        by_rows ? gather_on_host(a_.transpose(), cols_ + j, rows_ + i, copy_.view().transpose())
+                : gather_on_host(a_, rows_ + i, cols_ + j, copy_.view());
+        return copy_.view();
+      }
+    }
     const Index stride = copy_.view().leading_dimension();
     lane_.for_each(by_rows ? cols : rows, by_rows ? rows : cols,
                    Gather<T>{a_, rows_ + i, cols_ + j, copy_.data(), stride});
@@ -106,6 +130,18 @@ class ReorderedMatrix {
   }
 
  private:
+  void gather_on_host(const ScaledView<T>& a, const Index* rows, const Index* cols,
+                      MatrixView<W> to) {
+    constexpr Index width = 16;
+    lane_.share_out(ceil_div(to.cols(), width), [&](L& /*own*/, Index task) {
+      const Index end = std::min((task + 1) * width, to.cols());
+      for (Index j = task * width; j < end; ++j) {
+        gather_column(a, {rows, rows + to.rows()}, cols[j], cols[std::min(j + 1, end - 1)],
+                      to.col(j).data(), 1);
+      }
+    });
+  }
+
   L& lane_;
   ScaledView<T> a_;
   const Index* rows_;

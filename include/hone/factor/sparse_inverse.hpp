@@ -23,12 +23,6 @@
 
 namespace hone::detail {
 
-/// A lane whose memory is the host's, and whose threads can each take a task of their own.
-template <class L>
-concept SharesOut = requires(L& lane) {
-  lane.share_out(0, any_task);
-};
-
 /// The head has at most some 500 rows, which keeps the work to O(n²). More neighbours save steps,
 /// and so pay more as A grows. The sizes were measured on Zen 3.
 inline SparseShape sparse_shape(Index n) {

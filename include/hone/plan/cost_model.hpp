@@ -259,8 +259,8 @@ class CostModel {
         (product_cost(working) * work_.product_elements + solve_cost * solve_elements);
     // The work on vectors, as an equivalent in traffic. It is what makes small systems use FP64.
     constexpr double bytes_per_vector_element = parts * 150;
-    const double bytes = (is_sparse ? work_.stored_elements : work_.product_elements) * sizeof(T) +
-                         solve_elements * factor_bytes(rung.precision);
+    const double bytes =
+        work_.stored_elements * sizeof(T) + solve_elements * factor_bytes(rung.precision);
     const auto vectors = static_cast<double>(columns_ + probe_count);
     return std::max(bytes / rates_.bytes, flops_per_vector * vectors / flop_rate(Precision::fp64)) +
            bytes_per_vector_element * work_.vector_elements * vectors / rates_.bytes +
