@@ -6,11 +6,11 @@
 // thousand.
 #pragma once
 
-#include <algorithm>
+#include <utility>
 
-#include "hone/core/ridged.hpp"
 #include "hone/factor/cholesky.hpp"
 #include "hone/factor/factors.hpp"
+#include "hone/factor/gram.hpp"
 
 namespace hone::detail {
 
@@ -41,9 +41,7 @@ class CholeskyQrFactors final : public OrthogonalFactors<L, WideOf<F>> {
   using W = WideOf<F>;
 
   CholeskyQrFactors(L& lane, Index m, Index n)
-      : r_(lane, n, n, L::factor_layout),
-        slab_(lane, std::min(lane.policy().template blocking<F>(m).outer, m), n, L::factor_layout) {
-  }
+      : r_(lane, n, n, L::factor_layout), sum_(lane, m, n) {}
 
   /// Of A times the inverse of `divisor`, if there is one.
   template <class T>
@@ -56,9 +54,11 @@ class CholeskyQrFactors final : public OrthogonalFactors<L, WideOf<F>> {
     const auto during_cholesky = [&](double done) {
       return progress(1 - (1 - done) * (1 - gram_share));
     };
-    if (!form_gram(lane, progress.precision, a, divisor, during_gram)) {
+    fill(lane, r().row_major() ? r().transpose() : r(), 0);
+    if (!sum_.subtract(lane, progress.precision, a, divisor, r(), during_gram)) {
       return {Ending::cancelled};
     }
+    lane.for_each(n, n, KeepUpperTriangle<F>{r(), -1});
     if constexpr (!std::is_same_v<F, W>) {
       gram_.resize(lane, n, n, L::factor_layout);
       lane.copy(unscaled(r()), gram_.view());
@@ -100,32 +100,8 @@ class CholeskyQrFactors final : public OrthogonalFactors<L, WideOf<F>> {
   }
 
  private:
-  /// The upper triangle of AᴴA, summed over slabs of rows.
-  template <class T, class KeepGoing>
-  bool form_gram(L& lane, Precision precision, const Ridged<ScaledView<T>>& a,
-                 MatrixView<F> divisor, const KeepGoing& keep_going) {
-    const Index m = a.rows();
-    const Index n = a.cols();
-    const Index depth = slab_.view().rows();
-    fill(lane, r().row_major() ? r().transpose() : r(), 0);
-    for (Index i = 0; i < m; i += depth) {
-      const MatrixView<F> slab = slab_.view().row_range(0, std::min(depth, m - i));
-      copy_rows(lane, a, i, slab);
-      [[maybe_unused]] const auto flushing = lane.flush_subnormals();
-      if (!divisor.empty()) {
-        lane.solve_triangular(upper.transpose(), unscaled(divisor.transpose()), slab.transpose());
-      }
-      lane.subtract_upper_product(lane.pack(precision, adjoint(slab), unscaled(slab)), 0, r());
-      if (!keep_going(static_cast<double>(i + slab.rows()) / static_cast<double>(m))) {
-        return false;
-      }
-    }
-    lane.for_each(n, n, KeepUpperTriangle<F>{r(), -1});
-    return true;
-  }
-
   Matrix<F, L> r_;
-  Matrix<F, L> slab_;
+  GramSum<F, L> sum_;
   Matrix<F, L> gram_;
 };
 

@@ -29,10 +29,11 @@ struct Workload {
   double working_steps;
   /// What shortcuts leave of the work, while there is a rung to fall back on: of factoring in the
   /// fastest precision, and of a solve's arithmetic.
-  double narrow_share = 1;
+  double shortcut_share = 1;
   double solve_share = 1;
-  /// The factorization whose panels that shortcut has.
-  Method narrow_method = method;
+  /// The factorization whose panels the first of them has, and whether FP64 takes it too.
+  Method shortcut_method = method;
+  bool has_fp64_shortcut = false;
   /// The width of the block columns, to which a change of precision is tied.
   Index block = 1;
   /// Below this order, a lower precision saves less than it risks.
@@ -181,9 +182,10 @@ class CostModel {
   }
 
   double total(Precision precision) const {
-    const bool shortcut = fallback_ && precision == rates_.fastest;
-    const double wait = column_latency(shortcut ? work_.narrow_method : work_.method, precision);
-    return (shortcut ? work_.narrow_share : 1) * factorization(precision) + work_.order * wait +
+    const bool shortcut = fallback_ && (precision == rates_.fastest ||
+                                        (precision == Precision::fp64 && work_.has_fp64_shortcut));
+    const double wait = column_latency(shortcut ? work_.shortcut_method : work_.method, precision);
+    return (shortcut ? work_.shortcut_share : 1) * factorization(precision) + work_.order * wait +
            expected_steps({precision}) * step({precision});
   }
 

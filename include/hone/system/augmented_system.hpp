@@ -64,11 +64,13 @@ class AugmentedSystem final : public TallMatrix<L, T> {
     states_.assign(static_cast<std::size_t>(b.cols()), {});
   }
 
-  /// Without Q, x = R⁻¹R⁻ᴴ(Aᴴb − c), and the first check sets r = b − A x.
+  /// Without Q, x = R⁻¹R⁻ᴴ(Aᴴb − c), and the first check sets r = b − A x. With R in FP64 that
+  /// often passes at once, unless Aᴴb has the errors of a plain sum.
   void first_iterates(Block b, Block u) override {
     const bool has_q = this->kind_ != FactorKind::cholesky_qr;
     if (!has_q) {
-      multiply(lane_, Sums::plain, -1, a_.view(), true, r_of(b), x_of(b));
+      multiply(lane_, this->is_wide_ ? Sums::compensated : Sums::plain, -1, a_.view(), true,
+               r_of(b), x_of(b));
     }
     qr().solve_r(lane_, true, x_of(b));
     if (has_q) {

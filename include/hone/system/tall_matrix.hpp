@@ -85,8 +85,9 @@ class TallMatrix : public System<L, T> {
                   .working_steps = 4};
     if constexpr (FactorKinds<L>::has_cholesky_qr) {
       // Its Cholesky factorization runs at half the rate.
-      work.narrow_share = (cholesky_qr_flops(m_, n_) + n * n * n / 3) / work.factor_flops;
-      work.narrow_method = Method::cholesky;
+      work.shortcut_share = (cholesky_qr_flops(m_, n_) + n * n * n / 3) / work.factor_flops;
+      work.shortcut_method = Method::cholesky;
+      work.has_fp64_shortcut = is_long();
     }
     return work;
   }
@@ -95,10 +96,7 @@ class TallMatrix : public System<L, T> {
   /// if that failed. It tries it in FP64 on a long, thin matrix, whose Householder QR waits for
   /// memory.
   FactorKind first_kind(Precision precision, const Options& options) const override {
-    constexpr Index least_rows = 8192;
-    const Index least_rows_per_col = weighting_.statistics ? 16 : 64;
-    const bool is_long = m_ >= std::max(least_rows, least_rows_per_col * n_);
-    const bool suits = precision == Precision::fp64 ? is_long && options.max_steps > 0
+    const bool suits = precision == Precision::fp64 ? is_long() && options.max_steps > 0
                                                     : precision == lane_.policy().rates().fastest;
     const bool may_fail = options.precision == Precision::automatic && options.fallback;
     return FactorKinds<L>::has_cholesky_qr && may_fail && suits ? FactorKind::cholesky_qr
@@ -177,6 +175,12 @@ class TallMatrix : public System<L, T> {
   double frobenius_norm_ = 0;
 
  private:
+  bool is_long() const {
+    constexpr Index least_rows = 8192;
+    const Index least_rows_per_col = weighting_.statistics ? 16 : 64;
+    return m_ >= std::max(least_rows, least_rows_per_col * n_);
+  }
+
   /// Weights alone may then have taken half of the digits.
   bool has_heavy_rows() { return a_.row_spread() > 1 / std::sqrt(roundoff_of<T>); }
 
