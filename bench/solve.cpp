@@ -195,6 +195,8 @@ void register_solve_benchmarks() {
            {{"hone", RunHone<hone::Method::qr>{}}, {"dgels", run_dgels}});
   add_case("lsq 1000000x20", [] { return gaussian_system(1'000'000, 20); },
            {{"hone", RunHone<hone::Method::qr>{}}, {"dgels", run_dgels}});
+  add_case("lsq 100000x100", [] { return gaussian_system(100'000, 100); },
+           {{"hone", RunHone<hone::Method::qr>{}}, {"dgels", run_dgels}});
   add_case("capacitance n=6144", capacitance_system,
            {{"hone", RunLu{}}, {"dgesv", run_dgesv}, {"dsgesv", run_dsgesv}});
   if (std::filesystem::is_directory(fashion_mnist_folder)) {

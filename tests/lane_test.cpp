@@ -2,6 +2,7 @@
 
 #include <hone/api/eigen.hpp>
 #include <hone/factor/cholesky.hpp>
+#include <hone/factor/gram.hpp>
 #include <hone/factor/lu.hpp>
 
 #include "library.hpp"
@@ -408,6 +409,27 @@ TEST_CASE("Winograd's int16 tile equals the direct one bit for bit") {
       }
     }
   });
+}
+
+TEST_CASE("the Gram matrix has every row once, and the same roundings on any number of threads") {
+  using namespace hone::detail;
+  const auto gram_of = [](const MatrixXd& a, int threads) {
+    CpuLane lane(default_kernels(), threads);
+    RowMajor<double> c = RowMajor<double>::Zero(a.cols(), a.cols());
+    REQUIRE(GramSum<double, CpuLane>(lane, a.rows(), a.cols())
+                .subtract(lane, Precision::fp64, Ridged<ScaledView<double>>{unscaled(view(a))}, {},
+                          view(c), always_go_on));
+    return MatrixXd(c.triangularView<Eigen::Upper>());
+  };
+  // One part and two, unequal parts, the widest that has parts and the next, and a second round.
+  constexpr std::array<std::pair<Index, Index>, 7> shapes{
+      {{1, 1}, {127, 3}, {128, 3}, {4097, 20}, {700, 128}, {700, 129}, {65537, 2}}};
+  for (const auto& [rows, cols] : shapes) {
+    const MatrixXd a = integers(rows, cols, 1000, 1);
+    const MatrixXd exact = -a.transpose().lazyProduct(a);
+    CHECK((gram_of(a, 2) == MatrixXd(exact.triangularView<Eigen::Upper>())));
+    CHECK((gram_of(a / 3, 1) == gram_of(a / 3, 3)));
+  }
 }
 
 TEST_CASE("blocked LU meets the backward error bound, across many block boundaries") {

@@ -29,6 +29,8 @@ set_tests_properties(standard-errors PROPERTIES SKIP_RETURN_CODE 77)
 # Every family, method and scalar; every family at a large order; and proof that the suite can fail.
 add_test(NAME accuracy COMMAND hone-accuracy --systems 360 --largest 140)
 add_test(NAME accuracy-large COMMAND hone-accuracy --systems 30 --smallest 257 --largest 700)
+# Long fits start from AᴴA.
+add_test(NAME accuracy-long COMMAND hone-accuracy --systems 120 --largest 24 --more-rows 256)
 # A correction that is abandoned halfway must not vouch for the digits of x.
 add_test(NAME accuracy-abandoned COMMAND hone-accuracy --families 0 25 --first 4698 --systems 1)
 # A row must not go on failing on weights that x has outgrown.
@@ -44,7 +46,7 @@ add_test(NAME accuracy-sparse COMMAND hone-accuracy --families 29 30 --systems 1
 set_tests_properties(accuracy-sparse PROPERTIES PASS_REGULAR_EXPRESSION "\nsparse inverse  .*Passed: ")
 add_test(NAME accuracy-can-fail COMMAND hone-accuracy --systems 14 --tolerance 1e-4)
 set_tests_properties(accuracy-can-fail PROPERTIES PASS_REGULAR_EXPRESSION "backward error over its limit.*FAILED")
-set_tests_properties(accuracy accuracy-large accuracy-sparse accuracy-can-fail PROPERTIES ENVIRONMENT OPENBLAS_NUM_THREADS=1)
+set_tests_properties(accuracy accuracy-large accuracy-long accuracy-sparse accuracy-can-fail PROPERTIES ENVIRONMENT OPENBLAS_NUM_THREADS=1)
 if(HONE_TEST_AT_FULL_SIZE)
   add_test(NAME accuracy-largest COMMAND hone-accuracy --first 16 --systems 6 --smallest 1200 --largest 2000)
   # What GMRES leaves along the least eigenvectors, which shifted factors do not see.

@@ -309,15 +309,16 @@ std::mt19937_64 generator_for(std::uint64_t seed, Index number) {
 }  // namespace
 
 System generate(std::uint64_t seed, Index number, Index smallest, Index largest,
-                FamilyRange range) {
+                FamilyRange range, Index more_rows) {
   constexpr std::array methods{Method::lu, Method::cholesky, Method::qr};
   const std::size_t first = std::min(range.first, families.size() - 1);
   const std::size_t count = std::clamp(range.second, first + 1, families.size()) - first;
   const Family& family = families[first + number % count];
-  const Method method = methods[number / count % methods.size()];
+  const Method method = more_rows > 0 ? Method::qr : methods[number / count % methods.size()];
   const ScalarKind& scalar = scalar_kinds[number / count / methods.size() % scalar_kinds.size()];
   Draw draw{scalar, method == Method::cholesky, generator_for(seed, number)};
   draw_shape(draw, method, smallest, largest);
+  draw.rows += more_rows;
   return make_system(draw, family, method, std::to_string(number));
 }
 

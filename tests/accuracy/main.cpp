@@ -29,6 +29,7 @@ struct Arguments {
   std::optional<std::string> json_path;
   double tolerance = 0;
   Index smallest = 1;
+  Index more_rows = 0;
   FamilyRange families{0, family_count()};
 };
 
@@ -45,6 +46,8 @@ void declare_arguments(CLI::App& app, Arguments& arguments) {
   app.add_option("--smallest", arguments.smallest, "The smallest order to generate")
       ->check(CLI::Range(1, 100000))
       ->capture_default_str();
+  app.add_option("--more-rows", arguments.more_rows, "Generates only fits, longer by this much")
+      ->check(CLI::Range(1, 1000000));
   app.add_option("--first", arguments.first, "The number of the first, to repeat a fault")
       ->check(CLI::Range(Index{0}, most));
   app.add_option("--families", arguments.families, "The first to draw from, and one past the last");
@@ -80,7 +83,7 @@ void run_generated(const Arguments& arguments, Tally& tally) {
     const Index number = arguments.first + done;
     show_progress(hone::detail::concatenate(done, " of ", arguments.systems));
     const System system =
-        generate(arguments.seed, number, arguments.smallest, largest, arguments.families);
+        generate(arguments.seed, number, arguments.smallest, largest, arguments.families, arguments.more_rows);
     tally.add(system, judge(system, first_rung_for(number), arguments.tolerance));
   }
 }

@@ -158,6 +158,35 @@ TEST_CASE("Cholesky QR leaves out a few dependent columns, and gives the least n
   }
 }
 
+TEST_CASE("a long fit starts from AᴴA in FP64, which also leaves out a dependent column") {
+  // Both limits of a long fit, from each side.
+  constexpr std::array<std::tuple<Index, Index, bool>, 4> shapes{
+      {{254, 4, false}, {256, 4, true}, {318, 40, false}, {320, 40, true}}};
+  for (const ScalarKind& kind : scalar_kinds()) {
+    for (const auto& [rows, cols, is_long] : shapes) {
+      // A = [B; B], so [e; −e] is a residual. With two equal columns, the shortest x has two equal
+      // elements.
+      MatrixXcd a = small_integers(kind, rows / 2, cols, 1).replicate(2, 1);
+      MatrixXcd x = small_integers(kind, cols, 1, 3);
+      MatrixXcd residual = small_integers(kind, rows / 2, 1, 5).replicate(2, 1);
+      residual.bottomRows(rows / 2) *= -1;
+      for (const Index rank : {cols, cols - 1}) {
+        a.col(cols - 1) = a.col(rank == cols ? cols - 1 : 0);
+        x(cols - 1) = x(0);
+        const Outcome outcome = kind.solve(Method::qr, a, product(a, x) + residual, {}, {});
+        INFO(kind.name, ' ', rows, '\n', outcome.report);
+        CHECK(outcome.report.rank == rank);
+        CHECK(outcome.report.status == (rank == cols ? Status::ok : Status::rank_deficient));
+        CHECK((outcome.x - x).norm() <= 100 * kind.roundoff * x.norm());
+        if (kind.fast == Precision::int16 && rank < cols) {
+          CHECK((outcome.report.attempts.size() == 1) == is_long);
+          CHECK((!is_long || outcome.report.precision == Precision::fp64));
+        }
+      }
+    }
+  }
+}
+
 TEST_CASE("a column that is only nearly dependent keeps its place in the rank") {
   const ScalarKind kind = scalar_kinds().front();
   for (const double gap : {0x1p-8, 0x1p-20, 0x1p-36}) {

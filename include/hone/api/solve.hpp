@@ -115,7 +115,7 @@ template <detail::AnyMatrix A, detail::RightHandSide B, detail::Backend Backend 
   return detail::solve_and_return<Method::lu, detail::Symmetry::symmetric>(a, b, options, backend);
 }
 
-/// Minimises ‖B − A X‖₂ column by column, by Householder QR. Where that leaves X open, because A is
+/// Minimises ‖B − A X‖₂ column by column, by QR. Where that leaves X open, because A is
 /// wide or its rank is deficient, X is the solution of least norm.
 template <detail::AnyMatrix A, detail::AnyColumns B, detail::AnyColumns X,
           detail::Backend Backend = Cpu>

@@ -59,10 +59,8 @@ class CholeskyQrFactors final : public OrthogonalFactors<L, WideOf<F>> {
       return {Ending::cancelled};
     }
     lane.for_each(n, n, KeepUpperTriangle<F>{r(), -1});
-    if constexpr (!std::is_same_v<F, W>) {
-      gram_.resize(lane, n, n, L::factor_layout);
-      lane.copy(unscaled(r()), gram_.view());
-    }
+    gram_.resize(lane, n, n, L::factor_layout);
+    lane.copy(unscaled(r()), gram_.view());
     [[maybe_unused]] const auto flushing = lane.flush_subnormals();
     if (!factor_cholesky(lane, {own_precision<F>}, r(), lane.policy().template blocking<F>(n),
                          during_cholesky)) {
@@ -87,8 +85,8 @@ class CholeskyQrFactors final : public OrthogonalFactors<L, WideOf<F>> {
   /// With its zeros.
   MatrixView<F> r() const { return r_.view(); }
 
-  /// The upper triangle of AᴴA, which is kept below FP64.
-  ConstView<F> gram() const { return gram_.view(); }
+  /// The upper triangle of AᴴA.
+  ConstView<SingleOf<F>> gram() const { return gram_.view(); }
 
   /// Of R.
   Unbounded<W> determinant(L& lane) override { return diagonal_product(lane, r()); }
@@ -102,7 +100,7 @@ class CholeskyQrFactors final : public OrthogonalFactors<L, WideOf<F>> {
  private:
   Matrix<F, L> r_;
   GramSum<F, L> sum_;
-  Matrix<F, L> gram_;
+  Matrix<SingleOf<F>, L> gram_;
 };
 
 }  // namespace hone::detail

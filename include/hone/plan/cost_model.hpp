@@ -58,6 +58,7 @@ class CostModel {
         solves_(options.accuracy == Accuracy::full ? full_accuracy_solves : 1),
         determinant_tolerance_(options.determinant_tolerance),
         fallback_(options.fallback),
+        has_fp64_shortcut_(work.has_fp64_shortcut && options.max_steps > 0),
         most_gmres_steps_(options.refinement == Refinement::classical ? 0 : options.max_steps),
         sampled_(options.check != Check::every_column && work.can_sample &&
                  columns > most_columns_checked) {}
@@ -68,7 +69,8 @@ class CostModel {
     if (work_.order * parts < work_.least_mixed_order) {
       return best;
     }
-    for (const Precision candidate : {Precision::fp32, rates_.middle, rates_.fastest}) {
+    const Precision widest = takes_shortcut(Precision::fp64) ? Precision::fp64 : best;
+    for (const Precision candidate : {widest, Precision::fp32, rates_.middle, rates_.fastest}) {
       if (suits({candidate}, {}) && candidate != best && total(candidate) < total(best)) {
         best = candidate;
       }
@@ -139,7 +141,7 @@ class CostModel {
   double share_wasted(const Rung& current, int steps) const {
     const Rung working{own_precision<T>};
     return ((steps + 1) * step(current) - expected_steps(working) * step(working)) /
-           factorization(working.precision);
+           factorization(working.precision, working.precision);
   }
 
  private:
@@ -181,12 +183,19 @@ class CostModel {
                                                          : waits.other_column;
   }
 
+  bool takes_shortcut(Precision precision) const {
+    return fallback_ &&
+           (precision == Precision::fp64 ? has_fp64_shortcut_ : precision == rates_.fastest);
+  }
+
+  /// A shortcut keeps no copy of A, and so moves no more bytes in FP64 than in FP32.
   double total(Precision precision) const {
-    const bool shortcut = fallback_ && (precision == rates_.fastest ||
-                                        (precision == Precision::fp64 && work_.has_fp64_shortcut));
+    const bool shortcut = takes_shortcut(precision);
     const double wait = column_latency(shortcut ? work_.shortcut_method : work_.method, precision);
-    return (shortcut ? work_.shortcut_share : 1) * factorization(precision) + work_.order * wait +
-           expected_steps({precision}) * step({precision});
+    const double factoring = shortcut
+                                 ? work_.shortcut_share * factorization(precision, Precision::fp32)
+                                 : factorization(precision, precision);
+    return factoring + work_.order * wait + expected_steps({precision}) * step({precision});
   }
 
   std::vector<Grading> gradings(const Outlook& outlook, Precision precision) const {
@@ -227,7 +236,7 @@ class CostModel {
     return work_.stored_elements * factor_bytes(precision) / rates_.bytes;
   }
 
-  double factorization(Precision precision) const {
+  double factorization(Precision precision, Precision stored) const {
     // The copy, panels, swaps and packing take as long as this many passes over the factors.
     constexpr double overhead_passes = 6;
     // On Zen 5, rounding the factors and the shallow products between their blocks add these.
@@ -235,7 +244,7 @@ class CostModel {
     const bool rounds = work_.method != Method::qr && is_kept_rounded(precision);
     return (rounds ? 1 + chance_of_waste : 1) *
            (arithmetic(precision) +
-            (overhead_passes + (rounds ? rounding_passes : 0)) * pass(precision));
+            (overhead_passes + (rounds ? rounding_passes : 0)) * pass(stored));
   }
 
   /// Of a product with A, over the GEMM's. Those inside a GMRES cycle are plain.
@@ -290,6 +299,7 @@ class CostModel {
   double solves_;
   double determinant_tolerance_;
   bool fallback_;
+  bool has_fp64_shortcut_;
   int most_gmres_steps_;
   bool sampled_;
 };

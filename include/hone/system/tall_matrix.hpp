@@ -93,8 +93,7 @@ class TallMatrix : public System<L, T> {
   }
 
   /// `automatic` tries AᴴA in the fastest precision, where Householder QR would be slow to refine
-  /// if that failed. It tries it in FP64 on a long, thin matrix, whose Householder QR waits for
-  /// memory.
+  /// if that failed. It tries it in FP64 on a long matrix, where that is several times as quick.
   FactorKind first_kind(Precision precision, const Options& options) const override {
     const bool suits = precision == Precision::fp64 ? is_long() && options.max_steps > 0
                                                     : precision == lane_.policy().rates().fastest;
@@ -175,9 +174,10 @@ class TallMatrix : public System<L, T> {
   double frobenius_norm_ = 0;
 
  private:
+  /// A smaller fit has little to gain by AᴴA, and a squarer one is seldom conditioned well enough.
   bool is_long() const {
-    constexpr Index least_rows = 8192;
-    const Index least_rows_per_col = weighting_.statistics ? 16 : 64;
+    constexpr Index least_rows = 256;
+    constexpr Index least_rows_per_col = 8;
     return m_ >= std::max(least_rows, least_rows_per_col * n_);
   }
 
@@ -200,7 +200,7 @@ class TallMatrix : public System<L, T> {
     }
     Factored result = factor_into(this->template storage<QrOf<F, L>>(m_, n_), progress);
     if (!result.failure && is_working_precision<T>(progress.precision) &&
-        !(norm_ * inverse_r_norm() <= std::min(largest_condition(), 0.1 / noise_in_r()))) {
+        !(norm_ * inverse_r_norm() <= std::min(largest_condition(), 0.1 / noise_in_r<T>()))) {
       result.failure = Ending::unconfirmed;
     }
     return result;
@@ -215,16 +215,19 @@ class TallMatrix : public System<L, T> {
     constexpr double harmless_condition = 10;
     auto& gram = this->template storage<CholeskyQrFactors<F, L>>(m_, n_);
     Factored result = factor_into(gram, progress);
-    if constexpr (!std::is_same_v<F, W>) {
-      return result.failure == Ending::cancelled ? result : deflate(gram, result, progress);
-    }
-    if (result.failure) {
+    if (result.failure == Ending::cancelled) {
       return result;
     }
-    const double condition = norm_ * inverse_r_norm();
-    if (!(condition * condition * noise_in_r() <= largest_error &&
+    if constexpr (!std::is_same_v<F, W>) {
+      const bool has_lost_pivot =
+          result.failure || DeflatedQr<F, L>::has_lost_pivot(lane_, gram.r());
+      return has_lost_pivot ? deflate(gram.gram(), result, progress) : result;
+    }
+    const double condition = result.failure ? infinity : norm_ * inverse_r_norm();
+    if (!(condition * condition * noise_in_r<F>() <= largest_error &&
           condition <= largest_condition())) {
-      return {Ending::unconfirmed};
+      result.failure = result.failure.value_or(Ending::unconfirmed);
+      return deflate(gram.gram(), result, progress);
     }
     if (weighting_.statistics && condition > harmless_condition) {
       result = gram.factor_again(lane_, a_.view(), progress);
@@ -234,19 +237,19 @@ class TallMatrix : public System<L, T> {
   }
 
   /// Where a pivot of AᴴA is lost in rounding, its column may be dependent. That is judged in
-  /// norms, which heavy rows would mislead.
-  template <class F>
-  Factored deflate(const CholeskyQrFactors<F, L>& gram, const Factored& whole,
+  /// norms, which heavy rows would mislead. The R that is left is too rough for statistics.
+  Factored deflate(ConstView<SingleOf<T>> gram, const Factored& whole,
                    const FactorProgress& progress) {
-    if (!(whole.failure || DeflatedQr<F, L>::has_lost_pivot(lane_, gram.r())) || has_heavy_rows()) {
+    if (weighting_.statistics || has_heavy_rows()) {
       return whole;
     }
-    const auto deflated = std::make_shared<DeflatedQr<F, L>>(lane_, n_, scales_on_host());
-    Factored result = deflated->factor(lane_, a_.view(), gram.gram(), rank_tolerance_, progress);
+    const auto deflated = std::make_shared<DeflatedQr<SingleOf<T>, L>>(lane_, n_, scales_on_host());
+    Factored result = deflated->factor(lane_, a_.view(), gram, rank_tolerance_, progress);
     if (result.failure == Ending::unconfirmed) {
       return whole;
     }
     this->adopt(deflated);
+    is_wide_ = false;
     result.update_share = whole.update_share;
     return result;
   }
@@ -305,10 +308,11 @@ class TallMatrix : public System<L, T> {
 
   /// About the most that rounding leaves of a dependent column. Along a constant column the errors
   /// of a sum all have one sign, and so they grow with the length of its runs.
+  template <class F>
   double noise_in_r() const {
     constexpr double longest_run = 256;
     constexpr double least_runs = 32;
-    return (longest_run + static_cast<double>(m_) / least_runs) * roundoff_of<T>;
+    return (longest_run + static_cast<double>(m_) / least_runs) * roundoff_of<F>;
   }
 
   double inverse_r_norm() {
