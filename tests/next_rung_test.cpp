@@ -100,6 +100,7 @@ TEST_CASE("what follows each kind of failure") {
       {"poor scales", cpu, {{fp64}, false, Obstacle::scaling}, Rung{fp64, {}, rescaled_lu}},
       {"rough normal equations", cpu, {{int16, {}, cholesky_qr}}, Rung{fp32, {}, householder_qr}},
       {"normal equations at the top", cpu, {{fp64, {}, cholesky_qr}}, qr},
+      {"the same, for float", single, {{fp64, {}, cholesky_qr}}, Rung{fp32, {}, householder_qr}},
       {"heavy rows", cpu, {qr, false, Obstacle::heavy_rows}, Rung{fp64, {}, sorted_qr}},
       {"low rank", cpu, {qr, false, Obstacle::rank}, Rung{fp64, {}, pivoted_qr}},
       {"the rank is decided", cpu, {{fp64, {}, pivoted_qr}}, {}},

@@ -182,6 +182,12 @@ TEST_CASE("a long fit starts from AᴴA in FP64, which also leaves out a depende
           CHECK((outcome.report.attempts.size() == 1) == is_long);
           CHECK((!is_long || outcome.report.precision == Precision::fp64));
         }
+        // The R that leaves a column out is too rough to serve with no steps and no fallback.
+        if (rank < cols && is_long && kind.fast == Precision::int16) {
+          const Outcome bare = kind.factor(Method::qr, a, {})
+                                   ->solve(product(a, x), {.fallback = false, .max_steps = 0}, {});
+          CHECK((bare.x - x).norm() <= 100 * kind.roundoff * x.norm());
+        }
       }
     }
   }

@@ -99,7 +99,7 @@ constexpr std::optional<Rung> next_rung(const Failure& failed, Precision middle,
     case Obstacle::heavy_rows:
       return Rung{Precision::fp64, {}, FactorKind::sorted_qr};
     default:
-      return kind == stable_kind ? std::nullopt : std::optional(Rung{precision, {}, stable_kind});
+      return kind == stable_kind ? std::nullopt : std::optional(Rung{working, {}, stable_kind});
   }
 }
 

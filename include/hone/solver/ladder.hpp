@@ -41,7 +41,9 @@ class Ladder {
       begin_with({own_precision<T>}, options);
     } else if (may_refactor && costs->worth_refactoring(*rung_, first)) {
       begin_with(first_dense_rung(*costs), options);
-    } else if (factored_.failure && counted_on_next_rung_ && !options.fallback) {
+    } else if (counted_on_next_rung_ && !options.fallback &&
+               (factored_.failure || (factored_.rank && at_top()))) {
+      // A shortcut has failed, or has left an R that is rougher than its rung.
       begin_with(*rung_, options);
     }
   }

@@ -54,6 +54,10 @@ class AugmentedSystem final : public TallMatrix<L, T> {
     this->embedding_ = {m_ + n_, minimum_norm_ ? second_block : first_block,
                         minimum_norm_ ? first_block : x_slot_,
                         options.operation == Operation::transpose, n_};
+    // The f of an uncorrected x may lie wholly in the range of A, where it moves x √(m/n) times as
+    // far as rounding errors of its size.
+    doubts_first_f_ =
+        m_ >= 4 * n_ && !minimum_norm_ && options.max_steps > 0 && !options.use_initial_guess;
   }
 
   Index residual_rows() const override { return corrects_with_q() ? m_ + n_ : n_; }
@@ -90,10 +94,10 @@ class AugmentedSystem final : public TallMatrix<L, T> {
     multiply(lane_, Sums::compensated, -1, a_.view(), false, x_of(u), f_.view());
     measure_columns(lane_, MeasureVector<W, Real>{f_.view()}, f_norms_);
     measure_columns(lane_, MeasureVector<W, Real>{x_of(u), x_slot_}, x_norms_);
-    const bool is_first = std::exchange(is_first_check_, false);
     move_f_into_r(u, [&](Index j) {
-      return is_first || first_error(iterates[j], j) >
-                             std::max(iterates[j].column->goal.normwise, backward_error_aim<T>);
+      return is_first_check_ ||
+             first_error(iterates[j], j) >
+                 std::max(iterates[j].column->goal.normwise, backward_error_aim<T>);
     });
     measure_columns(lane_, MeasureVector<W, Real>{r_of(u)}, r_norms_);
     try_zero_r(iterates, u);
@@ -102,6 +106,7 @@ class AugmentedSystem final : public TallMatrix<L, T> {
       measure_columns(lane_, MeasureVector<W, Real>{r_of(u)}, r_norms_);
       test_both_blocks(iterates, b, u);
     }
+    is_first_check_ = false;
     form_residual(t);
     for (Index j = 0; j < u.cols(); ++j) {
       iterates[j].errors = errors_of(iterates[j], j);
@@ -272,6 +277,9 @@ class AugmentedSystem final : public TallMatrix<L, T> {
                                                      : this->kind_ != FactorKind::cholesky_qr;
   }
 
+  /// Other than one of zeros.
+  bool f_may_pass() const { return !(is_first_check_ && doubts_first_f_); }
+
   /// Whether c is zero, so that r = 0 solves the second block.
   bool is_fit(const Iterate<W>& iterate) const {
     return !minimum_norm_ && iterate.column->role == Role::solution;
@@ -342,14 +350,14 @@ class AugmentedSystem final : public TallMatrix<L, T> {
     const double row_norm = a_.norm() * std::sqrt(n_);
     return first_test_.measure(
         {a_.view(), false, row_norm, x_slot_, 0, x_of(u), x_norms_, f, norms, r_norms}, iterates,
-        wanted);
+        [&](Index j) { return f_may_pass() && wanted(j); });
   }
 
   /// In a consistent problem r is only rounding errors, which would take as many steps again to
   /// make orthogonal to A. But if b − A x passes as the first block, then r = 0 will do.
   void try_zero_r(std::span<Iterate<W>> iterates, Block u) {
     const auto is_small = [&](Index j) {
-      return is_fit(iterates[j]) && r_norms_[j].largest > 0 &&
+      return is_fit(iterates[j]) && f_may_pass() && r_norms_[j].largest > 0 &&
              r_norms_[j].two() <= largest_zero_r(iterates[j], j);
     };
     Index first = 0;
@@ -430,6 +438,7 @@ class AugmentedSystem final : public TallMatrix<L, T> {
   bool minimum_norm_ = false;
   Slot<Real> x_slot_;
   bool is_first_check_ = false;
+  bool doubts_first_f_ = false;
   ComponentwiseTest<L, T> first_test_{lane_};
   ComponentwiseTest<L, T> second_test_{lane_};
   /// For each slot of the block.
