@@ -33,6 +33,8 @@ add_test(NAME accuracy-large COMMAND hone-accuracy --systems 30 --smallest 257 -
 add_test(NAME accuracy-long COMMAND hone-accuracy --systems 120 --largest 24 --more-rows 256)
 # What the first solve of a long fit leaves in the range of A.
 add_test(NAME accuracy-long-uncorrected COMMAND hone-accuracy --first 1867 --systems 1 --largest 30 --more-rows 256)
+# A first correction that is small by chance must not bound the error.
+add_test(NAME accuracy-first-correction COMMAND hone-accuracy --first 1774 --systems 1 --largest 30 --more-rows 256)
 # A correction that is abandoned halfway must not vouch for the digits of x.
 add_test(NAME accuracy-abandoned COMMAND hone-accuracy --families 0 25 --first 4698 --systems 1)
 # A row must not go on failing on weights that x has outgrown.

@@ -216,15 +216,17 @@ class ExtendedRefiner {
       const double doubt = unit_roundoff * largest_modulus(lane_, state.r.col(doubt_word));
       const double by_residual =
           margin() * (system_.likely_error(d) + system_.likely_error(Errors{.noise = 8 * doubt}));
-      // In a fit, the first correction to x may be mostly the rounding of that to r. The next one
-      // then undoes it, and only the residual shows the progress.
+      // In a fit, the first correction to x may be off by far more than its size, through the
+      // rounding of that to r. The next one is then larger, and only the residual shows progress.
+      const bool is_unproven = std::isinf(state.correction) && system_.likely_error(d) > d.size;
       state.halved = d.size < state.correction / 2 || by_residual < state.by_residual / 2;
       state.correction = d.size;
       state.by_residual = std::fmin(state.by_residual, by_residual);
       // A correction that was only taken far enough for `by_residual` may itself be far off.
       const bool was_cut_short =
           d.row_distance > 1 && d.noise - d.rounding <= state.solved.goal.noise;
-      state.error = state.solved.passed ? std::fmin(by_residual, was_cut_short ? infinity : d.size)
+      const double by_size = is_unproven || was_cut_short ? infinity : d.size;
+      state.error = state.solved.passed ? std::fmin(by_residual, by_size)
                                         : (abandoned ? state.error : by_residual) + d.size;
       state.open = state.halved && state.error > wanted_error(measure(state));
       if (state.open) {
