@@ -168,6 +168,11 @@ class ExtendedRefiner {
                          MeasureSolution<T>{slot.in(state.x), slot.in(state.work.col(1)), slot});
   }
 
+  /// The noise that even the extended sums leave.
+  double doubt_in_r(const State& state) {
+    return 8 * unit_roundoff * largest_modulus(lane_, state.r.col(doubt_word));
+  }
+
   void start(std::span<Column<W>* const> columns) {
     constexpr Index vectors_each = 2 * Index{sum_words} + 2;
     vectors_.resize(lane_, system_.embedding().length, vectors_each * std::ssize(columns));
@@ -195,8 +200,9 @@ class ExtendedRefiner {
                        PerturbedResidual{as_real(state.r), random_stream(3, steps), b});
         const double enough = wanted_error(measure(state)) /
                               (2 * margin() * system_.likely_error(Errors{.noise = 1}));
-        state.solved = {state.work.col(0), state.work.col(1), Role::correction,
-                        Goal{.componentwise = true, .noise = enough}};
+        state.solved = {
+            state.work.col(0), state.work.col(1), Role::correction,
+            Goal{.componentwise = true, .noise = std::fmax(enough - doubt_in_r(state), 0)}};
         block_.push_back(&state.solved);
       }
     }
@@ -213,9 +219,9 @@ class ExtendedRefiner {
         continue;
       }
       add_exactly(lane_, 1, state.solved.x, state.x);
-      const double doubt = unit_roundoff * largest_modulus(lane_, state.r.col(doubt_word));
       const double by_residual =
-          margin() * (system_.likely_error(d) + system_.likely_error(Errors{.noise = 8 * doubt}));
+          margin() *
+          (system_.likely_error(d) + system_.likely_error(Errors{.noise = doubt_in_r(state)}));
       // In a fit, the first correction to x may be off by far more than its size, through the
       // rounding of that to r. The next one is then larger, and only the residual shows progress.
       const bool is_unproven = std::isinf(state.correction) && system_.likely_error(d) > d.size;
