@@ -308,8 +308,8 @@ std::mt19937_64 generator_for(std::uint64_t seed, Index number) {
 
 }  // namespace
 
-System generate(std::uint64_t seed, Index number, Index smallest, Index largest,
-                FamilyRange range, Index more_rows) {
+System generate(std::uint64_t seed, Index number, Index smallest, Index largest, FamilyRange range,
+                Index more_rows) {
   constexpr std::array methods{Method::lu, Method::cholesky, Method::qr};
   const std::size_t first = std::min(range.first, families.size() - 1);
   const std::size_t count = std::clamp(range.second, first + 1, families.size()) - first;

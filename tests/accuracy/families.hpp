@@ -13,7 +13,8 @@ using FamilyRange = std::pair<std::size_t, std::size_t>;
 /// Successive numbers run through every family, method and scalar. The rest is drawn from the seed
 /// and the number alone. The smaller dimension is in this range, unless the family is hopeless
 /// there.
-System generate(std::uint64_t seed, Index number, Index smallest, Index largest, FamilyRange range, Index more_rows);
+System generate(std::uint64_t seed, Index number, Index smallest, Index largest, FamilyRange range,
+                Index more_rows);
 
 std::size_t family_count();
 

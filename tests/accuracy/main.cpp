@@ -82,8 +82,8 @@ void run_generated(const Arguments& arguments, Tally& tally) {
   for (Index done = 0; done < arguments.systems; ++done) {
     const Index number = arguments.first + done;
     show_progress(hone::detail::concatenate(done, " of ", arguments.systems));
-    const System system =
-        generate(arguments.seed, number, arguments.smallest, largest, arguments.families, arguments.more_rows);
+    const System system = generate(arguments.seed, number, arguments.smallest, largest,
+                                   arguments.families, arguments.more_rows);
     tally.add(system, judge(system, first_rung_for(number), arguments.tolerance));
   }
 }
