@@ -174,7 +174,7 @@ TEST_CASE("a long fit starts from AᴴA in FP64, which also leaves out a depende
         a.col(cols - 1) = a.col(rank == cols ? cols - 1 : 0);
         x(cols - 1) = x(0);
         const Outcome outcome = kind.solve(Method::qr, a, product(a, x) + residual, {}, {});
-        INFO(kind.name, ' ', rows, '\n', outcome.report);
+        INFO(kind.name, ' ', a.rows(), '\n', outcome.report);
         CHECK(outcome.report.rank == rank);
         CHECK(outcome.report.status == (rank == cols ? Status::ok : Status::rank_deficient));
         CHECK((outcome.x - x).norm() <= 100 * kind.roundoff * x.norm());
