@@ -127,7 +127,7 @@ class CostModel {
 
   /// Whether to drop factors that are already there, and start from this precision.
   bool worth_refactoring(const Rung& current, Precision first) const {
-    return (current == sparse_rung || is_finer(first, current.precision)) && !is_forced(current) &&
+    return (is_rough_inverse(current.kind) || is_finer(first, current.precision)) && !is_forced(current) &&
            total(first) < expected_steps(current) * step(current);
   }
 

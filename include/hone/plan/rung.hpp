@@ -17,15 +17,20 @@ enum class FactorKind {
   /// The two forms of `RankRevealingQr`.
   pivoted_qr,
   sorted_qr,
-  /// For a square system. It is in FP64, and yet only a rough inverse.
+  /// For a square system, and in FP64.
   sparse_inverse,
   /// The caller's own solver.
   custom,
 };
 
-/// A sparse inverse stands in for the system's own method.
+/// Whether M would differ from A even without rounding. Such a kind stands in for the system's own
+/// method. It shows nothing of A by breaking down, and the first dense factors follow it.
+constexpr bool is_rough_inverse(FactorKind kind) {
+  return kind == FactorKind::sparse_inverse;
+}
+
 constexpr Method method_of(FactorKind kind, Method of_system) {
-  if (kind == FactorKind::sparse_inverse) {
+  if (is_rough_inverse(kind)) {
     return of_system;
   }
   if (kind == FactorKind::lu || kind == FactorKind::rescaled_lu) {
@@ -64,7 +69,7 @@ struct Failure {
   /// The factors are those of an earlier matrix.
   bool stale = false;
   Obstacle obstacle = Obstacle::none;
-  /// Where the ladder would begin without a sparse inverse.
+  /// Where the ladder would begin without a rough inverse.
   Rung first_dense{};
 };
 
@@ -76,7 +81,7 @@ constexpr std::optional<Rung> next_rung(const Failure& failed, Precision middle,
   if (failed.obstacle == Obstacle::rank) {
     return Rung{precision, {}, FactorKind::pivoted_qr};
   }
-  if (kind == FactorKind::sparse_inverse && !failed.stale) {
+  if (is_rough_inverse(kind) && !failed.stale) {
     return failed.first_dense;
   }
   if (!fallback) {

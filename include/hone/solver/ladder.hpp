@@ -33,7 +33,7 @@ class Ladder {
     const Precision named =
         options.precision == Precision::automatic ? own_precision<T> : options.precision;
     const Precision first = costs ? costs->first_precision() : named;
-    const bool may_refactor = rung_ && costs && (options.fallback || rung_ == sparse_rung);
+    const bool may_refactor = rung_ && costs && (options.fallback || is_rough_inverse(rung_->kind));
     if (!rung_ || factored_.failure == Ending::cancelled) {
       begin_with(costs ? first_rung(*costs) : Rung{first}, options);
     } else if (may_refactor && options.fallback && !at_top() && !stale_ &&
@@ -71,7 +71,7 @@ class Ladder {
   /// Replaces factors that have ended so. Returns whether there was anything left to try.
   bool climb(Ending ending, const Options& options) {
     const bool may_go_on = ending != Ending::converged && ending != Ending::cancelled;
-    if (may_go_on && rung_ == sparse_rung) {
+    if (may_go_on && is_rough_inverse(rung_->kind)) {
       first_dense_ = with_kind(first_dense_rung(*cost_model(columns_, options)), options);
     }
     const std::optional<Rung> next =
@@ -102,7 +102,7 @@ class Ladder {
 
   /// Whether the factors are those of this very matrix, in working precision.
   bool at_top() const {
-    return rung_ && !stale_ && rung_->kind != FactorKind::custom && rung_ != sparse_rung &&
+    return rung_ && !stale_ && rung_->kind != FactorKind::custom && !is_rough_inverse(rung_->kind) &&
            is_working_precision<T>(rung_->precision);
   }
 
@@ -189,7 +189,7 @@ class Ladder {
   }
 
   Rung with_kind(Rung rung, const Options& options) const {
-    rung.kind = rung == sparse_rung ? rung.kind : system_.first_kind(rung.precision, options);
+    rung.kind = is_rough_inverse(rung.kind) ? rung.kind : system_.first_kind(rung.precision, options);
     return rung;
   }
 

@@ -20,6 +20,7 @@ class SquareSystem final : public System<L, T> {
   using Block = MatrixView<W>;
   using System<L, T>::lane_;
   static constexpr bool hermitian = M == Method::cholesky;
+  static constexpr FactorKind own_kind = hermitian ? FactorKind::cholesky : FactorKind::lu;
   static constexpr bool has_sparse_inverse = SharesOut<L> && FactorKinds<L>::can_grade;
 
  public:
@@ -103,14 +104,14 @@ class SquareSystem final : public System<L, T> {
   }
 
   FactorKind first_kind(Precision /*precision*/, const Options& /*options*/) const override {
-    return hermitian ? FactorKind::cholesky : FactorKind::lu;
+    return own_kind;
   }
 
   Factored factor(const Rung& rung, const Options& options, bool can_climb) override {
     const FactorProgress progress{options, rung.precision, rung.grading};
     largest_element_.reset();
     rung_ = rung;
-    is_exact_ = rung.precision == Precision::fp64 && rung != sparse_rung;
+    is_exact_ = rung.precision == Precision::fp64 && !is_rough_inverse(rung.kind);
     if (rung == sparse_rung) {
       return factor_sparsely(progress);
     }
@@ -147,7 +148,7 @@ class SquareSystem final : public System<L, T> {
   }
 
   bool solves_as_lapack() const override {
-    return rung_.kind == first_kind({}, {}) && a_.keeps_pivots();
+    return rung_.kind == own_kind && a_.keeps_pivots();
   }
 
   double study(std::span<const Column<W>> probes) override {
