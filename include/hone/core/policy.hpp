@@ -32,6 +32,8 @@ struct Rates {
   /// Per second, for each precision. Zero where the hardware lacks it.
   std::array<double, precisions.size()> flops{};
   double bytes = 0;
+  /// Per second, where the GEMM must pack an operand before it can begin on the arithmetic.
+  double packed_bytes = infinity;
   /// The time of a solve with many columns when it is `approximate`, over that when it is not.
   double approximate_solve_share = 1;
   /// The time of a residual of many columns, over that of their plain product.

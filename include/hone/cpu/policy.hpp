@@ -22,6 +22,7 @@ struct CpuPolicy {
                 .forced = cpu.model ? Precision::fp16 : Precision::automatic,
                 .forced_sparse_order = cpu.forced_sparse_order,
                 .bytes = bytes_per_second,
+                .packed_bytes = bytes_per_second,
                 .approximate_solve_share = 0.5,
                 .residual_cost = 1.3};
     for (std::size_t row = 0; row < precisions.size(); ++row) {

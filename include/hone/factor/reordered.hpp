@@ -86,7 +86,7 @@ void gather_column(const ScaledView<T>& a, std::span<const Index> rows, Index co
   }
 }
 
-/// to(i, j) ← a(rows[i], cols[j]). It runs along the memory.
+/// to(i, j) ← a(rows[i], cols[j]), or zero for i < j if A is Hermitian. It runs along the memory.
 template <class T>
 struct Gather {
   ScaledView<T> a;
@@ -96,9 +96,10 @@ struct Gather {
   Index stride;
 
   HONE_HOST_DEVICE void operator()(Index along, Index line) const {
-    const Index row = rows[a.values.row_major() ? line : along];
-    const Index col = cols[a.values.row_major() ? along : line];
-    to[along + line * stride] = scaled_element(a, row, col);
+    const Index i = a.values.row_major() ? line : along;
+    const Index j = a.values.row_major() ? along : line;
+    to[along + line * stride] =
+        a.hermitian && i < j ? WideOf<T>{0} : scaled_element(a, rows[i], cols[j]);
   }
 };
 
@@ -112,12 +113,14 @@ class ReorderedMatrix {
   ReorderedMatrix(L& lane, const ScaledView<T>& a, const Index* rows, const Index* cols)
       : lane_(lane), a_(a), rows_(rows), cols_(cols) {}
 
-  /// A copy in the layout of A, which is valid until the next.
+  /// A copy in the layout of A, which is valid until the next. Of a Hermitian matrix, it starts on
+  /// the diagonal and has only the lower triangle.
   MatrixView<W> block(Index i, Index j, Index rows, Index cols) {
     const bool by_rows = a_.values.row_major();
     copy_.resize(lane_, rows, cols, a_.values.layout());
     if constexpr (SharesOut<L>) {
-      if (!a_.hermitian) {
+      // In a sorted list, what lies below the diagonal is all in the stored triangle.
+      if (!a_.hermitian || std::is_sorted(rows_ + i, rows_ + i + rows)) {
         by_rows ? gather_on_host(a_.transpose(), cols_ + j, rows_ + i, copy_.view().transpose())
                 : gather_on_host(a_, rows_ + i, cols_ + j, copy_.view());
         return copy_.view();
@@ -130,14 +133,24 @@ class ReorderedMatrix {
   }
 
  private:
+  /// A row-major matrix comes transposed, and so do the triangle that is wanted and `to`.
   void gather_on_host(const ScaledView<T>& a, const Index* rows, const Index* cols,
                       MatrixView<W> to) {
     constexpr Index width = 16;
+    const bool by_rows = a_.values.row_major();
     lane_.share_out(ceil_div(to.cols(), width), [&](L& /*own*/, Index task) {
       const Index end = std::min((task + 1) * width, to.cols());
       for (Index j = task * width; j < end; ++j) {
-        gather_column(a, {rows, rows + to.rows()}, cols[j], cols[std::min(j + 1, end - 1)],
-                      to.col(j).data(), 1);
+        const Index top = a_.hermitian && !by_rows ? j : 0;
+        const Index bottom = a_.hermitian && by_rows ? std::min(j + 1, to.rows()) : to.rows();
+        W* column = to.col(j).data();
+        std::fill(column, column + top, W{0});
+        gather_column(a, {rows + top, rows + bottom}, cols[j], cols[std::min(j + 1, end - 1)],
+                      column + top, 1);
+        std::fill(column + bottom, column + to.rows(), W{0});
+        if (a_.hermitian && j < to.rows()) {
+          column[j] = real_part(column[j]);
+        }
       }
     });
   }

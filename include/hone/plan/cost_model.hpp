@@ -127,8 +127,8 @@ class CostModel {
 
   /// Whether to drop factors that are already there, and start from this precision.
   bool worth_refactoring(const Rung& current, Precision first) const {
-    return (is_rough_inverse(current.kind) || is_finer(first, current.precision)) && !is_forced(current) &&
-           total(first) < expected_steps(current) * step(current);
+    return (is_rough_inverse(current.kind) || is_finer(first, current.precision)) &&
+           !is_forced(current) && total(first) < expected_steps(current) * step(current);
   }
 
   /// How many steps on this rung take as long as solving on the next.
@@ -247,11 +247,15 @@ class CostModel {
             (overhead_passes + (rounds ? rounding_passes : 0)) * pass(stored));
   }
 
+  /// Whether products with the columns go through the GEMM. A fit's are priced as if they did not.
+  bool has_many_columns() const {
+    constexpr Index most_columns_streamed = 16;
+    return columns_ > most_columns_streamed && work_.method != Method::qr;
+  }
+
   /// Of a product with A, over the GEMM's. Those inside a GMRES cycle are plain.
   double product_cost(bool working) const {
-    constexpr Index most_columns_streamed = 16;
-    const bool many = columns_ > most_columns_streamed && work_.method != Method::qr;
-    const double residual = many ? rates_.residual_cost : Rates{}.residual_cost;
+    const double residual = has_many_columns() ? rates_.residual_cost : Rates{}.residual_cost;
     if (working) {
       return sampled_ ? 0 : residual;
     }
@@ -273,7 +277,10 @@ class CostModel {
     const double bytes =
         work_.stored_elements * sizeof(T) + solve_elements * factor_bytes(rung.precision);
     const auto vectors = static_cast<double>(columns_ + probe_count);
+    const auto blocks =
+        static_cast<double>(ceil_div(columns_ + probe_count, widest_block(working)));
     return std::max(bytes / rates_.bytes, flops_per_vector * vectors / flop_rate(Precision::fp64)) +
+           (has_many_columns() ? blocks * bytes / rates_.packed_bytes : 0) +
            bytes_per_vector_element * work_.vector_elements * vectors / rates_.bytes +
            vectors * rates_.latencies.vector_step;
   }
@@ -284,13 +291,14 @@ class CostModel {
     if (rung == sparse_rung) {
       return solves_ * sparse_steps;
     }
+    // Columns go together, and the worst of many takes a step more than a typical one.
+    const double for_worst = has_many_columns() ? 1 : 0;
     if (is_working_precision<T>(precision)) {
-      return solves_ * work_.working_steps;
+      return solves_ * (work_.working_steps + (sampled_ ? 0 : for_worst));
     }
-    if (traits_of(precision).products() > 1) {
-      return solves_ * work_.split_steps;
-    }
-    return solves_ * (precision == Precision::fp32 ? work_.single_steps : work_.narrow_steps);
+    const double unsplit = precision == Precision::fp32 ? work_.single_steps : work_.narrow_steps;
+    return solves_ *
+           ((traits_of(precision).products() > 1 ? work_.split_steps : unsplit) + for_worst);
   }
 
   Rates rates_;

@@ -29,7 +29,8 @@ SparseOutlook try_on_sample(L& lane, const ScaledView<T>& a, double norm,
   const Matrix<Index, L> list(lane, order, 1);
   lane.upload(rows, list.data());
   ReorderedMatrix<L, T> reordered(lane, a, list.data(), list.data());
-  const MatrixView<W> dense = reordered.block(0, 0, order, order);
+  ScaledView<W> dense = unscaled(reordered.block(0, 0, order, order));
+  dense.hermitian = Hermitian;
 
   const Matrix<W, L> vectors(lane, order, 2);
   const MatrixView<W> z = vectors.col(0);
@@ -45,7 +46,7 @@ SparseOutlook try_on_sample(L& lane, const ScaledView<T>& a, double norm,
     inverse.solve(lane, false, w, z);
     inverse_norm = step == 0 ? two_norm(lane, z) : inverse_norm;
     fill(lane, w, 0);
-    lane.multiply(1, unscaled(dense), z, w);
+    lane.multiply(1, dense, z, w);
     space.extend(lane, z, w, false);
   }
   // The residual must fall from ‖b‖ to u‖A‖‖x‖, and that of a probe to its limit.

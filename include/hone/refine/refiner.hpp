@@ -36,6 +36,12 @@ void round_as_returned([[maybe_unused]] L& lane, [[maybe_unused]] MatrixView<W> 
 /// too large, or at their own x.
 enum class Start { afresh, from_guess, as_they_are };
 
+/// The most columns that are refined together. Each may need its own Krylov space, unless the
+/// factors are so good that classical steps will do. Four probes fit beside 64 columns.
+constexpr Index widest_block(bool is_direct) {
+  return is_direct ? 512 : 68;
+}
+
 /// Owns the workspace, so that a second call allocates nothing.
 template <Lane L, class T>
 class Refiner {

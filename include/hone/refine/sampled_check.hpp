@@ -96,9 +96,8 @@ class SampledCheck {
 
  private:
   void solve_unrefined(RightHandSides<L, T>& all) {
-    constexpr Index widest_block = 512;
     const Index count = all.b().cols();
-    const Index width = ceil_div(count, ceil_div(count, widest_block));
+    const Index width = ceil_div(count, ceil_div(count, widest_block(true)));
     work_.resize(lane_, all.b().rows(), width);
     for (Index j = 0; j < count; j += width) {
       const MatrixView<W> b = work_.first_cols(std::min(width, count - j));

@@ -226,15 +226,16 @@ class RungWork {
   /// After a failure, the remaining blocks are left to the next rung if there is one.
   template <class Refine>
   Ending in_blocks(const Options& options, const Refine& refine_block) {
-    // Each column may need its own Krylov space, unless classical steps will do.
-    const bool is_direct = ladder_.at_top() && system_.method() != Method::qr;
-    const std::size_t width = is_direct ? 512 : 64 + 2 * probe_count;
+    const Index count = std::ssize(pending_);
+    const Index blocks =
+        ceil_div(count, widest_block(ladder_.at_top() && system_.method() != Method::qr));
     Ending ending = Ending::converged;
-    for (std::size_t first = 0; first < pending_.size() && ending != Ending::cancelled &&
-                                (ending == Ending::converged || !ladder_.can_climb(options));
-         first += width) {
-      const Ending result = refine_block(
-          std::span(pending_).subspan(first, std::min(width, pending_.size() - first)));
+    for (Index k = 0; k < blocks && ending != Ending::cancelled &&
+                      (ending == Ending::converged || !ladder_.can_climb(options));
+         ++k) {
+      // They are of one width, since a narrow last one would cost nearly as much as the others.
+      const Ending result = refine_block(std::span(pending_.begin() + k * count / blocks,
+                                                   pending_.begin() + (k + 1) * count / blocks));
       ending = result == Ending::converged ? ending : result;
     }
     return ending;
