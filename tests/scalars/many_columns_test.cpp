@@ -67,6 +67,24 @@ TEST_CASE("one bad column among many is found, and refined") {
   CHECK(outcome.report.columns[77].steps > 0);
 }
 
+TEST_CASE("no column is left out where they are cut into blocks") {
+  constexpr Index n = 12;
+  const ScalarKind kind = scalar_kinds().front();
+  const MatrixXcd a = conditioned(kind, Method::lu, n, n, 100, 1);
+  // Two probes travel with the first block.
+  for (const Precision precision : {Precision::fp32, Precision::fp64}) {
+    const Index widest = precision == Precision::fp32 ? 66 : 510;
+    for (const Index columns : {widest, widest + 1, 2 * widest + 3}) {
+      const MatrixXcd b = random_matrix(kind, n, columns, 2);
+      const Outcome outcome =
+          kind.solve(Method::lu, a, b,
+                     {.precision = precision, .fallback = false, .check = Check::every_column}, {});
+      check_outcome(kind, Method::lu, a, b, 100, outcome);
+      CHECK(outcome.report.precision == precision);
+    }
+  }
+}
+
 TEST_CASE("a sampled estimate covers a column that lacks the others' heavy unknown") {
   constexpr Index n = 60;
   const ScalarKind kind = scalar_kinds().front();

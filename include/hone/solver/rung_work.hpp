@@ -82,8 +82,7 @@ class RungWork {
     }
     const bool samples = may_sample(all, options);
     add(samples ? std::span<Column<W>>() : all.columns());
-    const Start from =
-        options.use_initial_guess && has_full_rank() ? Start::from_guess : Start::afresh;
+    Start from = options.use_initial_guess && has_full_rank() ? Start::from_guess : Start::afresh;
     const auto refine_block = [&](std::span<Column<W>* const> block) {
       const Ending ending = refiner_.refine(block, from, options, attempt, affordable_steps_);
       return block.front()->role == Role::probe ? confirm(ending, options, attempt) : ending;
@@ -97,6 +96,8 @@ class RungWork {
       attempt.history.assign(attempt.steps + 1, all.columns().front().errors.normwise());
       return Ending::converged;
     }
+    // A check that failed has left the unrefined solutions.
+    from = condition ? Start::as_they_are : from;
     pending_.clear();
     add(all.columns());
     const Ending of_columns = in_blocks(options, refine_block);
