@@ -107,8 +107,8 @@ LogDeterminant<StandardOf<T>> find_log_determinant(L& lane, Solver<L, T>& solver
   };
   // The sign of a square QR is in Q, and E does not show what has become of that since an update.
   const bool is_qr = solver.system().method() == Method::qr;
-  if (tolerance > 0 && ladder.has_factors() && !ladder.at_top() && !is_rough_inverse(ladder.rung().kind) &&
-      !(is_qr && ladder.is_stale()) &&
+  if (tolerance > 0 && ladder.has_factors() && !ladder.at_top() &&
+      !is_rough_inverse(ladder.rung().kind) && !(is_qr && ladder.is_stale()) &&
       (ladder.rung().kind != FactorKind::cholesky_qr ||
        solver.system().rows() != solver.system().cols())) {
     if (is_good_enough(tolerance)) {

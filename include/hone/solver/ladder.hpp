@@ -102,8 +102,8 @@ class Ladder {
 
   /// Whether the factors are those of this very matrix, in working precision.
   bool at_top() const {
-    return rung_ && !stale_ && rung_->kind != FactorKind::custom && !is_rough_inverse(rung_->kind) &&
-           is_working_precision<T>(rung_->precision);
+    return rung_ && !stale_ && rung_->kind != FactorKind::custom &&
+           !is_rough_inverse(rung_->kind) && is_working_precision<T>(rung_->precision);
   }
 
   /// Whether there is surely a next rung.
@@ -189,7 +189,8 @@ class Ladder {
   }
 
   Rung with_kind(Rung rung, const Options& options) const {
-    rung.kind = is_rough_inverse(rung.kind) ? rung.kind : system_.first_kind(rung.precision, options);
+    rung.kind =
+        is_rough_inverse(rung.kind) ? rung.kind : system_.first_kind(rung.precision, options);
     return rung;
   }
 

@@ -147,9 +147,7 @@ class SquareSystem final : public System<L, T> {
     return !(*largest_element_ <= usual_growth_per_row * static_cast<double>(n_));
   }
 
-  bool solves_as_lapack() const override {
-    return rung_.kind == own_kind && a_.keeps_pivots();
-  }
+  bool solves_as_lapack() const override { return rung_.kind == own_kind && a_.keeps_pivots(); }
 
   double study(std::span<const Column<W>> probes) override {
     studied_adjoint_ = adjoint_;
